@@ -1,0 +1,3 @@
+from envpin.cli import main
+
+main()

@@ -1,0 +1,100 @@
+"""Data goes to stdout; messages and progress go to stderr."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import click
+
+from envpin.model.errors import EnvpinError
+from envpin.model.finding import Finding
+from envpin.model.settings import Progress
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+_COLOURS = {"note": "cyan", "warning": "yellow", "error": "red"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CREDENTIALS = re.compile(r"(?<=https://)[^/\s]+@|(?<=http://)[^/\s]+@")
+
+
+def _safe(text: str) -> str:
+    """Text from an index or a file may not steer the terminal, or show a password."""
+    return _CREDENTIALS.sub("", _CONTROL.sub("?", text))
+
+
+class Console(Progress):
+    def __init__(self, *, as_json: bool = False, quiet: bool = False, verbose: bool = False):
+        self.as_json = as_json
+        self.quiet = quiet
+        self.verbose = verbose
+        self._animated = sys.stderr.isatty() and not (verbose or quiet or os.environ.get("CI"))
+        self._status: Status | None = None
+        self._stage = ""
+
+    def step(self, text: str) -> None:
+        if not self._animated:
+            self.say(text)
+            return
+        if self._status is None:
+            from rich.console import Console as RichConsole
+
+            self._status = RichConsole(stderr=True).status("")
+            self._status.start()
+        self._stage = text
+        self.tick("")
+
+    def tick(self, text: str) -> None:
+        if status := self._status:
+            from rich.text import Text
+
+            status.update(Text.assemble(_safe(self._stage), (f"  {_safe(text)}", "dim")))
+
+    def detail(self, text: str) -> None:
+        if self.verbose:
+            click.secho(_safe(text), err=True, dim=True)
+
+    def pause(self) -> None:
+        status, self._status = self._status, None
+        if status:
+            status.stop()
+
+    def say(self, text: str) -> None:
+        """A message for a person."""
+        self.pause()
+        if not self.quiet:
+            click.echo(_safe(text), err=True)
+
+    def data(self, text: str) -> None:
+        """A line of the command's answer."""
+        self.pause()
+        click.echo(_safe(text))
+
+    def json(self, report: Mapping[str, object]) -> None:
+        self.pause()
+        click.echo(json.dumps(report, indent=2, default=str))
+
+    def findings(self, findings: Iterable[Finding]) -> None:
+        """`-q` hides notes, but never a warning or an error."""
+        self.pause()
+        for finding in findings:
+            if finding.severity == "note" and self.quiet:
+                continue
+            label = click.style(f"{finding.severity}:", fg=_COLOURS[finding.severity], bold=True)
+            text = f"{finding.where}: {finding.message}" if finding.where else finding.message
+            if finding.hint:
+                text += f"\nhint: {finding.hint}"
+            click.echo(f"{label} " + _safe(text).replace("\n", "\n  "), err=True)
+
+    def failure(self, error: EnvpinError) -> None:
+        message, hint, where = _safe(error.message), _safe(error.hint), _safe(error.where)
+        findings = (*error.findings, Finding(error.code, "error", message, (), hint, where))
+        self.findings(findings)
+        if self.as_json:
+            listed = [finding.as_json() for finding in findings]
+            self.json({"python": None, "packages": {}, "findings": listed})

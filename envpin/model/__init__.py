@@ -1,0 +1,1 @@
+"""Frozen values that every other part shares. Imports nothing else of envpin."""

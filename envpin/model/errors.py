@@ -1,0 +1,66 @@
+"""Failures a user can meet, one type for each exit status."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from envpin.model.finding import Finding
+
+
+class EnvpinError(Exception):
+    """Says what failed and why. `where` is `file` or `file:line`; `hint` can be pasted."""
+
+    exit_status = 3
+    code = "error"
+
+    def __init__(
+        self, message: str, *, hint: str = "", where: str = "", findings: Iterable[Finding] = ()
+    ) -> None:
+        super().__init__(f"{where}: {message}" if where else message)
+        self.message = message
+        self.hint = hint
+        self.where = where
+        self.findings = tuple(findings)
+
+
+class Refusal(EnvpinError):
+    """The answer is no: a failed smoke test, a wrong hash, a warning under `--strict`."""
+
+    exit_status = 1
+    code = "refused"
+
+
+class NoSolution(Refusal):
+    """No set of releases meets the requirements."""
+
+    code = "no-solution"
+
+
+class InputError(EnvpinError):
+    """Bad usage, or a file that cannot be understood."""
+
+    exit_status = 2
+    code = "bad-input"
+
+
+class SurroundingsError(EnvpinError):
+    """The network, the disk or a needed tool failed."""
+
+    exit_status = 3
+    code = "surroundings"
+
+
+class HashMismatch(SurroundingsError):
+    """A file's bytes are not the ones that the index or the lock promised."""
+
+    code = "hash-mismatch"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A hint naming the closest choice, or an empty string."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, sorted(choices), n=1)
+    return f"did you mean `{close[0]}`?" if close else ""

@@ -1,0 +1,155 @@
+"""A lock: everything that the rendered files and an install are made from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from envpin.model.finding import Finding
+from envpin.model.spec import Indexes, Origin, System
+from envpin.model.target import Target
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    sha256: str
+    size: int = 0  # 0 where the index does not say
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.name.endswith(".whl")
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: str
+    # Every wheel that the target can install, best first, or else the one sdist.
+    # Empty for a git repository or a local folder.
+    files: tuple[File, ...] = ()
+    released: date | None = None
+    requires_python: str = ""
+    asked: tuple[str, ...] = ()  # the user's own requirements of it; empty for a dependency
+    via: tuple[str, ...] = ()  # the locked packages that require it
+    requires: tuple[str, ...] = ()  # its dependencies on this target, with no markers
+    extras: tuple[str, ...] = ()  # the extras that someone asked of it
+    why: str = ""  # which pin, date or rule chose this version
+    modules: tuple[str, ...] = ()  # what to import to try it; only when `asked`
+    origin: Origin | None = None
+    index: str = ""  # the extra index or find-links that serves it; empty for the main index
+    repaired: bool = False  # its metadata is malformed, so uv and pip 24.1+ refuse it
+    build: tuple[Package, ...] = ()  # for a source build: the whole build environment
+
+    @property
+    def from_source(self) -> bool:
+        return not (self.files and self.files[0].is_wheel)
+
+    @property
+    def pin(self) -> str:
+        return f"{self.name}=={self.version}"
+
+
+@dataclass(frozen=True)
+class AppliedRule:
+    rule: str
+    package: str
+    effects: tuple[str, ...]  # in words, as in `cap protobuf<3.21`
+    reason: str
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """The lock for one target."""
+
+    target: Target
+    packages: tuple[Package, ...] = ()  # sorted by name
+    pip: Package | None = None  # a pip that can install all of this; None if the index has none
+    system: System = field(default_factory=System)
+    # Where the lock departs from metadata (`--without`, a rule), in words. When there is
+    # any, an installer that follows dependencies would undo it.
+    departures: tuple[str, ...] = ()
+    rules: tuple[AppliedRule, ...] = ()
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {package.name: package.version for package in self.packages}
+
+    def package(self, name: str) -> Package | None:
+        return next((package for package in self.packages if package.name == name), None)
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change that `repair` found, which later locks keep."""
+
+    # cap: limit a package that is locked. add: lock one more. build: add to, or limit, the
+    # build environment of the sdist `package`.
+    kind: Literal["cap", "add", "build"]
+    requirement: str
+    reason: str
+    package: str = ""
+
+
+@dataclass(frozen=True)
+class Options:
+    """Options that shape a lock. They are recorded, and kept until overridden or reset.
+
+    None means "not given": the recorded value holds, else the source's, else the default.
+    """
+
+    python: str | None = None
+    platforms: tuple[str, ...] | None = None
+    as_of: str | None = None  # auto, now or YYYY-MM-DD
+    add: tuple[str, ...] | None = None  # --with
+    without: tuple[str, ...] | None = None
+    extras: tuple[str, ...] | None = None
+    groups: tuple[str, ...] | None = None
+    gpu: bool | None = None
+    rules: bool | None = None  # False: --no-rules
+    rule_files: tuple[str, ...] | None = None
+    allow_build: bool | None = None
+    base_image: str | None = None
+    extra_index_urls: tuple[str, ...] | None = None
+    find_links: tuple[str, ...] | None = None
+    merge_indexes: bool | None = None
+    remedies: tuple[Remedy, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was asked, and what was inferred from it."""
+
+    source: str  # a built-in profile's name, or a path relative to the lock's folder
+    builtin: bool = False
+    digest: str = ""  # of what the source means, not of its bytes
+    requirements: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    options: Options = Options()
+    python_reason: str = ""
+    as_of: str = "now"  # the date of the user's unpinned requirements, or `now`
+    as_of_reason: str = ""
+    committed: date | None = None  # kept, so that a shallow clone changes nothing
+
+
+@dataclass(frozen=True)
+class Lock:
+    name: str
+    request: Request
+    resolutions: tuple[Resolution, ...]  # one Python; the first platform leads
+    description: str = ""
+    indexes: Indexes = field(default_factory=Indexes)
+    smoke: str = ""  # source code; empty means "import the top-level requirements"
+    findings: tuple[Finding, ...] = ()
+    rendered: Mapping[str, str] = field(default_factory=dict)  # file beside the lock: sha256
+
+    @property
+    def python(self) -> str:
+        return self.resolutions[0].target.python
+
+    def for_platform(self, platform: str | None) -> Resolution | None:
+        return next((r for r in self.resolutions if r.target.platform == platform), None)

@@ -1,0 +1,30 @@
+"""How to reach the surroundings. Nothing here changes what a lock holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+class Progress:
+    """Hears what envpin is doing, from any thread. This one says nothing."""
+
+    def step(self, text: str) -> None:
+        """A stage begins: one plain line in CI, a spinner on a terminal."""
+
+    def tick(self, text: str) -> None:
+        """A passing detail of the stage, shown only on a terminal."""
+
+    def detail(self, text: str) -> None:
+        """A line for `-v`."""
+
+    def pause(self) -> None:
+        """Clear the terminal's status line, before anything else writes there."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    index_url: str | None = None  # None: the index that pip would use
+    offline: bool = False
+    cache_dir: Path | None = None  # None: ENVPIN_CACHE_DIR, else the user's cache folder
+    progress: Progress = field(default_factory=Progress)

@@ -1,0 +1,153 @@
+"""What a lock is for: a Python, a platform, an OS floor and an accelerator."""
+
+from __future__ import annotations
+
+import re
+import sys
+from dataclasses import dataclass
+from datetime import date
+
+from envpin.model.errors import InputError, did_you_mean
+
+# X.Y: its first release, and the lowest patch release that an emitted environment has.
+PYTHONS: dict[str, tuple[date, int]] = {
+    "2.7": (date(2010, 7, 3), 15),
+    "3.4": (date(2014, 3, 16), 5),
+    "3.5": (date(2015, 9, 13), 5),
+    "3.6": (date(2016, 12, 23), 15),
+    "3.7": (date(2018, 6, 27), 12),
+    "3.8": (date(2019, 10, 14), 20),
+    "3.9": (date(2020, 10, 5), 23),
+    "3.10": (date(2021, 10, 4), 18),
+    "3.11": (date(2022, 10, 24), 13),
+    "3.12": (date(2023, 10, 2), 11),
+    "3.13": (date(2024, 10, 7), 7),
+    "3.14": (date(2025, 10, 7), 0),
+    "3.15": (date(2026, 10, 1), 0),
+}
+
+# Platform: sys_platform, platform_system, platform_machine, default floor (glibc or macOS).
+PLATFORMS: dict[str, tuple[str, str, str, str]] = {
+    "linux-x86_64": ("linux", "Linux", "x86_64", "2.28"),
+    "linux-aarch64": ("linux", "Linux", "aarch64", "2.28"),
+    "macos-x86_64": ("darwin", "Darwin", "x86_64", "12"),
+    "macos-arm64": ("darwin", "Darwin", "arm64", "12"),
+    "windows-x86_64": ("win32", "Windows", "AMD64", ""),
+}
+DEFAULT_PLATFORM = "linux-x86_64"
+
+
+@dataclass(frozen=True)
+class Target:
+    python: str  # X.Y or X.Y.Z, as asked
+    platform: str = DEFAULT_PLATFORM
+    floor: str = "2.28"
+    gpu: bool = False
+
+    @classmethod
+    def parse(cls, python: str, platform: str = DEFAULT_PLATFORM, gpu: bool = False) -> Target:
+        """`platform` may carry a floor, as in `linux-x86_64@2.17`."""
+        return cls(checked_python(python), *split_platform(platform), gpu)
+
+    @property
+    def minor(self) -> str:
+        """X.Y"""
+        return ".".join(self.python.split(".")[:2])
+
+    @property
+    def python_info(self) -> tuple[int, int]:
+        major, minor = self.python.split(".")[:2]
+        return int(major), int(minor)
+
+    @property
+    def full_python(self) -> str:
+        """X.Y.Z"""
+        if self.python != self.minor:
+            return self.python
+        return f"{self.minor}.{PYTHONS[self.minor][1] if self.minor in PYTHONS else 0}"
+
+    @property
+    def python_released(self) -> date:
+        if self.minor in PYTHONS:
+            return PYTHONS[self.minor][0]
+        return date(2011 + self.python_info[1], 10, 1)  # one release each October (PEP 602)
+
+    @property
+    def os(self) -> str:
+        """`linux`, `macos` or `windows`."""
+        return self.platform.partition("-")[0]
+
+    @property
+    def platform_option(self) -> str:
+        """The value of `--platform` that gives this platform and floor."""
+        is_default = self.floor == PLATFORMS[self.platform][3]
+        return self.platform if is_default else f"{self.platform}@{self.floor}"
+
+    def marker_environment(self) -> dict[str, str]:
+        """Every PEP 508 key, so that none is filled in from the host."""
+        sys_platform, system, machine, _ = PLATFORMS[self.platform]
+        if sys_platform == "linux" and self.python_info < (3, 3):
+            sys_platform = "linux2"
+        return {
+            "implementation_name": "cpython",
+            "implementation_version": self.full_python,
+            "os_name": "nt" if self.os == "windows" else "posix",
+            "platform_machine": machine,
+            "platform_python_implementation": "CPython",
+            "platform_release": self._kernel_release(),
+            "platform_system": system,
+            "platform_version": "",
+            "python_full_version": self.full_python,
+            "python_version": self.minor,
+            "sys_platform": sys_platform,
+            "extra": "",
+        }
+
+    def _kernel_release(self) -> str:
+        if self.os != "macos":
+            return "10" if self.os == "windows" else "5.10"
+        major, _, minor = self.floor.partition(".")
+        darwin = int(minor or 0) + 4 if major == "10" else int(major) + 9
+        return f"{darwin}.0.0"
+
+
+def checked_python(python: str) -> str:
+    match = re.fullmatch(r"(\d)\.(\d{1,2})(\.\d{1,3})?", python, re.ASCII)
+    if not match or not (python.split(".")[:2] == ["2", "7"] or _is_python3(match)):
+        raise InputError(
+            f"`{python}` is not a Python that envpin can lock for",
+            hint="give X.Y or X.Y.Z: 2.7, or 3.4 and later",
+        )
+    return python
+
+
+def _is_python3(match: re.Match[str]) -> bool:
+    return match[1] == "3" and int(match[2]) >= 4
+
+
+def split_platform(text: str) -> tuple[str, str]:
+    """The platform and its floor."""
+    platform, at, floor = text.partition("@")
+    if platform not in PLATFORMS:
+        raise InputError(
+            f"unknown platform `{platform}`",
+            hint=did_you_mean(platform, PLATFORMS) or f"choose from {', '.join(PLATFORMS)}",
+        )
+    pattern = r"2\.\d{1,2}" if platform.startswith("linux") else r"\d\d(\.\d{1,2})?"
+    if at and not (PLATFORMS[platform][3] and re.fullmatch(pattern, floor, re.ASCII)):
+        raise InputError(
+            f"`{floor}` is not a floor for {platform}",
+            hint="a floor is a glibc or macOS version, as in linux-x86_64@2.17 or macos-arm64@13",
+        )
+    return platform, floor or PLATFORMS[platform][3]
+
+
+def host_platform() -> str | None:
+    """This machine's platform, if it is one of the five."""
+    import platform
+
+    system = {"linux": "linux", "darwin": "macos", "win32": "windows"}.get(sys.platform)
+    arm = "arm64" if system == "macos" else "aarch64"
+    machines = {"x86_64": "x86_64", "amd64": "x86_64", "arm64": arm, "aarch64": arm}
+    name = f"{system}-{machines.get(platform.machine().lower())}"
+    return name if name in PLATFORMS else None
