@@ -1,0 +1,124 @@
+"""One finding for each pair of distributions that cannot share an environment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from envpin.checks.overlaps import Distribution, Overlap, Read, find_overlaps
+from envpin.model.finding import Finding
+from envpin.model.names import is_nightly
+from envpin.model.spec import AcceptedOverlap
+from envpin.model.target import Target
+
+__all__ = ["Distribution", "describe", "find_collisions", "keep_and_drop"]
+
+_EXAMPLES = 3
+
+
+def find_collisions(
+    distributions: Iterable[Distribution],
+    target: Target,
+    accepted: Sequence[AcceptedOverlap],
+    read: Read,
+) -> list[Finding]:
+    """`read(name, key)` gives one small file, or None; it is asked only for `__init__.py`."""
+    by_name = {each.name: each for each in distributions}
+    reasons = {tuple(sorted(overlap.packages)): overlap.reason for overlap in accepted}
+    return [
+        _finding(overlap, by_name, reasons.get(overlap.names))
+        for overlap in find_overlaps(by_name.values(), target, read)
+    ]
+
+
+def _finding(
+    overlap: Overlap, by_name: Mapping[str, Distribution], accepted: str | None
+) -> Finding:
+    code = "shadow" if overlap.shadows and not overlap.clobbers else "clobber"
+    message = describe(overlap)
+    if not overlap.harmful:
+        return Finding(code, "note", message, overlap.names)
+    if accepted is not None:
+        return Finding(code, "note", f"{message}\nAccepted: {accepted}", overlap.names)
+    keep, drop, why = keep_and_drop(overlap, by_name)
+    return Finding(
+        code,
+        "warning",
+        f"{message}\n{_origin(overlap.first)}; {_origin(overlap.second)}.",
+        overlap.names,
+        f"keep {keep.name} ({why}) and lock again with --without {drop.name}",
+    )
+
+
+def describe(overlap: Overlap) -> str:
+    """What the pair has in conflict, with examples."""
+    pair = f"{overlap.first} and {overlap.second}"
+    if not overlap.harmful:
+        return f"{pair} both ship {_counted(overlap.strays, 'stray file')}, which does no harm."
+    faults = []
+    if overlap.files:
+        faults.append(f"overwrite each other in {_counted(overlap.files, 'file')}")
+    if overlap.scripts:
+        faults.append(f"give different targets to {_counted(overlap.scripts, 'script')}")
+    if overlap.plugins:
+        faults.append(f"both declare {_counted(overlap.plugins, 'plugin')}")
+    if overlap.shadows:
+        modules = [shadow.module for shadow in overlap.shadows]
+        first = overlap.shadows[0]
+        faults.append(
+            f"both provide {_counted(modules, 'module')}: on import, {first.winning_path} "
+            f"of {first.winner} hides {first.hidden_path}"
+        )
+    return f"{pair} {', and '.join(faults)}."
+
+
+def _counted(items: Sequence[str], noun: str) -> str:
+    """As in `4 files (a, b, c, ...)`. The shallowest paths are the most telling."""
+    examples = sorted(items, key=lambda item: (item.count("/"), item))[:_EXAMPLES]
+    more = ", ..." if len(items) > _EXAMPLES else ""
+    return f"{len(items):,} {noun}{'s' * (len(items) != 1)} ({', '.join(examples)}{more})"
+
+
+def _origin(each: Distribution) -> str:
+    origins = ["asked for"] * each.asked
+    if each.via:
+        origins.append(f"required by {', '.join(sorted(each.via))}")
+    return f"{each.name} is {' and '.join(origins) or 'required by nothing'}"
+
+
+def keep_and_drop(
+    overlap: Overlap, by_name: Mapping[str, Distribution]
+) -> tuple[Distribution, Distribution, str]:
+    """The one to keep, the one to leave out, and why."""
+    one, other = overlap.first, overlap.second
+    ours, theirs = _merits(one, other, by_name), _merits(other, one, by_name)
+    for (why, our), (_, their) in zip(ours, theirs, strict=True):
+        if our != their:
+            return (one, other, why) if our > their else (other, one, why)
+    return one, other, "either would do"
+
+
+def _merits(
+    each: Distribution, rival: Distribution, by_name: Mapping[str, Distribution]
+) -> list[tuple[str, int]]:
+    """Reasons to keep `each`, weightiest first."""
+    words, rival_words = set(each.name.split("-")), set(rival.name.split("-"))
+    # Builds of one project, as opencv-python and opencv-python-headless, stand in for each other.
+    builds = words < rival_words or rival_words < words or len(words & rival_words) > 1
+    dependants = [by_name[name] for name in each.via if name in by_name]
+    own_nightly = is_nightly(each.name) and any(
+        not is_nightly(dependant.name) and _series(dependant) == _series(each)
+        for dependant in dependants
+    )
+    return [
+        ("the stack was released with it", own_nightly),
+        ("a stable release", not is_nightly(each.name)),
+        ("you asked for it", builds and each.asked),
+        ("the more specific build", builds and len(words)),
+        ("other packages require it", bool(set(each.via) - {rival.name})),
+        ("you asked for it", each.asked),
+        ("it has more files", len(each.contents.files)),
+    ]
+
+
+def _series(each: Distribution) -> list[str]:
+    return each.version.split(".")[:2]

@@ -1,0 +1,148 @@
+"""One rule: which releases it matches, and what it does to them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from envpin.model.names import name_of, normalise
+from envpin.model.rule import Effect, Subject
+from envpin.model.spec import System
+from envpin.model.target import Target
+from envpin.rules.templates import fill
+
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
+
+ANY = "*"
+REQUIREMENT_KEYS = ("cap", "add", "build", "build-cap")
+SYSTEM_KEYS = ("apt", "build-apt", "conda", "cuda")
+EFFECT_KEYS = frozenset({*REQUIREMENT_KEYS, *SYSTEM_KEYS, "drop", "env", "warning"})
+
+Table = Mapping[str, Any]
+_SPECIFIER = re.compile(r"[<>=!~].*")
+
+
+def listed(table: Table, key: str) -> tuple[str, ...]:
+    """A list of one may be written as a bare string."""
+    value = table.get(key, ())
+    return (value,) if isinstance(value, str) else tuple(value)
+
+
+def specifier_of(requirement: str) -> str:
+    found = _SPECIFIER.search(requirement)
+    return found[0] if found else ""
+
+
+@cache
+def _parsed(specifier: str) -> SpecifierSet:
+    from packaging.specifiers import SpecifierSet
+
+    return SpecifierSet(specifier)
+
+
+def allows(specifier: str, version: str) -> bool:
+    """Pre-releases count, and a version that is not PEP 440 is in no range."""
+    return not specifier or _parsed(specifier).contains(version, prereleases=True)
+
+
+@cache
+def _holds(marker: str, target: Target) -> bool:
+    from packaging.markers import Marker
+
+    return Marker(marker).evaluate(target.marker_environment())
+
+
+def _fits(table: Table, target: Target) -> bool:
+    return (
+        table.get("gpu", target.gpu) == target.gpu
+        and ("platforms" not in table or target.platform in listed(table, "platforms"))
+        and ("marker" not in table or _holds(table["marker"], target))
+    )
+
+
+class Rule:
+    """A view of a table that meets the schema. Nothing is parsed until it is needed."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.id: str = table["id"]
+        self.reason: str = table["reason"]
+        self.source: str = table.get("source", "")
+
+    @cached_property
+    def matches(self) -> dict[str, list[str]]:
+        """Each name (or `*`) with its specifiers, any of which will do."""
+        found: dict[str, list[str]] = {}
+        for text in listed(self.table, "match"):
+            found.setdefault(name_of(text) or ANY, []).append(specifier_of(text))
+        return found
+
+    @cached_property
+    def _depends_on(self) -> frozenset[str]:
+        return frozenset(map(normalise, listed(self.table, "depends-on")))
+
+    @cached_property
+    def _excepted(self) -> frozenset[str]:
+        return frozenset(map(normalise, listed(self.table, "except")))
+
+    @property
+    def has_effects(self) -> bool:
+        return "rows" in self.table or not EFFECT_KEYS.isdisjoint(self.table)
+
+    def fits(self, target: Target) -> bool:
+        return _fits(self.table, target)
+
+    def selects(self, subject: Subject) -> bool:
+        """The cheapest tests come first: this runs for every candidate."""
+        table, released = self.table, subject.released
+        if (
+            (self._depends_on and self._depends_on.isdisjoint(subject.dependencies))
+            or table.get("from-source", subject.from_source) != subject.from_source
+            or table.get("compiled", subject.compiled) != subject.compiled
+            or subject.name in self._excepted
+        ):
+            return False
+        if "released-before" in table and not (released and released < table["released-before"]):
+            return False
+        if "released-since" in table and not (released and released >= table["released-since"]):
+            return False
+        specifiers = self.matches.get(subject.name) or self.matches.get(ANY, [])
+        return any(allows(each, subject.version) for each in specifiers) and self.fits(
+            subject.target
+        )
+
+    def effect_on(self, subject: Subject) -> Effect | None:
+        """None if the rule does not concern this release."""
+        if not self.selects(subject):
+            return None
+        return self.effect_for(subject.version, subject.target)
+
+    def effect_for(self, version: str, target: Target | None) -> Effect | None:
+        """The rule's own effects, overlaid with those of the first row that fits."""
+        table = self.table
+        for row in table.get("rows", ()):
+            if allows(row.get("versions", ""), version) and (not target or _fits(row, target)):
+                table = {**table, **row}
+                break
+        if EFFECT_KEYS.isdisjoint(table):
+            return None
+
+        def filled(key: str) -> tuple[str, ...]:
+            return tuple(fill(text, version) for text in listed(table, key))
+
+        apt, build_apt, conda, cuda = (listed(table, key) for key in SYSTEM_KEYS)
+        return Effect(
+            self.id,
+            self.reason,
+            self.source,
+            cap=filled("cap"),
+            add=filled("add"),
+            drop=tuple(map(normalise, listed(table, "drop"))),
+            build=filled("build"),
+            build_cap=filled("build-cap"),
+            system=System(apt, build_apt, conda, cuda, table.get("env", {})),
+            warning=fill(table.get("warning", ""), version),
+        )
