@@ -1,0 +1,61 @@
+"""Keeps users' text and index metadata from becoming code in an output."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+
+from envpin.model.errors import InputError
+
+_FORMS = {
+    "name": r"[A-Za-z0-9][A-Za-z0-9._-]*",
+    "version": r"[A-Za-z0-9][A-Za-z0-9.!+_-]*",
+    "hash": r"[0-9a-f]{64}",
+    "commit": r"[0-9a-f]{7,64}",
+    "Debian package": r"[a-z0-9][A-Za-z0-9.+:=~-]*",
+    "conda package": r"[A-Za-z0-9_][A-Za-z0-9 .,*+=<>!|_~-]*",
+    "variable name": r"[A-Za-z_][A-Za-z0-9_]*",
+    # conda's activation scripts put a value between quotes without escaping it.
+    "variable value": r"[^'\"`]*",
+    "image": r"[A-Za-z0-9][A-Za-z0-9._/:@-]*",
+    "path": r"[^'\"`$\\*?]+",
+}
+
+
+def checked(kind: str, text: str) -> str:
+    """`text`, if it has the form of a `kind`."""
+    if not (re.fullmatch(_FORMS[kind], text) and text.isprintable()):
+        raise InputError(f"{text!r} is not a {kind} that can be written safely")
+    return text
+
+
+def checked_variables(variables: Mapping[str, str]) -> dict[str, str]:
+    return {
+        checked("variable name", name): checked("variable value", value)
+        for name, value in sorted(variables.items())
+    }
+
+
+def slug(name: str) -> str:
+    """A name that conda, image registries and shells all take as it is."""
+    return "-".join(re.findall(r"[a-z0-9]+", name.lower())) or "env"
+
+
+def comment(text: str = "") -> str:
+    """One comment line, in ASCII because old pips read files in the locale's encoding."""
+    flat = "".join(c if c.isprintable() else " " for c in text)
+    return f"# {flat.encode('ascii', 'replace').decode()}".rstrip("\\ ")
+
+
+def comments(*lines: str) -> list[str]:
+    return [comment(line) for line in lines]
+
+
+def quoted(text: str) -> str:
+    """A double-quoted scalar, for YAML and JSON alike."""
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def document(lines: Iterable[str]) -> str:
+    return "\n".join(lines).strip("\n") + "\n"
