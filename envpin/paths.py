@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +26,17 @@ def cache_folder(chosen: Path | None) -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("envpin", appauthor=False)
+
+
+def code_stamp(*parts: str) -> str:
+    """Changes whenever a file directly in these folders of envpin does. It reads none of them."""
+    stamps = sorted(
+        (entry.name, entry.stat().st_mtime_ns, entry.stat().st_size)
+        for part in parts
+        for entry in os.scandir(Path(__file__).parent / part)
+        if entry.is_file()
+    )
+    return f"{zlib.crc32(repr(stamps).encode()):08x}"
 
 
 def temporary_beside(path: Path) -> Path:

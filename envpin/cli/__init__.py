@@ -42,7 +42,7 @@ class _Commands(click.Group):
         except EnvpinError as error:
             _fail(ctx, error, error.exit_status)
         except Exception as error:
-            if os.environ.get("ENVPIN_DEBUG"):
+            if os.environ.get("ENVPIN_DEBUG") and not isinstance(error, OSError):
                 raise
             _fail(ctx, _described(error), SurroundingsError.exit_status)
         return None

@@ -1,0 +1,1 @@
+"""All traffic with package indexes: listings, remote wheels, sdists and the cache."""

@@ -1,0 +1,213 @@
+"""Answers the resolver's questions about projects and their files, from the cache if it can."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, TypeVar, cast
+
+from envpin.index import limits
+from envpin.index.cache import Cache, digest_of, file_digest
+from envpin.index.http import Http
+from envpin.index.listing import Listing, RemoteFile, address
+from envpin.index.listings import Listings
+from envpin.index.response import Response
+from envpin.index.tasks import Once, Prefetcher
+from envpin.index.urls import local_path
+from envpin.model.errors import HashMismatch, SurroundingsError
+from envpin.model.lock import File
+from envpin.model.release import Contents, Metadata
+from envpin.model.settings import Settings
+from envpin.model.spec import Indexes
+from envpin.paths import cache_folder, code_stamp
+
+T = TypeVar("T")
+
+WORKERS = 24
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+
+
+class Index:
+    """Safe to use from several threads. `close` ends the prefetching."""
+
+    def __init__(
+        self, settings: Settings, indexes: Indexes | None = None, *, refresh: bool = False
+    ) -> None:
+        self.cache = Cache(cache_folder(settings.cache_dir))
+        self._prefetcher = Prefetcher(WORKERS)
+        self.soon = self._prefetcher.soon
+        self.http = Http(settings, self._prefetcher.start)
+        self.listings = Listings(settings, indexes or Indexes(), self.http, self.cache, refresh)
+        self._metadata: Once[RemoteFile, Metadata] = Once()
+        self._opened: Once[RemoteFile, None] = Once()
+        self._downloads: Once[RemoteFile, Path] = Once()
+        # What was just read from an archive, in case the cache cannot be written.
+        self._recent: dict[tuple[str, str], Any] = {}
+
+    def close(self) -> None:
+        self._prefetcher.stop()
+
+    def listing(self, name: str, index: str = "") -> Listing:
+        return self.listings.get(name, index)
+
+    def metadata(self, name: str, file: RemoteFile) -> Metadata:
+        return self._metadata.get(file, lambda: self._read_metadata(name, file))
+
+    def contents(self, name: str, file: RemoteFile) -> Contents:
+        files, entry_points, _ = self._archive_entry("contents", name, file)
+        return Contents(files, entry_points)
+
+    def warm_contents(self, name: str, file: RemoteFile) -> None:
+        """Have the file list in the cache, without the cost of loading it."""
+        if not self.cache.has("contents", _key(file)):
+            self._opened.get(file, lambda: self._read_archive(name, file))
+
+    def member(self, file: RemoteFile, path: str) -> bytes | None:
+        """One small file of a wheel, or of an sdist by where it would be installed."""
+        key = f"{_key(file)} {path}"
+        found: tuple[bytes | None] | None = self.cache.load("members", key)
+        if found is None:
+            found = (self._read_member(file, path),)
+            self.cache.store("members", key, found)
+        return found[0]
+
+    def identify(self, name: str, file: RemoteFile, *, sized: bool) -> File:
+        """The file's hash, found by downloading it if the index gives none."""
+        if not _SHA256.fullmatch(file.sha256):
+            path = self.download(file)
+            return File(file.name, file_digest(path), path.stat().st_size)
+        size = self._archive_entry("contents", name, file)[2] if sized and not file.size else 0
+        return File(file.name, file.sha256, file.size or size)
+
+    def download(self, file: RemoteFile) -> Path:
+        def fetch() -> Path:
+            path, url = self._whole(file), address(file)
+            if url.startswith("file:") and not file.sha256:
+                return local_path(url)
+            # With no hash from the index, the one seen at download guards the cached copy.
+            expected = file.sha256 or self.cache.load("digests", url)
+            if not expected or file_digest(path) != expected:
+                self.cache.store("digests", url, self.http.download(url, path, file.sha256))
+            return path
+
+        return self._downloads.get(file, fetch)
+
+    def _whole(self, file: RemoteFile) -> Path:
+        is_hashed = _SHA256.fullmatch(file.sha256)
+        return self.cache.file_path(file.sha256 if is_hashed else digest_of(_key(file)), file.name)
+
+    def _read_metadata(self, name: str, file: RemoteFile) -> Metadata:
+        entry = self.cache.load("metadata", _key(file))
+        if entry is None and (raw := self._metadata_file(file)):
+            entry = self._keep("metadata", file, _metadata_entry(raw))
+        stamp, fields, raw = entry or self._archive_entry("metadata", name, file)
+        if stamp != _reader_stamp():  # read by another release of envpin
+            stamp, fields, raw = self._keep("metadata", file, _metadata_entry(raw))
+        return Metadata(*fields)
+
+    def _metadata_file(self, file: RemoteFile) -> bytes | None:
+        """The PEP 658 file. If anything is wrong with it, the wheel itself is read instead."""
+        if file.metadata_sha256 is None or not file.name.endswith(".whl"):
+            return None
+
+        def read(response: Response) -> bytes:
+            return response.body(limits.METADATA_BYTES) if response.status == 200 else b""
+
+        path, mark, query = address(file).partition("?")
+        raw = self.http.get(f"{path}.metadata{mark}{query}", read, {"Accept-Encoding": "gzip"})
+        if file.metadata_sha256:
+            return raw if hashlib.sha256(raw).hexdigest() == file.metadata_sha256 else None
+        return raw if raw.startswith(b"Metadata-Version:") and raw.endswith(b"\n") else None
+
+    def _archive_entry(self, kind: str, name: str, file: RemoteFile) -> Any:
+        key = _key(file)
+        entry = self._recent.get((kind, key)) or self.cache.load(kind, key)
+        if entry is None:
+            self._opened.get(file, lambda: self._read_archive(name, file))
+            entry = self._recent.get((kind, key)) or self.cache.load(kind, key)
+        if entry is None:  # another process pruned the cache just now
+            self._read_archive(name, file)
+            return self._archive_entry(kind, name, file)
+        return entry
+
+    def _keep(self, kind: str, file: RemoteFile, entry: Any) -> Any:
+        if not self.cache.store(kind, _key(file), entry):
+            self._recent[kind, _key(file)] = entry
+        return entry
+
+    def _read_archive(self, name: str, file: RemoteFile) -> None:
+        """One visit gives both the metadata and the file list."""
+        from envpin.index import archive
+
+        if file.name.endswith(".whl"):
+            facts, size = self._with_wheel(file, lambda f: archive.read_wheel(f, file.name))
+            self._keep("contents", file, (facts.files, facts.entry_points, size))
+            if file.metadata_sha256 is None or self.cache.load("metadata", _key(file)) is None:
+                self._keep("metadata", file, _metadata_entry(facts.metadata))
+            return
+        from envpin.metadata.tree import read_source_tree, source_contents
+
+        path = self.download(file)
+        tree = archive.ArchiveTree(path)
+        contents, size = source_contents(tree, name), path.stat().st_size
+        self._keep("contents", file, (dict(contents.files), contents.entry_points, size))
+        fields = tuple(vars(read_source_tree(tree, name)).values())
+        self._keep("metadata", file, (_reader_stamp(), fields, b""))
+
+    def _read_member(self, file: RemoteFile, path: str) -> bytes | None:
+        from envpin.index import archive
+
+        if file.name.endswith(".whl"):
+            return self._with_wheel(file, lambda f: archive.read_wheel_member(f, file.name, path))[
+                0
+            ]
+        tree = archive.ArchiveTree(self.download(file))
+        found = [each for each in tree.paths if each == path or each.endswith(f"/{path}")]
+        return tree.read(min(found, key=lambda each: (len(each), each))) if found else None
+
+    def _with_wheel(self, file: RemoteFile, read: Callable[[IO[bytes]], T]) -> tuple[T, int]:
+        """Read by ranges; whatever goes wrong with them, the whole, hashed file decides."""
+        from envpin.index.archive import BadArchive
+        from envpin.index.ranges import NoRanges, RangedFile
+
+        whole = self._whole(file)
+        if not (address(file).startswith("file:") or whole.exists()):
+            try:
+                ranged = RangedFile(self.http, file, whole)
+                return read(cast(IO[bytes], ranged)), ranged.size
+            except (NoRanges, BadArchive, HashMismatch):
+                pass
+        path = self.download(file)
+        try:
+            with path.open("rb") as opened:
+                return read(opened), path.stat().st_size
+        except BadArchive as error:
+            if file.sha256 or address(file).startswith("file:"):
+                raise
+            # With no hash, a broken release cannot be told from a broken transfer.
+            path.unlink(missing_ok=True)
+            raise SurroundingsError(error.message) from None
+
+
+def _key(file: RemoteFile) -> str:
+    url = address(file)
+    if url.startswith("file:") and (path := local_path(url)).exists():
+        url += f" {path.stat().st_mtime_ns}"
+    # An sdist is cached whole, so what an older envpin read from it can simply be read again.
+    return f"{url} {file.sha256} {'' if file.name.endswith('.whl') else _reader_stamp()}"
+
+
+@cache
+def _reader_stamp() -> str:
+    return code_stamp("metadata")
+
+
+def _metadata_entry(raw: bytes) -> tuple[str, tuple[Any, ...], bytes]:
+    from envpin.metadata.core import read_core_metadata
+
+    headers = raw.partition(b"\n\n")[0] + b"\n"
+    fields = tuple(vars(read_core_metadata(raw)).values())
+    return _reader_stamp(), fields, raw if b"\nRequires-" in raw[len(headers) :] else headers

@@ -1,0 +1,143 @@
+"""A project's releases. Files stay packed until a release is looked at: some lists hold 11,000."""
+
+from __future__ import annotations
+
+import marshal
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+from packaging.version import InvalidVersion, Version
+
+from envpin.index.urls import without_credentials
+from envpin.model.names import normalise
+
+SDIST_SUFFIXES = (".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
+_SAFE_FILENAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+!-]*")
+
+
+class RemoteFile(NamedTuple):
+    name: str
+    url: str
+    sha256: str = ""
+    size: int = 0
+    uploaded: str = ""  # ISO 8601, UTC
+    requires_python: str = ""
+    yanked: str = ""  # the reason, never empty for a yanked file
+    metadata_sha256: str | None = None  # None: no PEP 658 file; empty: it has no hash
+    page: str = ""  # what `url` is relative to
+    index: str = ""  # the extra index or find-links that lists it
+
+
+# The first nine fields of a RemoteFile, as a plain tuple that marshal accepts.
+Link = tuple[str, str, str, int, str, str, str, str | None, str]
+
+
+class Listing(NamedTuple):
+    """Releases in ascending order. Sets of them are bit masks over that order."""
+
+    versions: Sequence[str] = ()
+    days: Sequence[str] = ()  # each one's first upload, YYYY-MM-DD; empty if unknown
+    prereleases: int = 0
+    yanked: int = 0  # every file is yanked
+    with_wheels: int = 0
+    compiled: int = 0  # has a platform-specific wheel
+    packed: Sequence[Sequence[tuple[str, bytes]]] = ()  # for each: (index, its links)
+    status: str = ""  # PEP 792
+
+    def files(self, position: int) -> list[RemoteFile]:
+        return [
+            RemoteFile._make((*link, index))
+            for index, links in self.packed[position]
+            for link in marshal.loads(links)
+            if _SAFE_FILENAME.fullmatch(link[0])
+        ]
+
+    def served_by(self, index: str) -> Listing:
+        packed = [[(index, links) for _, links in parts] for parts in self.packed]
+        return self._replace(packed=packed)
+
+
+def address(file: RemoteFile) -> str:
+    url = file.url if file.url.startswith("https://") else urljoin(file.page, file.url)
+    # Only a local page may point at local files.
+    is_allowed = url.startswith(("http:", "https:")) or file.page.startswith("file:")
+    return without_credentials(url.partition("#")[0]) if is_allowed else f"refused:{url}"
+
+
+def build_listing(project: str, links: Iterable[Link], status: str = "") -> Listing:
+    """Group a page's links by release. Files of other projects or formats are left out."""
+    stem = re.compile("[-_.]+".join(map(re.escape, project.split("-"))) + "-", re.IGNORECASE)
+    by_prefix: dict[str, list[Link]] = {}
+    for link in links:
+        filename = link[0]
+        if filename.endswith(".whl"):
+            prefix = filename[: filename.find("-", filename.find("-") + 1)]
+        elif filename.endswith(SDIST_SUFFIXES):
+            prefix = filename.rpartition(".")[0].removesuffix(".tar")
+        else:
+            continue
+        by_prefix.setdefault(prefix, []).append(link)
+
+    releases: dict[Version, list[Link]] = {}
+    for prefix in sorted(by_prefix):
+        if match := stem.match(prefix):
+            try:
+                version = Version(prefix[match.end() :].replace("_", "-"))
+            except InvalidVersion:
+                continue
+            releases.setdefault(version, []).extend(by_prefix[prefix])
+
+    order = sorted(releases)
+    groups = [releases[version] for version in order]
+    return Listing(
+        versions=[str(version) for version in order],
+        days=[min([link[4] for link in group if link[4]], default="")[:10] for group in groups],
+        prereleases=mask_of(version.is_prerelease for version in order),
+        yanked=mask_of(all(link[6] for link in group) for group in groups),
+        with_wheels=mask_of(any(link[0].endswith(".whl") for link in group) for group in groups),
+        compiled=mask_of(any(is_compiled(link[0]) for link in group) for group in groups),
+        packed=[[("", marshal.dumps(group, 4))] for group in groups],
+        status=status,
+    )
+
+
+def merged(listings: Sequence[Listing]) -> Listing:
+    """Pool several listings of one project. An undated `1.0+cu110` takes the day of `1.0`."""
+    listings = [listing for listing in listings if listing.versions] or listings[:1]
+    if len(listings) <= 1:
+        return listings[0] if listings else Listing()
+    sources: dict[Version, list[tuple[Listing, int]]] = {}
+    for listing in listings:
+        for position, text in enumerate(listing.versions):
+            sources.setdefault(Version(text), []).append((listing, position))
+
+    def day(version: Version) -> str:
+        found = [*sources[version], *sources.get(Version(version.public), ())]
+        return min((each.days[at] for each, at in found if each.days[at]), default="")
+
+    order = sorted(sources)
+    groups = [sources[version] for version in order]
+    return Listing(
+        versions=[str(version) for version in order],
+        days=[day(version) for version in order],
+        prereleases=mask_of(version.is_prerelease for version in order),
+        yanked=mask_of(all(each.yanked >> at & 1 for each, at in group) for group in groups),
+        with_wheels=mask_of(any(e.with_wheels >> at & 1 for e, at in group) for group in groups),
+        compiled=mask_of(any(each.compiled >> at & 1 for each, at in group) for group in groups),
+        packed=[[part for each, at in group for part in each.packed[at]] for group in groups],
+    )
+
+
+def project_of(filename: str) -> str:
+    """The project that a file on a find-links page belongs to."""
+    return normalise(re.split(r"-(?=v?\d)", filename, maxsplit=1)[0])
+
+
+def is_compiled(filename: str) -> bool:
+    return filename.endswith(".whl") and not filename.endswith("-any.whl")
+
+
+def mask_of(flags: Iterable[object]) -> int:
+    return int("".join(["1" if flag else "0" for flag in flags])[::-1] or "0", 2)

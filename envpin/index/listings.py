@@ -1,0 +1,150 @@
+"""Finds a project's listing among the indexes, and decides when a cached one will do."""
+
+from __future__ import annotations
+
+import calendar
+import re
+import time
+from datetime import date
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from envpin.index import limits
+from envpin.index.cache import Cache
+from envpin.index.default import default_index_url
+from envpin.index.http import Http
+from envpin.index.listing import Link, Listing, build_listing, merged, project_of
+from envpin.index.response import Response, Transient
+from envpin.index.tasks import Once
+from envpin.index.urls import as_url, local_path, storable
+from envpin.model.errors import SurroundingsError
+from envpin.model.settings import Settings
+from envpin.model.spec import Indexes
+
+# This index is a storage bucket, which answers 403 for a name that it does not have.
+_FORBIDS_UNKNOWN_NAMES = "download.pytorch.org"
+_DAY = 24 * 60 * 60
+
+
+class Listings:
+    def __init__(
+        self, settings: Settings, indexes: Indexes, http: Http, cache: Cache, refresh: bool
+    ) -> None:
+        self._http, self._cache, self._indexes = http, cache, indexes
+        self._offline, self._refresh = settings.offline, refresh
+        own_index = "" if settings.index_url else indexes.index_url
+        self._main = self._adopt(own_index or default_index_url(settings))
+        http.credentials.adopt_environment(self._main)
+        self._listings: Once[tuple[str, str], Listing] = Once()
+        self._flat_pages: Once[str, dict[str, list[Link]]] = Once()
+        # A listing fetched after this day holds every release that matters, however old it is.
+        self.horizon: date | None = None
+        self.trusted_cache = False  # whether any listing was used without asking the index
+
+    def get(self, name: str, index: str = "") -> Listing:
+        """From the configured places, or from `index` alone. Empty if none has the name."""
+        return self._listings.get((name, index), lambda: self._find(name, index))
+
+    def _find(self, name: str, only: str) -> Listing:
+        if only:
+            return self._project(self._adopt(only), name).served_by(storable(only))
+        found = [
+            build_listing(name, self._flat(location).get(name, ())).served_by(storable(location))
+            for location in self._indexes.find_links
+        ]
+        if self._indexes.no_index:
+            return merged(found)
+        for extra in self._indexes.extra_urls:
+            found.append(self.get(name, extra))
+            if found[-1].versions and not self._indexes.merge:
+                return merged(found)
+        return merged([self._project(self._main, name), *found])
+
+    def _adopt(self, location: str) -> str:
+        return self._http.credentials.adopt(as_url(location)).rstrip("/")
+
+    def _project(self, index: str, name: str) -> Listing:
+        url = f"{index}/{name}/"
+        if url.startswith("file:"):
+            _local_folder(index)
+            return build_listing(name, self._links(url) if local_path(url).is_dir() else ())
+        fetched, max_age, etag, fields = self._cache.load("listings", url) or (0, 0, "", None)
+        cached = None if fields is None else Listing._make(fields)
+        # A private index may since have gained the name, and must then win.
+        may_age = cached is not None and (bool(cached.versions) or index == self._main)
+        if cached is not None and self._is_fresh(fetched, max_age, may_age):
+            self.trusted_cache = True
+            return cached
+
+        def read(response: Response) -> tuple[Listing, str, int]:
+            ages = re.findall(r"max-age=(\d+)", response.headers.get("cache-control", ""))
+            age = int(ages[0]) if ages else 0
+            if response.status == 304 and cached is not None:
+                return cached, etag, age
+            forbidden = response.status == 403 and urlsplit(url).hostname == _FORBIDS_UNKNOWN_NAMES
+            if response.status in (404, 410) or forbidden:
+                return Listing(), "", age
+            return build_listing(name, *_read(response)), response.headers.get("etag", ""), age
+
+        started = time.time()
+        listing, etag, max_age = self._http.get(url, read, _headers(etag))
+        self._cache.store("listings", url, (started, max_age, etag, tuple(listing)))
+        return listing
+
+    def _is_fresh(self, fetched: float, max_age: int, may_age: bool) -> bool:
+        if self._offline or self._refresh:
+            return self._offline
+        if may_age and self.horizon and fetched > calendar.timegm(self.horizon.timetuple()) + _DAY:
+            return True
+        return 0 <= time.time() - fetched < max_age
+
+    def _flat(self, location: str) -> dict[str, list[Link]]:
+        def by_project() -> dict[str, list[Link]]:
+            projects: dict[str, list[Link]] = {}
+            for link in self._links(self._http.credentials.adopt(as_url(location))):
+                projects.setdefault(project_of(link[0]), []).append(link)
+            return projects
+
+        return self._flat_pages.get(location, by_project)
+
+    def _links(self, url: str) -> list[Link]:
+        """Every link of a page, or every file of a local folder."""
+        if url.startswith("file:") and not local_path(url).is_file():
+            folder = _local_folder(url)
+            if not (folder / "index.html").is_file():
+                paths = sorted(path for path in folder.iterdir() if path.is_file())
+                return [(p.name, p.as_uri(), "", 0, "", "", "", None, url) for p in paths]
+            url = (folder / "index.html").as_uri()
+        links: list[Link] | None = self._cache.load("pages", url) if self._offline else None
+        if links is None:
+            links = self._http.get(url, _read, _headers(""))[0]
+            self._cache.store("pages", url, links)
+        return links
+
+
+def _local_folder(url: str) -> Path:
+    folder = local_path(url)
+    if not folder.is_dir():
+        raise SurroundingsError(f"there is no folder of packages at {folder}")
+    return folder
+
+
+def _headers(etag: str) -> dict[str, str]:
+    from envpin.index.pages import ACCEPT
+
+    headers = {"Accept": ACCEPT, "Accept-Encoding": "gzip"}
+    return {**headers, "If-None-Match": etag} if etag else headers
+
+
+def _read(response: Response) -> tuple[list[Link], str]:
+    from envpin.index.pages import read_page
+
+    if response.status != 200:
+        raise response.refusal()
+    body, headers = response.body(limits.LISTING_BYTES), response.headers
+    # Without a length, only the closing tag shows that an HTML page arrived whole.
+    is_framed = "content-length" in headers or "transfer-encoding" in headers
+    opened = re.search(rb"<(html|body)\b", body[:1000], re.IGNORECASE)
+    if not is_framed and opened and not re.search(rb"(?i)</(html|body)>", body[-1000:]):
+        raise Transient("the body was cut short")
+    return read_page(response.url, headers.get("content-type", ""), body)

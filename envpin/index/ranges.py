@@ -1,0 +1,113 @@
+"""A remote file that can be read like a local one, by range requests."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import re
+from pathlib import Path
+
+from envpin.index import limits
+from envpin.index.http import Http, save, wrong_hash
+from envpin.index.listing import RemoteFile, address
+from envpin.index.response import Response, Transient
+from envpin.model.errors import SurroundingsError
+
+_KB = 1024
+_WINDOW = 32 * _KB
+
+
+class NoRanges(Exception):
+    """The server does not honour ranges, so the whole file is needed."""
+
+
+def first_read(size: int) -> int:
+    """How much of a wheel's end probably holds its directory and its .dist-info."""
+    return size if size <= 128 * _KB else min(64 * _KB + size // 32, 512 * _KB)
+
+
+class RangedFile(io.RawIOBase):
+    """Keeps the file's end, which grows backwards, and one window on anywhere else."""
+
+    def __init__(self, http: Http, file: RemoteFile, whole: Path) -> None:
+        """If the server answers with the whole file anyway, it is saved at `whole`."""
+        self._http, self._file, self._whole = http, file, whole
+        self._url = address(file)
+        self.size = file.size
+        self._position = 0
+        self._window = (0, b"")
+        self._tail = b""
+        if not self.size:
+            self._window = (0, self._fetch(0, 128 * _KB))
+        if len(self._window[1]) == self.size:
+            self._tail = self._window[1]
+        else:
+            self._tail = self._fetch(self.size - first_read(self.size), self.size)
+        if len(self._tail) == self.size and file.sha256:
+            digest = hashlib.sha256(self._tail).hexdigest()
+            if digest != file.sha256:
+                raise wrong_hash(file.name, file.sha256, digest)
+
+    def seekable(self) -> bool:
+        return True
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        position = offset + (0, self._position, self.size)[whence]
+        if position < 0:
+            raise OSError("seek before the start of the file")
+        self._position = position
+        return position
+
+    def tell(self) -> int:
+        return self._position
+
+    def read(self, size: int | None = -1) -> bytes:
+        start = self._position
+        end = self.size if size is None or size < 0 else min(start + size, self.size)
+        if end <= start:
+            return b""
+        if end - start > limits.ZIP_DIRECTORY_BYTES:
+            megabytes = limits.ZIP_DIRECTORY_BYTES // limits.MB
+            raise SurroundingsError(f"{self._file.name} has a directory over {megabytes} MB")
+        self._position = end
+        tail_start = self.size - len(self._tail)
+        if start < tail_start <= end + _WINDOW:
+            # Before a directory lies the .dist-info, most of it a RECORD of a third its size.
+            wanted = max(0, start - _WINDOW - (end - start) // 2)
+            self._tail = self._fetch(wanted, tail_start) + self._tail
+            tail_start = wanted
+        if start >= tail_start:
+            return self._tail[start - tail_start : end - tail_start]
+        offset, window = self._window
+        if not offset <= start <= end <= offset + len(window):
+            offset, window = self._window = start, self._fetch(start, end + _WINDOW)
+        return window[start - offset : end - offset]
+
+    def _fetch(self, start: int, end: int) -> bytes:
+        def read(response: Response) -> bytes | None:
+            if response.status == 200:
+                save(response, self._whole, self._file.sha256)
+                return None
+            if response.status in (401, 403):
+                raise response.refusal()
+            span = re.fullmatch(
+                r"bytes (\d+)-(\d+)/(\d+)", response.headers.get("content-range", "")
+            )
+            if response.status != 206 or not span:
+                return None
+            first, last, size = map(int, span.groups())
+            if (first, last + 1, size) != (start, min(end, size), self.size or size):
+                return None
+            body = response.body(limits.ZIP_DIRECTORY_BYTES * 2)
+            if len(body) != last + 1 - first:
+                raise Transient("the body was cut short")
+            self.size = size
+            return body
+
+        body = self._http.get(self._url, read, {"Range": f"bytes={start}-{end - 1}"})
+        if body is None:
+            raise NoRanges
+        return body

@@ -1,0 +1,70 @@
+"""Doing each piece of work once, and some of it ahead of need."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Once(Generic[K, V]):
+    """The first thread to ask computes a key's value or error; the others wait for it."""
+
+    def __init__(self) -> None:
+        self._values: dict[K, V] = {}
+        self._errors: dict[K, Exception] = {}
+        self._locks: dict[K, threading.Lock] = {}
+
+    def get(self, key: K, compute: Callable[[], V]) -> V:
+        if key in self._values:
+            return self._values[key]
+        with self._locks.setdefault(key, threading.Lock()):
+            if key in self._errors:
+                raise self._errors[key]
+            if key not in self._values:
+                try:
+                    self._values[key] = compute()
+                except Exception as error:
+                    self._errors[key] = error
+                    raise
+        return self._values[key]
+
+
+class Prefetcher:
+    """Runs guesses at what will be needed.
+
+    Nothing runs until `start`, at the first cache miss, so that a warm run makes no request.
+    A guess's error is dropped: whoever really needs that answer meets the error again.
+    """
+
+    def __init__(self, workers: int) -> None:
+        self._queue: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        self._workers = workers
+        self._starting = threading.Lock()
+        self._started = False
+        self._stopped = False
+
+    def soon(self, task: Callable[[], object]) -> None:
+        self._queue.put(task)
+
+    def start(self) -> None:
+        if self._starting.acquire(blocking=False):
+            self._started = True
+            for _ in range(self._workers):
+                # Daemons, so that a stalled guess never delays the exit.
+                threading.Thread(target=self._work, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped = True
+        for _ in range(self._workers * self._started):
+            self._queue.put(lambda: None)
+
+    def _work(self) -> None:
+        while (task := self._queue.get()) and not self._stopped:
+            with suppress(Exception):
+                task()

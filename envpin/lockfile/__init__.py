@@ -1,0 +1,1 @@
+"""envpin.lock: its format, and the folder that holds it."""
