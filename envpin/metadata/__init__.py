@@ -1,0 +1,1 @@
+"""Reads what a distribution declares, without running any of its code."""

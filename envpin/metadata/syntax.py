@@ -1,0 +1,87 @@
+"""Parses Python source, old or new, into a syntax tree with the original line numbers."""
+
+from __future__ import annotations
+
+import ast
+import re
+import threading
+import warnings
+from collections.abc import Iterator
+
+MAX_SOURCE = 2_000_000
+
+_FILENAME = "<project source>"
+warnings.filterwarnings("ignore", module=_FILENAME)  # old escapes are not our user's concern
+_PARSING = threading.Lock()  # ast.parse is not thread-safe before Python 3.11.8
+
+_STRING_OR_COMMENT = re.compile(
+    r"""#.*|(?P<quote>'''|\"\"\")(?:\\[\s\S]|[^\\])*?(?:(?P=quote)|\\?\Z)"""
+    r"""|'(?:\\[\s\S]|[^\\'\n])*+'?|"(?:\\[\s\S]|[^\\"\n])*+"?"""
+)
+_START = r"(^[ \t]*+|[:;][ \t]*+)"
+# Each pattern works on one logical line whose strings are masked as `"N"`.
+_PYTHON2 = [
+    (re.compile(pattern, re.DOTALL), replacement)
+    for pattern, replacement in (
+        (_START + r"print\b[ \t]*+(?:>>|(?=[\w\"\[{`\\-]))([^;]*)", r"\1print(\2)"),
+        (_START + r"exec\b[ \t]*+(?=[\w\"])([^;]*?)(?: in ([^;]*))?(?=;|\Z)", r"\1exec(\2, \3)"),
+        (r"^([ \t]*+except\b.*),\s*+(\w+)\s*+:", r"\1 as \2:"),
+        (_START + r"raise\s+([\w.]+)\s*+,([^;]*)", r"\1raise \2(\3)"),
+        (r"(?<![\w.])(0[xX][0-9a-fA-F]+|\d+)[lL]\b", r"\1"),
+        (r"(?<![\w.])(?<![eE][-+])0+([1-7][0-7]*)(?![\w.])", r"0o\1"),
+        (r"\b[uU][rR](?=\")", "r"),
+        (r"`([^`]*)`", r"repr(\1)"),
+        (r"<>", "!="),
+        (r"(\blambda\s*+)\(([\w, ]*)\)(?=\s*:)", r"\1\2"),
+    )
+]
+_ASYNC_AS_NAME = re.compile(r"\basync\b(?!\s+(?:def|for|with)\b)")
+
+
+def parse(source: str) -> tuple[ast.Module | None, bool]:
+    """The tree, or None; and whether the source uses syntax that only Python 2 has."""
+    if len(source) > MAX_SOURCE:
+        return None, False
+    if tree := _parse(source):
+        return tree, False
+    modern, python2 = _modernised(source)
+    tree = _parse(modern)
+    return tree, python2 and tree is not None
+
+
+def _parse(source: str) -> ast.Module | None:
+    try:
+        with _PARSING:
+            return ast.parse(source, _FILENAME)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _modernised(source: str) -> tuple[str, bool]:
+    strings: list[str] = []
+
+    def mask(match: re.Match[str]) -> str:
+        if match[0].startswith("#"):
+            return ""
+        strings.append(re.sub(r"\\(?=[uUN])", "/", match[0]))  # plain text to Python 2
+        return f'"{len(strings) - 1}"'
+
+    lines, python2 = [], False
+    for line in _logical_lines(_STRING_OR_COMMENT.sub(mask, source).expandtabs(8)):
+        before = line
+        for pattern, replacement in _PYTHON2 if len(line) < 5000 else ():
+            line = pattern.sub(replacement, line)
+        python2 |= line != before
+        lines.append(_ASYNC_AS_NAME.sub("async_", line))
+    return re.sub(r'"(\d+)"', lambda m: strings[int(m[1])], "\n".join(lines)), python2
+
+
+def _logical_lines(masked: str) -> Iterator[str]:
+    pending, depth = [], 0
+    for line in masked.split("\n"):
+        pending.append(line)
+        depth += sum(map(line.count, "([{")) - sum(map(line.count, ")]}"))
+        if depth <= 0 and not line.endswith("\\"):
+            yield "\n".join(pending)
+            pending, depth = [], 0
+    yield "\n".join(pending)
