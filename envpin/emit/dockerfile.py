@@ -85,7 +85,7 @@ def _installer(parts: Image, plan: Plan) -> list[str]:
     lines = [
         "FROM base AS installer",
         _INDEX_ARGUMENT,
-        "ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1",
+        "ENV PIP_DISABLE_PIP_VERSION_CHECK=1",
         _run([parts.create_venv]),
         f"WORKDIR {parts.workdir}",
         *(_copy_local(parts, local) for local in parts.locals),

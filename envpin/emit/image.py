@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from envpin.emit.pins import VARIABLE, every_package, index_sources, is_local
+from envpin.emit.pins import local_paths, variable_names
 from envpin.emit.plan import Build, Plan
 from envpin.emit.text import checked, checked_variables
 from envpin.model.lock import Lock, Resolution
@@ -116,8 +116,8 @@ def image(lock: Lock, plan: Plan, platform: str | None = None) -> Image:
             for build in plan.builds
             if any(platforms.intersection(pin.platforms) for pin in build.sources.pins)
         ],
-        locals=_locals(lock, resolutions),
-        secrets=sorted({name for url in _locations(lock) for name in VARIABLE.findall(url)}),
+        locals=_locals(local_paths(lock, resolutions)),
+        secrets=variable_names(lock),
     )
 
 
@@ -148,20 +148,7 @@ def _official_image(target: Target) -> str:
     return f"python:{target.python}-slim-{'trixie' if newer else 'bookworm'}"
 
 
-def _locations(lock: Lock) -> list[str]:
-    origins = [p.origin.location for p in every_package(lock.resolutions) if p.origin]
-    return origins + [location for _, location in index_sources(lock)]
-
-
-def _locals(lock: Lock, resolutions: list[Resolution]) -> list[Local]:
-    paths = {
-        location: location.endswith(".html")
-        for _, location in index_sources(lock)
-        if is_local(location)
-    }
-    for package in every_package(resolutions):
-        if package.origin and package.origin.kind == "path":
-            paths[package.origin.location] = bool(package.files)
+def _locals(paths: dict[str, bool]) -> list[Local]:
     found = []
     for number, (location, is_file) in enumerate(sorted(paths.items()), 1):
         path = posixpath.normpath(checked("path", location))

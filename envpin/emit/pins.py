@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from urllib.parse import quote, urlsplit
 
 from envpin.emit.text import checked
-from envpin.model.lock import Lock, Package, Resolution
+from envpin.index.urls import is_url
+from envpin.model.lock import File, Lock, Package, Resolution
 from envpin.model.spec import Origin
 from envpin.model.target import PLATFORMS
 
 # pip expands only this form of variable.
-VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
+_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
 
 
 @dataclass
@@ -22,11 +23,15 @@ class Pin:
 
     package: Package
     platforms: list[str] = field(default_factory=list)
-    hashes: set[str] = field(default_factory=set)
+    files: list[File] = field(default_factory=list)
     extras: set[str] = field(default_factory=set)
     via: set[str] = field(default_factory=set)
     asked: bool = False
     marker: str = ""
+
+    @property
+    def hashes(self) -> set[str]:
+        return {file.sha256 for file in self.files}
 
     @property
     def requirement(self) -> str:
@@ -47,8 +52,9 @@ def merged(
     for resolution in resolutions:
         for package in select(resolution):
             pin = pins.setdefault((package.name, package.version, package.origin), Pin(package))
-            pin.platforms.append(resolution.target.platform)
-            pin.hashes.update(file.sha256 for file in package.files)
+            if resolution.target.platform not in pin.platforms:
+                pin.platforms.append(resolution.target.platform)
+            pin.files += [file for file in package.files if file not in pin.files]
             pin.extras.update(package.extras)
             pin.via.update(package.via)
             pin.asked |= bool(package.asked)
@@ -97,7 +103,7 @@ def origin_url(origin: Origin) -> str:
 
 def safe_url(url: str) -> str:
     """Percent-encodes whatever could end the URL or reach a shell, but keeps `${VARIABLE}`."""
-    parts = VARIABLE.split(url)
+    parts = _VARIABLE.split(url)
     parts[::2] = [quote(part, safe="%/:?=&@+,[]") for part in parts[::2]]
     parts[1::2] = [f"${{{name}}}" for name in parts[1::2]]
     return "".join(parts)
@@ -107,10 +113,6 @@ def _path_requirement(path: str) -> str:
     if not re.fullmatch(r"[\w./+-]+", path, re.ASCII):
         return f"file:{quote(path)}"
     return path if path.startswith(("./", "../", "/")) else f"./{path}"
-
-
-def is_local(location: str) -> bool:
-    return "://" not in location
 
 
 def every_package(resolutions: Iterable[Resolution]) -> Iterator[Package]:
@@ -136,12 +138,28 @@ def index_sources(lock: Lock) -> list[tuple[str, str]]:
     return sources
 
 
+def local_paths(lock: Lock, resolutions: Iterable[Resolution]) -> dict[str, bool]:
+    """Each path that the lock names, and whether it is a file."""
+    paths = {at: at.endswith(".html") for _, at in index_sources(lock) if not is_url(at)}
+    for package in every_package(resolutions):
+        if package.origin and package.origin.kind == "path":
+            paths[package.origin.location] = bool(package.files)
+    return paths
+
+
+def variable_names(lock: Lock) -> list[str]:
+    """The environment variables that the lock's URLs name."""
+    urls = [p.origin.location for p in every_package(lock.resolutions) if p.origin]
+    urls += [location for _, location in index_sources(lock)]
+    return sorted({name for url in urls for name in _VARIABLE.findall(url)})
+
+
 def index_options(lock: Lock) -> list[str]:
     options = ["--no-index"] if lock.indexes.no_index else []
     for option, location in index_sources(lock):
-        if is_local(location):
+        if not is_url(location):
             plain = re.fullmatch(r"[\w./][\w./+-]*", location, re.ASCII)
-            options.append(f"{option} {location if plain else quote_path(location)}")
+            options.append(f"{option} {location if plain else _quoted_path(location)}")
             continue
         url = safe_url(location)
         options.append(f"{option} {url}")
@@ -150,7 +168,7 @@ def index_options(lock: Lock) -> list[str]:
     return list(dict.fromkeys(options))
 
 
-def quote_path(path: str) -> str:
+def _quoted_path(path: str) -> str:
     return '"' + checked("path", path) + '"'
 
 

@@ -1,0 +1,52 @@
+"""`envpin run`"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import signal
+import sys
+
+import click
+
+from envpin.cli.common import open_lock, with_settings
+from envpin.cli.console import Console
+from envpin.envs.cached import cached_environment
+from envpin.envs.host import host_resolution
+from envpin.model.errors import InputError
+from envpin.model.settings import Settings
+
+
+@click.command("run")
+@click.argument("lock")
+@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
+@with_settings
+def command(lock: str, words: tuple[str, ...], settings: Settings, console: Console) -> None:
+    """Run a command in a cached environment of the lock.
+
+    The command's exit status becomes envpin's.
+    """
+    stored = open_lock(lock, settings)
+    venv = cached_environment(stored, settings)
+    variables = venv.activated({**host_resolution(stored.lock).system.env, **os.environ})
+    program = shutil.which(words[0], path=variables["PATH"])
+    if program is None:
+        hint = f"to run a script: envpin run {lock} -- python {words[0]}"
+        raise InputError(
+            f"`{words[0]}` is not a command in the environment or on PATH",
+            hint=hint if words[0].endswith(".py") else "",
+        )
+    if words[0] in ("pip", "pip3") and not program.startswith(str(venv.scripts)):
+        raise InputError(
+            "the lock holds no pip, and the one on PATH belongs to another Python",
+            hint="to add a package, lock again with --with",
+        )
+    console.pause()
+    if sys.platform == "win32":  # exec there returns to the shell before the command ends
+        import subprocess
+
+        signal.signal(signal.SIGINT, lambda *_: None)
+        sys.exit(subprocess.call([program, *words[1:]], env=variables))
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execve(program, [program, *words[1:]], variables)

@@ -1,0 +1,20 @@
+"""Calls a PEP 517 backend in the current folder. Runs on Python 2.7 and later.
+
+Arguments: `wheel` or `metadata`, the output folder, the backend, and its backend-path entries.
+"""
+
+import importlib
+import os
+import sys
+
+wanted, output, name = sys.argv[1:4]
+sys.path[:1] = [os.path.abspath(path) for path in sys.argv[4:]]
+del sys.argv[1:]
+module, _, attributes = name.partition(":")
+backend = importlib.import_module(module)
+for attribute in filter(None, attributes.split(".")):
+    backend = getattr(backend, attribute)
+if wanted == "metadata" and hasattr(backend, "prepare_metadata_for_build_wheel"):
+    backend.prepare_metadata_for_build_wheel(output)
+else:
+    backend.build_wheel(output)

@@ -1,0 +1,117 @@
+"""Builds a lock's Dockerfile with Docker, Podman or Buildah."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from envpin.emit.dockerfile import build_options
+from envpin.emit.folder import DOCKERFILE
+from envpin.emit.image import Image, image, linux_resolutions
+from envpin.emit.plan import plan
+from envpin.envs.process import Outcome, call
+from envpin.envs.sandbox import Sandbox, failure, rendered_file
+from envpin.index.default import default_index_url
+from envpin.index.urls import expand_variables, is_default_index
+from envpin.lockfile.store import StoredLock
+from envpin.model.errors import InputError, SurroundingsError
+from envpin.model.settings import Progress, Settings
+from envpin.model.target import host_platform
+
+_DOCKER_SOCKETS = ("/var/run/docker.sock", "~/.docker/run/docker.sock")
+
+
+@dataclass(frozen=True)
+class _Engine:
+    name: str
+    progress: Progress
+
+    def __call__(self, *arguments: str | Path) -> Outcome:
+        variables = {**os.environ, "DOCKER_BUILDKIT": "1", "BUILDKIT_PROGRESS": "plain"}
+        return call([self.name, *arguments], self.progress, variables=variables)
+
+    def options(self, parts: Image) -> list[str]:
+        """Buildah and Podman would ask the registry even for images that they hold."""
+        if self.name == "docker":
+            return []
+        bases = {parts.base, parts.conda_base} if parts.conda_prefixes else {parts.base}
+        missing = any(self("inspect", "--type", "image", base).status for base in bases)
+        return [] if missing else ["--pull-never"]
+
+    def run(self, tag: str, script: Path) -> Outcome:
+        """The script's whole folder is mounted, so that it can import its neighbours."""
+        volume, python = f"{script.parent}:/smoke:ro", ["python", "-u", f"/smoke/{script.name}"]
+        if self.name != "buildah":
+            return self(
+                "run", "--rm", "--security-opt", "label=disable", "-v", volume, tag, *python
+            )
+        created = self("from", "--pull-never", "--name", tag, tag)
+        if created.status:
+            raise failure("starting the container", created)
+        try:
+            return self("run", "-v", volume, tag, "--", *python)
+        finally:
+            self("rm", tag)
+
+
+@contextmanager
+def docker_sandbox(stored: StoredLock, scratch: Path, settings: Settings) -> Iterator[Sandbox]:
+    lock = stored.lock
+    native = "linux-aarch64" if (host_platform() or "").endswith(("arm64", "aarch64")) else None
+    resolutions = linux_resolutions(lock, native or "linux-x86_64") or linux_resolutions(lock)
+    if not resolutions:
+        raise InputError(
+            f"{lock.name} has no Linux platform, and so no Dockerfile",
+            hint="lock it again with --platform linux-x86_64",
+        )
+    file = rendered_file(stored, DOCKERFILE, settings)
+    engine = _engine(settings.progress)
+    parts = image(lock, plan(lock.resolutions))
+    tag = f"envpin-verify-{secrets.token_hex(6)}"
+    options = build_options(parts, file.parent.as_posix()) + _secret_options(scratch, settings)
+    settings.progress.step(f"Building the Dockerfile with {engine.name}")
+    outcome = engine("build", *engine.options(parts), *options, "-t", tag, "-f", file, file.parent)
+    if outcome.status:
+        raise failure("building the Dockerfile", outcome)
+    try:
+        yield Sandbox(resolutions[0], lambda script: engine.run(tag, script))
+    finally:
+        engine("rmi", tag)
+
+
+def _engine(progress: Progress) -> _Engine:
+    """Docker's client is often installed with no engine, so it leads only where one is set up."""
+    has_docker = (
+        sys.platform != "linux"
+        or any(name in os.environ for name in ("DOCKER_HOST", "DOCKER_CONTEXT"))
+        or any(os.path.exists(os.path.expanduser(path)) for path in _DOCKER_SOCKETS)
+    )
+    order = ("docker", "podman", "buildah") if has_docker else ("podman", "buildah", "docker")
+    installed = [name for name in order if shutil.which(name)]
+    for name in installed:
+        if not _Engine(name, Progress())("info").status:
+            return _Engine(name, progress)
+    why = f"`{installed[0]} info` fails" if installed else "none is on PATH"
+    raise SurroundingsError(
+        f"--via docker needs Docker, Podman or Buildah, and {why}", hint="or use --via venv"
+    )
+
+
+def _secret_options(scratch: Path, settings: Settings) -> list[str]:
+    """The host's index and credentials, passed in a way that leaves them in no layer."""
+    options = []
+    index = expand_variables(default_index_url(settings))
+    if not is_default_index(index):
+        configuration = scratch / "pip.conf"
+        configuration.write_text(f"[global]\nindex-url = {index}\n")
+        options += ["--secret", f"id=pip.conf,src={configuration}"]
+    netrc = os.path.expanduser(os.environ.get("NETRC") or "~/.netrc")
+    if os.path.isfile(netrc):
+        options += ["--secret", f"id=netrc,src={netrc}"]
+    return options
