@@ -100,7 +100,7 @@ def _entry_points(project: Project) -> str:
     if isinstance(given, str):
         return "\n".join(line.strip() for line in given.split("\n"))
     declared = table(project.pyproject, "project")
-    groups: dict[object, object] = {
+    groups: dict[str, object] = {
         **project.config.get("options.entry_points", {}),
         **table(given),
         **table(declared, "entry-points"),

@@ -7,7 +7,7 @@ import io
 import operator
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, KeysView, MappingView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -79,8 +79,8 @@ class Expressions(ABC):
             result = function(*arguments, **keywords)
         except (*_MISUSE, re.error):
             return UNKNOWN
-        if isinstance(result, MappingView | KeysView | zip | enumerate | set):
-            result = list(result)  # type: ignore[call-overload]
+        if isinstance(result, ItemsView | KeysView | ValuesView | zip | enumerate | set):
+            result = list(result)
         if weight(result) > MAX_SIZE:
             raise GaveUp
         return result.decode("latin-1") if isinstance(result, bytes) else result

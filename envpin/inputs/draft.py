@@ -1,0 +1,156 @@
+"""A Spec while it is being read."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from envpin.inputs import limits
+from envpin.metadata.text import decode
+from envpin.model.errors import InputError, did_you_mean
+from envpin.model.finding import Finding, Severity, in_order
+from envpin.model.names import normalise
+from envpin.model.spec import Need, Spec
+from envpin.model.target import checked_python
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the command line asked of the source."""
+
+    python: str = ""
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, python: str | None, extras: Sequence[str], groups: Sequence[str]) -> Selection:
+        return cls(python or "", tuple(map(normalise, extras)), tuple(map(normalise, groups)))
+
+
+def shown(path: Path, line: int = 0) -> str:
+    """`file:line`, relative to the current folder when the file is inside it."""
+    absolute = Path(os.path.abspath(path))
+    here = Path.cwd()
+    text = str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)
+    return f"{text}:{line}" if line else text
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:60].strip("-") or "project"
+
+
+class Draft:
+    """Readers add to it. Faults are collected, so that one run reports them all."""
+
+    def __init__(self, name: str, selection: Selection) -> None:
+        self.spec = Spec(slug(name), exhaustive=True)
+        self.selection = selection
+        self.requirements: list[Need] = []
+        self.constraints: list[Need] = []
+        self.findings: list[Finding] = []
+        self.files: list[Path] = []
+        # The extras and groups that the source has, each with its requirements' names.
+        self.extras: dict[str, set[str]] = {}
+        self.groups: dict[str, set[str]] = {}
+        self.project = ""  # the name of the distribution that the source itself is
+        self._faults: list[Finding] = []
+
+    def set(self, **fields: Any) -> None:
+        self.spec = replace(self.spec, **fields)
+
+    def name_project(self, name: object) -> None:
+        if name and isinstance(name, str):
+            self.project = normalise(name)
+            self.set(name=slug(name))
+
+    def add(self, need: Need, *, constraint: bool = False) -> None:
+        (self.constraints if constraint else self.requirements).append(need)
+        if len(self.requirements) + len(self.constraints) > limits.REQUIREMENTS:
+            raise InputError(f"more than {limits.REQUIREMENTS:,} requirements", where=need.where)
+
+    def tell(
+        self, severity: Severity, code: str, message: str, where: str, *names: str, hint: str = ""
+    ) -> None:
+        self.findings.append(Finding(code, severity, message, names, hint, where))
+
+    def fault(self, error: InputError, where: str = "") -> None:
+        found = Finding(error.code, "error", error.message, (), error.hint, error.where or where)
+        self._faults += [*error.findings, found]
+        if len(self._faults) >= limits.ERRORS_SHOWN:
+            self.raise_faults()
+
+    def raise_faults(self) -> None:
+        if self._faults:
+            *earlier, last = self._faults
+            self._faults = []
+            raise InputError(last.message, hint=last.hint, where=last.where, findings=earlier)
+
+    def name_python(self, version: str, evidence: str, where: str) -> None:
+        """The first evidence stands. A patch number is left out: few are on offer as builds."""
+        match = re.match(r"(\d)\.(\d{1,2})(?!\d)", version, re.ASCII)
+        if self.spec.python or not match:
+            return
+        try:
+            self.set(python=checked_python(match[0]), python_evidence=evidence)
+        except InputError:
+            message = f"{evidence} names Python {match[0]}, which envpin cannot lock for"
+            self.tell("warning", "python", message, where, hint="choose one with --python")
+
+    def limit_python(self, specifier: str | None, evidence: str) -> None:
+        if specifier and not self.spec.requires_python:
+            evidence = self.spec.python_evidence if self.spec.python else evidence
+            self.set(requires_python=specifier, python_evidence=evidence)
+
+    def read(self, path: Path, limit: int = limits.LIST_BYTES, where: str = "") -> str:
+        """A file's text. `where` is the line that names the file, if another file does."""
+        try:
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise InputError(f"`{path.name}` is not a regular file", where=where or shown(path))
+            if status.st_size > limit:
+                message = f"the file is over the limit of {limit // limits.MB} MB"
+                raise InputError(message, where=shown(path))
+            text, guess = decode(path.read_bytes())
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", "not a usable path")
+            raise InputError(f"cannot read {shown(path)}: {reason}", where=where) from None
+        if guess:
+            hint = "save it as UTF-8, since pip cannot read it"
+            self.tell("warning", "encoding", guess, shown(path), hint=hint)
+        self.files.append(Path(os.path.abspath(path)))
+        return text
+
+    def check_selection(self, where: str) -> None:
+        _check_offered("extra", self.selection.extras, self.extras, where)
+        _check_offered("group", self.selection.groups, self.groups, where)
+
+    def finish(self) -> Spec:
+        self.raise_faults()
+        return replace(
+            self.spec,
+            requirements=_distinct(self.requirements),
+            constraints=_distinct(self.constraints),
+            files=tuple(dict.fromkeys(self.files)),
+            findings=in_order(self.findings),
+        )
+
+
+def _distinct(needs: Iterable[Need]) -> tuple[Need, ...]:
+    first: dict[tuple[str, str, str], Need] = {}
+    for need in sorted(needs, key=lambda need: need.optional):
+        first.setdefault((need.name, need.text, repr(need.origin)), need)
+    return tuple(first[key] for key in sorted(first))
+
+
+def _check_offered(kind: str, asked: Iterable[str], offered: Iterable[str], where: str) -> None:
+    choices = sorted(offered)
+    for name in asked:
+        if name not in choices:
+            listed = f"it has {', '.join(choices)}" if choices else f"it has no {kind}s"
+            hint = did_you_mean(name, choices) or listed
+            raise InputError(f"there is no {kind} `{name}`", hint=hint, where=where)

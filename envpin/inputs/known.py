@@ -1,0 +1,81 @@
+"""Names that turn up in dependency files and are not what their author meant."""
+
+# Installing these does nothing good anywhere. Name: why.
+_UBUNTU = """
+    apparmor apt-clone apt-xapian-index apturl aptdaemon brlapi catfish cloud-init
+    command-not-found cupshelpers defer distro-info duplicity gufw hibagent ec2-hibinit-agent
+    landscape-client language-selector libapparmor louis menulibre mugshot onboard
+    pam pycups python-apt python-debian reportbug python-debianbts screen-resolution-extra sos
+    ssh-import-id system-service systemd-python ubuntu-advantage-tools ubuntu-drivers-common
+    ubuntu-pro-client ubuntu-image ufw unattended-upgrades unity-scope-calculator
+    unity-scope-chromiumbookmarks unity-scope-colourlovers unity-scope-devhelp
+    unity-scope-firefoxbookmarks unity-scope-gdrive unity-scope-manpages unity-scope-openclipart
+    unity-scope-texdoc unity-scope-tomboy unity-scope-virtualbox unity-scope-yelp
+    unity-scope-zotero usb-creator xdiagnose xkit checkbox-support sessioninstaller
+    adium-theme-ubuntu unity-lens-photos oneconf software-center-aptd-plugins
+"""
+# These are real distributions too, so they go only from a file that is a system's freeze.
+UBUNTU_IF_FREEZE = frozenset(
+    """defer duplicity pam pycups python-debian sos ssh-import-id systemd-python dbus-python
+    pygobject pycairo launchpadlib""".split()
+)
+UBUNTU = frozenset(_UBUNTU.split()) - UBUNTU_IF_FREEZE
+
+CONDA_OWN = frozenset(
+    """
+    anaconda anaconda-anon-usage anaconda-client anaconda-navigator anaconda-project boa clyent
+    conda conda-build conda-content-trust conda-env conda-index conda-libmamba-solver conda-pack
+    conda-package-handling conda-package-streaming conda-repo-cli conda-token conda-verify
+    libmambapy menuinst mkl-fft mkl-random mkl-service navigator-updater pycosat ruamel-yaml-conda
+    """.split()
+)
+
+# The right name, and whether the wrong name's version numbers are the right name's.
+RENAMED = {
+    "sklearn": ("scikit-learn", False),
+    "pytorch": ("torch", True),
+    "pytorch-cpu": ("torch", True),
+    "pytorch-gpu": ("torch", True),
+    "msgpack-python": ("msgpack", True),
+    "pytables": ("tables", True),
+    "cv2": ("opencv-python", False),
+    "opencv": ("opencv-python", False),
+    "pil": ("pillow", False),
+    "yaml": ("pyyaml", False),
+    "skimage": ("scikit-image", False),
+    "zmq": ("pyzmq", False),
+    "dateutil": ("python-dateutil", True),
+    "absl": ("absl-py", True),
+    "mpl-toolkits": ("matplotlib", False),
+    "opengl": ("pyopengl", True),
+    "openssl": ("pyopenssl", False),
+    "win32api": ("pywin32", False),
+    "win32com": ("pywin32", False),
+    "tensorflow-base": ("tensorflow", True),
+    "numpy-base": ("numpy", True),
+    "matplotlib-base": ("matplotlib", True),
+}
+
+# The first Python that no longer needs each backport. On later ones they break the original.
+BACKPORTS = {
+    **dict.fromkeys(("enum34", "enum", "pathlib", "asyncio", "statistics"), "3.4"),
+    **dict.fromkeys(("futures", "functools32", "subprocess32", "ipaddress", "faulthandler"), "3"),
+    "typing": "3.5",
+    "dataclasses": "3.7",
+    "contextvars": "3.7",
+    "pickle5": "3.8",
+    "backports-zoneinfo": "3.9",
+}
+# Published apart from the standard library's module of the same name, and harmless beside it.
+NOT_STDLIB = frozenset({"configparser", "compression", "profiling", "readline"})
+
+ONLY_ON = {
+    **dict.fromkeys(
+        """pywin32 pypiwin32 pywinpty wincertstore win-inet-pton win-unicode-console pyreadline
+        pyreadline3 windows-curses comtypes wmi twisted-iocpsupport tensorflow-intel""".split(),
+        "win32",
+    ),
+    **dict.fromkeys(
+        "appnope appscript applaunchservices pyobjc pyobjc-core tensorflow-metal".split(), "darwin"
+    ),
+}

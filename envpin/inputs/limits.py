@@ -1,0 +1,13 @@
+"""Bounds on what is read, each far above real use. docs/sources.md lists them."""
+
+MB = 2**20
+
+LIST_BYTES = 4 * MB  # a requirements file, a conda file or a profile
+DOCUMENT_BYTES = 32 * MB  # a TOML or JSON lock
+NOTEBOOK_BYTES = 200 * MB  # outputs make notebooks huge
+LINE_LENGTH = 100_000  # with its continuations, which may be hundreds of hashes
+REQUIREMENTS = 10_000
+INCLUDE_DEPTH = 20
+INCLUDED_FILES = 500
+CODE_FILES = 50_000
+ERRORS_SHOWN = 20

@@ -1,0 +1,31 @@
+"""A script's inline metadata (PEP 723)."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from envpin.inputs.draft import Draft, shown
+from envpin.inputs.entries import add_entry
+from envpin.inputs.readers.document import Document
+from envpin.metadata.lenient import mend_specifier
+from envpin.model.errors import InputError
+
+OPENING = "# /// script"
+
+
+def read(draft: Draft, path: Path) -> None:
+    lines = [line.rstrip() for line in draft.read(path).split("\n")]
+    if OPENING not in lines:
+        return
+    start = end = lines.index(OPENING)
+    for number in range(start + 1, len(lines)):
+        if not lines[number].startswith("#"):
+            break
+        end = number if lines[number] == "# ///" else end
+    if end == start:
+        raise InputError(f"`{OPENING}` has no closing `# ///`", where=shown(path, start + 1))
+    toml = "\n" * (start + 1) + "\n".join(line[2:] for line in lines[start + 1 : end])
+    document = Document(path, toml)
+    draft.limit_python(mend_specifier(document.at(str, "requires-python")), "the script")
+    for text in document.strings("dependencies"):
+        add_entry(draft, text, document.where("dependencies", text), path.parent)

@@ -1,0 +1,61 @@
+"""Decides what a SOURCE argument is, and reads it."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from envpin.inputs.draft import Selection, shown
+from envpin.model.errors import InputError, did_you_mean
+from envpin.model.spec import Spec
+from envpin.paths import profiles_folder
+
+
+def read(source: str, selection: Selection) -> Spec:
+    """A profile's name wins over a folder of that name, which `./name` then reaches."""
+    path = Path(source)
+    is_name = re.fullmatch(r"[a-z0-9][a-z0-9.-]*", source)
+    if is_name and os.path.isfile(profiles_folder() / f"{source}.toml"):
+        from envpin.inputs.profile import read_builtin
+
+        return read_builtin(source, selection)
+    if source and os.path.isdir(path):
+        from envpin.inputs.folder.project import read_folder
+
+        return read_folder(path, selection)
+    if not source or not os.path.exists(path):
+        raise _missing(source)
+    return _read_file(path, selection)
+
+
+def _read_file(path: Path, selection: Selection) -> Spec:
+    from envpin.inputs.history import take_date_of_files
+    from envpin.inputs.kinds import kind_of, read_file
+
+    kind = kind_of(path)
+    if kind == "profile":
+        from envpin.inputs.profile import read_profile
+
+        return read_profile(path, selection)
+    draft = read_file(path, kind, selection)
+    draft.check_selection(shown(path))
+    take_date_of_files(draft, path.parent)
+    if kind in ("notebook", "script"):
+        from envpin.inputs.folder.project import add_imports_of_file
+
+        add_imports_of_file(draft, path)
+    if not draft.requirements and not draft.spec.imports:
+        hint = "name the project's folder, to look for other files and for imports"
+        draft.tell("warning", "empty", "the file asks for no packages", shown(path), hint=hint)
+    return draft.finish()
+
+
+def _missing(source: str) -> InputError:
+    from envpin.inputs.profile import builtin_names
+
+    folder = os.path.dirname(source)
+    beside = os.listdir(folder or ".") if os.path.isdir(folder or ".") else []
+    choices = [os.path.join(folder, each) for each in beside] + ([] if folder else builtin_names())
+    hint = did_you_mean(source, choices) or "`envpin profiles` lists the built-in profiles"
+    return InputError(f"`{source}` is not a profile, a file or a folder", hint=hint)
