@@ -28,7 +28,7 @@ FIELDS = {
     "description": lambda text: lock_of(resolution(wheel("a")), description=text),
     "base image": lambda text: lock_of(resolution(), base_image=text),
     "index": lambda text: lock_of(resolution(), indexes=Indexes(f"https://h.test/{text}")),
-    "find-links": lambda text: lock_of(resolution(), indexes=Indexes(find_links=(text,))),
+    "find-links": lambda text: lock_of(resolution(), indexes=Indexes(find_links=(f"./{text}",))),
     "departure": lambda text: lock_of(resolution(departures=(text,))),
     "variable": lambda text: lock_of(resolution(system=System(env={text: "1"}))),
     "value": lambda text: lock_of(resolution(system=System(env={"V": text}))),

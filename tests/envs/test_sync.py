@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from envpin.direct import folder_digest
 
+from envpin.direct import folder_digest
 from envpin.envs.backend import built_metadata
 from envpin.envs.errors import BuildFailed
 from envpin.envs.installer import Installer
