@@ -97,4 +97,4 @@ class Console(Progress):
         self.findings(findings)
         if self.as_json:
             listed = [finding.as_json() for finding in findings]
-            self.json({"python": None, "packages": {}, "findings": listed})
+            self.json({"python": None, "packages": {}, **error.report, "findings": listed})

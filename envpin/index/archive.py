@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from envpin.index import limits
-from envpin.model.errors import SurroundingsError
+from envpin.model.errors import BadArchive, SurroundingsError
 from envpin.model.release import Contents, Metadata
 
 _DAMAGE = (
@@ -22,10 +22,6 @@ _DAMAGE = (
 )
 _KEPT_FILE_BYTES = 2 * limits.MB
 _KEPT_TOTAL_BYTES = 48 * limits.MB
-
-
-class BadArchive(SurroundingsError):
-    """The bytes are what the index promised, but they are no usable wheel or sdist."""
 
 
 class WheelFacts(NamedTuple):

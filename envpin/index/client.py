@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
@@ -17,7 +18,7 @@ from envpin.index.listings import Listings
 from envpin.index.response import Response
 from envpin.index.tasks import Once, Prefetcher
 from envpin.index.urls import local_path
-from envpin.model.errors import HashMismatch, SurroundingsError
+from envpin.model.errors import BadArchive, HashMismatch, SurroundingsError
 from envpin.model.lock import File
 from envpin.model.release import Contents, Metadata
 from envpin.model.settings import Settings
@@ -38,7 +39,6 @@ class Index:
     ) -> None:
         self.cache = Cache(cache_folder(settings.cache_dir))
         self._prefetcher = Prefetcher(WORKERS)
-        self.soon = self._prefetcher.soon
         self.http = Http(settings, self._prefetcher.start)
         self.listings = Listings(settings, indexes or Indexes(), self.http, self.cache, refresh)
         self._metadata: Once[RemoteFile, Metadata] = Once()
@@ -49,6 +49,12 @@ class Index:
 
     def close(self) -> None:
         self._prefetcher.stop()
+
+    def soon(self, task: Callable[[], object]) -> None:
+        self._prefetcher.soon(task)
+
+    def releases_matter_until(self, day: date | None) -> None:
+        self.listings.horizon = day
 
     def listing(self, name: str, index: str = "") -> Listing:
         return self.listings.get(name, index)
@@ -170,7 +176,6 @@ class Index:
 
     def _with_wheel(self, file: RemoteFile, read: Callable[[IO[bytes]], T]) -> tuple[T, int]:
         """Read by ranges; whatever goes wrong with them, the whole, hashed file decides."""
-        from envpin.index.archive import BadArchive
         from envpin.index.ranges import NoRanges, RangedFile
 
         whole = self._whole(file)

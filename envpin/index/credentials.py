@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -55,7 +56,7 @@ class Credentials:
         site = site_of(url)
         if logins := self._given.get(site):
             # Two indexes on one site may have different accounts.
-            return logins[max(logins, key=lambda known: len(os.path.commonprefix([known, url])))]
+            return logins[max(logins, key=lambda known: _shared_segments(known, url))]
         host = site[1]
         if host not in self._from_netrc:
             self._from_netrc[host] = _netrc_login(host)
@@ -64,6 +65,11 @@ class Credentials:
     def _remember(self, url: str, user: str, password: str) -> None:
         site = site_of(url)
         self._given[site] = {**self._given.get(site, {}), url: (user, password)}
+
+
+def _shared_segments(one: str, other: str) -> int:
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _netrc_login(host: str) -> Login | None:

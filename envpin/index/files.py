@@ -68,8 +68,7 @@ class LockedFiles:
         if remote is None:
             raise SurroundingsError(
                 f"{file.name} is no longer on the index",
-                hint=f"lock again with --upgrade-package {package.name}, "
-                "or install saved files with `envpin sync --from`",
+                hint="lock again with --refresh, or install saved files with `envpin sync --from`",
             )
         if remote.sha256 and remote.sha256 != file.sha256:
             raise HashMismatch(

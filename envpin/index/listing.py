@@ -27,7 +27,7 @@ class RemoteFile(NamedTuple):
     yanked: str = ""  # the reason, never empty for a yanked file
     metadata_sha256: str | None = None  # None: no PEP 658 file; empty: it has no hash
     page: str = ""  # what `url` is relative to
-    index: str = ""  # the extra index or find-links that lists it
+    served_by: str = ""  # the extra index or find-links that lists it
 
 
 # The first nine fields of a RemoteFile, as a plain tuple that marshal accepts.
@@ -53,6 +53,14 @@ class Listing(NamedTuple):
             for link in marshal.loads(links)
             if _SAFE_FILENAME.fullmatch(link[0])
         ]
+
+    def only(self, mask: int) -> Listing:
+        kept = [at for at in range(len(self.versions)) if mask >> at & 1]
+        flags = (self.prereleases, self.yanked, self.with_wheels, self.compiled)
+        pre, yanked, wheels, compiled = (mask_of(f >> at & 1 for at in kept) for f in flags)
+        versions, days = [self.versions[at] for at in kept], [self.days[at] for at in kept]
+        packed = [self.packed[at] for at in kept]
+        return Listing(versions, days, pre, yanked, wheels, compiled, packed)
 
     def served_by(self, index: str) -> Listing:
         packed = [[(index, links) for _, links in parts] for parts in self.packed]

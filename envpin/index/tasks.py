@@ -65,6 +65,9 @@ class Prefetcher:
             self._queue.put(lambda: None)
 
     def _work(self) -> None:
-        while (task := self._queue.get()) and not self._stopped:
+        while True:
+            task = self._queue.get()
+            if self._stopped:
+                return
             with suppress(Exception):
                 task()

@@ -23,6 +23,7 @@ class EnvpinError(Exception):
         self.hint = hint
         self.where = where
         self.findings = tuple(findings)
+        self.report: dict[str, object] = {}  # what `--json` can still say
 
 
 class Refusal(EnvpinError):
@@ -36,6 +37,8 @@ class NoSolution(Refusal):
     """No set of releases meets the requirements."""
 
     code = "no-solution"
+    roots: frozenset[str] = frozenset()  # the user's requirements that take part
+    is_blocked = False  # they cannot be met even one by one
 
 
 class InputError(EnvpinError):
@@ -56,6 +59,10 @@ class HashMismatch(SurroundingsError):
     """A file's bytes are not the ones that the index or the lock promised."""
 
     code = "hash-mismatch"
+
+
+class BadArchive(SurroundingsError):
+    """The bytes are what the index promised, but they are no usable wheel or sdist."""
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

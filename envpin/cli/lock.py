@@ -1,0 +1,112 @@
+"""`envpin lock`"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from envpin.cli.common import with_settings
+from envpin.cli.console import Console
+from envpin.locking.report import Change, LockReport
+from envpin.locking.run import lock_source
+from envpin.model.settings import Settings
+
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def _many(flag: str, name: str, metavar: str, help: str) -> _Decorator:
+    return click.option(flag, name, metavar=metavar, multiple=True, help=help)
+
+
+def _switch(name: str, help: str) -> _Decorator:
+    return click.option(f"--{name}/--no-{name}", default=None, help=help)
+
+
+@click.command("lock")
+@click.argument("source")
+@click.option("--python", metavar="X.Y[.Z]", help="Default: the source's, else that of its era.")
+@_many("--platform", "platforms", "PLATFORM", "Such as linux-x86_64 or macos-arm64. Repeatable.")
+@click.option("--as-of", metavar="auto|now|DATE", help="The date to prefer. Default: auto.")
+@_many("--with", "add", "REQUIREMENT", "Add one, or replace the source's of that name.")
+@_many("--without", "without", "NAME", "Leave a package out, whoever asks for it.")
+@_many("--extra", "extras", "NAME", "Include an extra of the project.")
+@_many("--group", "groups", "NAME", "Include a dependency group of the project.")
+@_switch("gpu", "Add the CUDA libraries that the framework needs.")
+@_switch("rules", "Apply the built-in rules. Default: on.")
+@_many("--rule-file", "rule_files", "FILE", "Apply your own rules too.")
+@_switch("allow-build", "Run an sdist's build backend when its metadata is uncertain.")
+@click.option("--base-image", metavar="IMAGE", help="The Dockerfile's base.")
+@_many("--extra-index-url", "extra_index_urls", "URL", "An index to ask before the main one.")
+@_many("--find-links", "find_links", "PLACE", "A page or folder of wheels and sdists.")
+@_switch("merge-indexes", "Pool all indexes, instead of the first that has a name.")
+@click.option("--upgrade", is_flag=True, help="Let go of every pin of the previous lock.")
+@_many("--upgrade-package", "upgrade_packages", "NAME", "Let go of one pin.")
+@click.option("--refresh", is_flag=True, help="Ask the index again, and keep what still fits.")
+@click.option("--reset", is_flag=True, help="Forget the previous lock's options and pins.")
+@click.option("--strict", is_flag=True, help="On any warning, fail and write nothing.")
+@click.option("--out", type=click.Path(path_type=Path), help="Default: locks/<name>.")
+@with_settings
+def command(
+    source: str,
+    out: Path | None,
+    upgrade: bool,
+    upgrade_packages: tuple[str, ...],
+    refresh: bool,
+    reset: bool,
+    strict: bool,
+    settings: Settings,
+    console: Console,
+    **options: Any,
+) -> None:
+    """Lock a profile, a dependency file or a project folder.
+
+    Writes envpin.lock, requirements.txt, environment.yml and a Dockerfile.
+    """
+    report = lock_source(
+        source,
+        {key: value for key, value in options.items() if value not in (None, ())},
+        settings,
+        out=out,
+        upgrade=upgrade,
+        upgrade_packages=upgrade_packages,
+        reset=reset,
+        refresh=refresh,
+        strict=strict,
+    )
+    show(report, console)
+    if console.as_json:
+        console.json(as_json(report))
+
+
+def show(report: LockReport, console: Console) -> None:
+    console.findings(report.findings)
+    count = f"{len(report.packages)} package{'s' * (len(report.packages) != 1)}"
+    if report.changed:
+        console.say(f"Locked {count} into {report.folder}")
+    else:
+        console.say(f"{report.folder} is unchanged: {count}")
+    for line in (*report.summary, *map(_in_words, report.changes)):
+        console.say(f"  {line}")
+
+
+def as_json(report: LockReport) -> dict[str, object]:
+    return {
+        "python": report.python,
+        "packages": report.packages,
+        "findings": [finding.as_json() for finding in report.findings],
+        "folder": report.folder,
+        "as_of": report.as_of,
+        "platforms": report.platforms,
+        "changed": report.changed,
+        "changes": [change._asdict() for change in report.changes],
+    }
+
+
+def _in_words(change: Change) -> str:
+    where = f" on {', '.join(change.platforms)}" if change.platforms else ""
+    if change.old and change.new:
+        return f"moved {change.name} {change.old} -> {change.new}{where}"
+    return f"{'added' if change.new else 'removed'} {change.name} {change.new or change.old}{where}"

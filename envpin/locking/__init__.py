@@ -1,0 +1,1 @@
+"""From a source to a saved lock: reads, resolves, checks and renders."""

@@ -1,0 +1,254 @@
+"""Makes a Lock from a Spec. It reads the index, and writes nothing but the cache."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from envpin.emit import output_findings
+from envpin.index.client import Index
+from envpin.lockfile.locations import relative_indexes
+from envpin.lockfile.store import StoredLock
+from envpin.locking import platforms
+from envpin.locking.assemble import Assembler
+from envpin.locking.builds import Builds
+from envpin.locking.direct import read_directs
+from envpin.locking.guesses import Settled, import_needs, settle
+from envpin.locking.options import applied
+from envpin.model.errors import NoSolution
+from envpin.model.finding import Finding, in_order
+from envpin.model.lock import Lock, Request, Resolution
+from envpin.model.settings import Settings
+from envpin.model.spec import Need, Spec
+from envpin.model.target import Target
+from envpin.resolve.problem import Dating, Problem
+from envpin.resolve.project import python_fits
+from envpin.resolve.requirement import Requirement, parse
+from envpin.resolve.solve import Solution, solve
+from envpin.rules import load_rules
+
+if TYPE_CHECKING:
+    from envpin.locking.backend import Backend
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The lock being replaced, whose inferred choices and pins are kept where they still fit."""
+
+    lock: Lock | None = None
+    upgrades: frozenset[str] = frozenset()  # names whose pins are let go
+    keeps_pins: bool = True
+
+
+class Planner:
+    def __init__(
+        self,
+        spec: Spec,
+        request: Request,
+        folder: Path,
+        earlier: Earlier,
+        index: Index,
+        settings: Settings,
+    ) -> None:
+        """`spec` has the options applied; see `make_lock`."""
+        self._request, self._options, self._folder = request, request.options, folder
+        self._earlier, self._index, self._settings = earlier, index, settings
+        pinned = earlier.lock if earlier.keeps_pins else None
+        self._directs = read_directs(spec, pinned, earlier.upgrades, folder, settings)
+        self._spec = spec = self._directs.spec
+        is_builtin = self._options.rules is not False
+        has_rules = is_builtin or spec.rule_files
+        self._rules = load_rules(spec.rule_files, builtin=is_builtin) if has_rules else None
+        self._builds = Builds(index, self._rules)
+        self._remedies = self._options.remedies or ()
+        self._assembler = Assembler(
+            spec, folder, index, self._builds, self._directs.releases, self._remedies
+        )
+        self._committed = earlier.lock.request.committed if earlier.lock else spec.committed
+        self._dating = _dating(self._options.as_of, spec.as_of, self._committed)
+
+    def lock(self) -> Lock:
+        wanted, optional = platforms.choose(self._options, self._spec, self._earlier.lock)
+        self._index.soon(partial(self._index.listing, "pip"))
+        first, python_reason = self._first(wanted[0])
+        python = first.solution.catalogue.problem.target.python
+        targets = [self._target(python, platform) for platform in wanted[1:]]
+        settled, findings = platforms.share(first, targets, optional, self._settle)
+        resolutions, found = [], []
+        for each in settled:
+            resolution, notices = self._resolution(each)
+            resolutions.append(resolution)
+            found.append([*each.findings, *notices])
+        findings += platforms.pooled(resolutions, found)
+        findings += [*self._spec.findings, *self._directs.findings]
+        findings += self._about_options(resolutions)
+        eras = settled[0].solution.eras
+        lock = Lock(
+            self._spec.name,
+            replace(
+                self._request,
+                python_reason=python_reason,
+                as_of=eras.default,
+                as_of_reason=eras.reason
+                or ("given with --as-of" if self._options.as_of else "the profile's date"),
+                committed=self._committed if self._dating.auto else None,
+            ),
+            tuple(resolutions),
+            self._spec.description,
+            relative_indexes(self._spec.indexes, self._folder),
+            self._spec.smoke,
+        )
+        return replace(lock, findings=in_order([*findings, *output_findings(lock)]))
+
+    def _target(self, python: str, platform: str) -> Target:
+        return Target.parse(python, platform, bool(self._options.gpu))
+
+    def _first(self, platform: str) -> tuple[Settled, str]:
+        """The first platform's solution, which decides the Python, and why that Python."""
+        failures = []
+        for python, reason in self._pythons(platform):
+            try:
+                return self._settle(self._target(python, platform), {}), reason
+            except NoSolution as error:
+                failures.append(error)
+        raise failures[0]
+
+    def _pythons(self, platform: str) -> list[tuple[str, str]]:
+        spec, earlier = self._spec, self._earlier.lock
+        if self._options.python:
+            return [(self._options.python, "given with --python")]
+        if spec.python:
+            return [(spec.python, f"named by {spec.python_evidence or 'the source'}")]
+        if earlier and python_fits(spec.requires_python, earlier.resolutions[0].target.full_python):
+            return [(earlier.python, earlier.request.python_reason)]
+        from envpin.locking.python import candidates
+
+        self._settings.progress.step("Choosing a Python")
+        needs = [*spec.requirements, *import_needs(spec, spec.imports)]
+        return candidates(
+            lambda python: self._problem(self._target(python, platform), needs, {}),
+            spec.requires_python,
+            self._index,
+        )
+
+    def _settle(self, target: Target, shared: Mapping[str, str]) -> Settled:
+        self._settings.progress.step(f"Resolving for Python {target.python} on {target.platform}")
+
+        def solve_for(needs: Sequence[Need]) -> Solution:
+            return solve(self._problem(target, needs, shared), self._index)
+
+        return settle(self._spec, target, solve_for, self._assembler.contents)
+
+    def _kept(self, target: Target) -> Resolution | None:
+        earlier = self._earlier
+        return (
+            earlier.lock.for_platform(target.platform)
+            if earlier.lock and earlier.keeps_pins
+            else None
+        )
+
+    def _problem(self, target: Target, needs: Sequence[Need], shared: Mapping[str, str]) -> Problem:
+        def on_target(texts: list[str]) -> tuple[Requirement, ...]:
+            found = {r._replace(marker="") for r in map(parse, texts) if r.applies(target)}
+            # An address replaces the index's package, whatever version was asked for.
+            direct = self._directs.releases
+            return tuple(
+                sorted({r._replace(specifier="") if r.name in direct else r for r in found})
+            )
+
+        spec, before = self._spec, self._kept(target)
+        kept = [
+            p for p in (before.packages if before else ()) if p.name not in self._earlier.upgrades
+        ]
+        remedies = [parse(each.requirement) for each in self._remedies if each.kind != "build"]
+        added = [parse(each.requirement).name for each in self._remedies if each.kind == "add"]
+        return Problem(
+            target,
+            roots=on_target(
+                [*(n.text for n in needs), *(n for n in added if n not in spec.without)]
+            ),
+            constraints=on_target([need.text for need in spec.constraints]),
+            limits=tuple((each, "`envpin repair`") for each in remedies),
+            dating=self._dating,
+            without=frozenset(spec.without),
+            pre=spec.pre,
+            only_binary=frozenset(spec.only_binary),
+            no_binary=frozenset(spec.no_binary),
+            preferred={**shared, **{package.name: package.version for package in kept}},
+            were_sdists=frozenset(package.name for package in kept if package.from_source),
+            direct={name: each.metadata for name, each in self._directs.releases.items()},
+            rules=self._rules,
+            ask_backend=self._backend().metadata if self._options.allow_build else None,
+        )
+
+    def _backend(self) -> Backend:
+        from envpin.index.files import LockedFiles
+        from envpin.locking.backend import Backend
+
+        indexes = relative_indexes(self._spec.indexes, self._folder)
+        stored = StoredLock(self._folder, Lock(self._spec.name, self._request, (), "", indexes))
+        files = LockedFiles(stored, self._settings)
+        return Backend(self._index, self._builds, files, self._settings)
+
+    def _resolution(self, settled: Settled) -> tuple[Resolution, list[Finding]]:
+        before = self._kept(settled.solution.catalogue.problem.target)
+        kept = "kept from the previous lock" if before else "shared with another platform"
+        resolution, findings = self._assembler.resolution(settled.solution, settled.needs, kept)
+        if not before:
+            return resolution, findings
+        # A newer release on the index is no reason to reword a choice that stands.
+        old = {package.name: package for package in before.packages}
+        packages = tuple(
+            replace(p, why=was.why)
+            if (was := old.get(p.name))
+            and (was.version, was.asked, was.via) == (p.version, p.asked, p.via)
+            and (p.why in (kept, was.why) or resolution.versions == before.versions)
+            and self._options == (self._earlier.lock and self._earlier.lock.request.options)
+            else p
+            for p in resolution.packages
+        )
+        return replace(resolution, packages=packages), findings
+
+    def _about_options(self, resolutions: Sequence[Resolution]) -> list[Finding]:
+        findings, target = [], resolutions[0].target
+        if not python_fits(self._spec.requires_python, target.full_python):
+            message = f"the source wants Python {self._spec.requires_python}, not {target.python}"
+            findings.append(Finding("python", "warning", message))
+        if self._options.gpu and self._options.rules is False:
+            message = "the rules supply the CUDA libraries, so --gpu adds none under --no-rules"
+            findings.append(Finding("gpu", "warning", message))
+        return findings
+
+
+def _dating(option: str | None, profiles_date: date | None, committed: date | None) -> Dating:
+    if option:
+        return Dating(None if option == "now" else date.fromisoformat(option))
+    return Dating(profiles_date) if profiles_date else Dating(auto=True, fallback=committed)
+
+
+def make_lock(
+    spec: Spec,
+    request: Request,
+    folder: Path,
+    earlier: Earlier,
+    settings: Settings,
+    *,
+    refresh: bool = False,
+) -> Lock:
+    """Its findings still hold `where`, and those that a lock does not store."""
+    changed = applied(spec, request.options, folder)
+    index = Index(settings, changed.indexes, refresh=refresh)
+    try:
+        return Planner(changed, request, folder, earlier, index, settings).lock()
+    except NoSolution as error:
+        if refresh or settings.offline or not index.listings.trusted_cache:
+            error.findings = in_order([*error.findings, *spec.findings])
+            raise
+    finally:
+        index.close()
+    # What was missing may have been published since the cache was filled.
+    return make_lock(spec, request, folder, earlier, settings, refresh=True)

@@ -1,0 +1,63 @@
+"""Reads a lock's source, and sums up what it asks for."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from envpin.index.cache import digest_of
+from envpin.inputs import read_source
+from envpin.lockfile.locations import absolute, relative, relative_indexes
+from envpin.lockfile.store import StoredLock
+from envpin.locking.options import stored_text
+from envpin.model.lock import Options, Request
+from envpin.model.spec import Need, Spec
+
+
+def read_spec(source: str, options: Options) -> Spec:
+    return read_source(
+        source, python=options.python, extras=options.extras or (), groups=options.groups or ()
+    )
+
+
+def source_of(stored: StoredLock) -> str:
+    """The lock's source, as `envpin lock` takes it."""
+    request = stored.lock.request
+    return request.source if request.builtin else absolute(request.source, stored.folder)
+
+
+def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Request:
+    """`spec` is the source before the options are applied."""
+
+    def texts(needs: Iterable[Need]) -> tuple[str, ...]:
+        return tuple(sorted({stored_text(need, folder) for need in needs}))
+
+    requirements, constraints = texts(spec.requirements), texts(spec.constraints)
+    # Released locks hold this digest: a new ingredient may join only under a new key, when set.
+    meaning = {
+        "requirements": requirements,
+        "constraints": constraints,
+        "imports": sorted({each.requirement for each in spec.imports} - {""}),
+        "python": spec.python,
+        "requires-python": spec.requires_python,
+        "platforms": spec.platforms,
+        "as-of": spec.as_of,
+        "pre": spec.pre,
+        "only-binary": sorted(spec.only_binary),
+        "no-binary": sorted(spec.no_binary),
+        "without": sorted(spec.without),
+        "smoke": spec.smoke,
+        "accepted": sorted(each.packages for each in spec.accepted),
+        **vars(relative_indexes(spec.indexes, folder)),
+        **vars(spec.system),
+    }
+    text = json.dumps({k: v for k, v in meaning.items() if v}, sort_keys=True, default=str)
+    return Request(
+        source=spec.name if spec.builtin else relative(Path(source).absolute(), folder),
+        builtin=spec.builtin,
+        digest=digest_of(text),
+        requirements=requirements,
+        constraints=constraints,
+        options=options,
+    )

@@ -1,0 +1,1 @@
+"""Chooses releases: candidates, eras, two solvers, a validator and explanations."""
