@@ -10,7 +10,7 @@ from envpin.model.names import is_nightly
 from envpin.model.spec import AcceptedOverlap
 from envpin.model.target import Target
 
-__all__ = ["Distribution", "describe", "find_collisions", "keep_and_drop"]
+__all__ = ["Distribution", "counted", "describe", "find_collisions", "keep_and_drop"]
 
 _EXAMPLES = 3
 
@@ -33,8 +33,7 @@ def find_collisions(
 def _finding(
     overlap: Overlap, by_name: Mapping[str, Distribution], accepted: str | None
 ) -> Finding:
-    code = "shadow" if overlap.shadows and not overlap.clobbers else "clobber"
-    message = describe(overlap)
+    code, message = overlap.code, describe(overlap)
     if not overlap.harmful:
         return Finding(code, "note", message, overlap.names)
     if accepted is not None:
@@ -53,25 +52,25 @@ def describe(overlap: Overlap) -> str:
     """What the pair has in conflict, with examples."""
     pair = f"{overlap.first} and {overlap.second}"
     if not overlap.harmful:
-        return f"{pair} both ship {_counted(overlap.strays, 'stray file')}, which does no harm."
+        return f"{pair} both ship {counted(overlap.strays, 'stray file')}, which does no harm."
     faults = []
     if overlap.files:
-        faults.append(f"overwrite each other in {_counted(overlap.files, 'file')}")
+        faults.append(f"overwrite each other in {counted(overlap.files, 'file')}")
     if overlap.scripts:
-        faults.append(f"give different targets to {_counted(overlap.scripts, 'script')}")
+        faults.append(f"give different targets to {counted(overlap.scripts, 'script')}")
     if overlap.plugins:
-        faults.append(f"both declare {_counted(overlap.plugins, 'plugin')}")
+        faults.append(f"both declare {counted(overlap.plugins, 'plugin')}")
     if overlap.shadows:
         modules = [shadow.module for shadow in overlap.shadows]
         first = overlap.shadows[0]
         faults.append(
-            f"both provide {_counted(modules, 'module')}: on import, {first.winning_path} "
+            f"both provide {counted(modules, 'module')}: on import, {first.winning_path} "
             f"of {first.winner} hides {first.hidden_path}"
         )
     return f"{pair} {', and '.join(faults)}."
 
 
-def _counted(items: Sequence[str], noun: str) -> str:
+def counted(items: Sequence[str], noun: str) -> str:
     """As in `4 files (a, b, c, ...)`. The shallowest paths are the most telling."""
     examples = sorted(items, key=lambda item: (item.count("/"), item))[:_EXAMPLES]
     more = ", ..." if len(items) > _EXAMPLES else ""

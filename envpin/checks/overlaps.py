@@ -62,6 +62,10 @@ class Overlap:
         return bool(self.files or self.scripts or self.plugins)
 
     @property
+    def code(self) -> str:
+        return "shadow" if self.shadows and not self.clobbers else "clobber"
+
+    @property
     def harmful(self) -> bool:
         return self.clobbers or bool(self.shadows)
 

@@ -71,6 +71,7 @@ class Rule:
         self.id: str = table["id"]
         self.reason: str = table["reason"]
         self.source: str = table.get("source", "")
+        self.exclusive: bool = table.get("exclusive", False)
 
     @cached_property
     def matches(self) -> dict[str, list[str]]:
@@ -90,12 +91,14 @@ class Rule:
 
     @property
     def has_effects(self) -> bool:
-        return "rows" in self.table or not EFFECT_KEYS.isdisjoint(self.table)
+        """The `cap` of a rule that avoids releases is only `doctor`'s way out of them."""
+        table = self.table
+        return not table.get("avoid") and ("rows" in table or not EFFECT_KEYS.isdisjoint(table))
 
     def fits(self, target: Target) -> bool:
         return _fits(self.table, target)
 
-    def selects(self, subject: Subject) -> bool:
+    def _selects(self, subject: Subject, name: str) -> bool:
         """The cheapest tests come first: this runs for every candidate."""
         table, released = self.table, subject.released
         if (
@@ -109,29 +112,33 @@ class Rule:
             return False
         if "released-since" in table and not (released and released >= table["released-since"]):
             return False
-        specifiers = self.matches.get(subject.name) or self.matches.get(ANY, [])
-        return any(allows(each, subject.version) for each in specifiers) and self.fits(
-            subject.target
-        )
+        return self.covers(name, subject.version) and self.fits(subject.target)
 
-    def effect_on(self, subject: Subject) -> Effect | None:
-        """None if the rule does not concern this release."""
-        if not self.selects(subject):
+    def covers(self, name: str, version: str) -> bool:
+        return any(allows(specifier, version) for specifier in self.matches.get(name, ()))
+
+    def effect_on(self, subject: Subject, name: str) -> Effect | None:
+        """None if the rule does not concern this release. `name` is the `match` to try."""
+        if not self._selects(subject, name):
             return None
         return self.effect_for(subject.version, subject.target)
 
-    def effect_for(self, version: str, target: Target | None) -> Effect | None:
-        """The rule's own effects, overlaid with those of the first row that fits."""
+    def effect_for(self, version: str | None, target: Target | None) -> Effect | None:
+        """The rule's own effects, overlaid with those of the first row that fits.
+
+        With no version, rows are passed over and templates are left unfilled.
+        """
         table = self.table
         for row in table.get("rows", ()):
-            if allows(row.get("versions", ""), version) and (not target or _fits(row, target)):
+            in_range = version is not None and allows(row.get("versions", ""), version)
+            if in_range and (target is None or _fits(row, target)):
                 table = {**table, **row}
                 break
         if EFFECT_KEYS.isdisjoint(table):
             return None
 
         def filled(key: str) -> tuple[str, ...]:
-            return tuple(fill(text, version) for text in listed(table, key))
+            return tuple(fill(text, version) if version else text for text in listed(table, key))
 
         apt, build_apt, conda, cuda = (listed(table, key) for key in SYSTEM_KEYS)
         return Effect(
@@ -144,5 +151,5 @@ class Rule:
             build=filled("build"),
             build_cap=filled("build-cap"),
             system=System(apt, build_apt, conda, cuda, table.get("env", {})),
-            warning=fill(table.get("warning", ""), version),
+            warning="".join(filled("warning")),
         )

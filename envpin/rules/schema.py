@@ -127,6 +127,8 @@ _RELEASE_KEYS = {
 }
 _CHOICE_KEYS = {
     "avoid": _FLAG,
+    "exclusive": _FLAG,
+    "variant-of": _NAME,
     "substitute": _NAME,
     "index": _shaped(r"(https?|file)://[^\s@]+", "an index's address without credentials"),
 }
