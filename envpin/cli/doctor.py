@@ -1,0 +1,117 @@
+"""`envpin doctor`"""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from envpin.cli.common import with_settings
+from envpin.cli.console import Console
+from envpin.model.errors import InputError
+from envpin.model.settings import Settings
+
+if TYPE_CHECKING:
+    from envpin.doctor.report import Report
+
+MAX_TEXT_BYTES = 10_000_000
+
+
+@click.command()
+@click.argument("target", required=False)
+@click.option(
+    "--rule-file",
+    "rule_files",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Your own rules, besides the built-in ones (repeatable).",
+)
+@with_settings
+def command(
+    target: str | None, rule_files: tuple[Path, ...], settings: Settings, console: Console
+) -> None:
+    """Diagnose an environment, a traceback or a package list.
+
+    TARGET is the folder of a venv or a conda environment, or a text file (- for stdin).
+    The default is the active environment, else ./.venv. Nothing is changed.
+    """
+    from envpin.rules import load_rules
+
+    rules = load_rules(rule_files)
+    if folder := _environment_folder(target):
+        from envpin.doctor.environment import examine_environment
+
+        report = examine_environment(folder, rules)
+    else:
+        from envpin.doctor.text import examine_text
+
+        report = examine_text(_read_text(target or "-"), rules)
+    if console.as_json:
+        console.json(report.as_json())
+    else:
+        _show(report, console)
+    if report.faulty:
+        sys.exit(1)
+
+
+def _environment_folder(target: str | None) -> Path | None:
+    """None if TARGET is text."""
+    if target is None:
+        active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
+        if not active and not Path(".venv").is_dir():
+            raise InputError(
+                "no environment is active, and there is no ./.venv",
+                hint="give an environment's folder, a text file, or - for stdin",
+            )
+        return Path(active or ".venv")
+    path = Path(target)
+    if path.is_dir():
+        return path
+    if path.is_file() and path.name.startswith("python") and path.parent.name in ("bin", "Scripts"):
+        return path.parent.parent
+    return None
+
+
+def _read_text(target: str) -> str:
+    if target == "-":
+        return _decoded(sys.stdin.buffer, "stdin")
+    try:
+        with open(target, "rb") as file:
+            return _decoded(file, target)
+    except OSError as error:
+        hint = "give an environment's folder, a text file, or - for stdin"
+        raise InputError(f"cannot be read: {error.strerror}", where=target, hint=hint) from None
+
+
+def _decoded(stream: BinaryIO, name: str) -> str:
+    raw = stream.read(MAX_TEXT_BYTES + 1)
+    if len(raw) > MAX_TEXT_BYTES:
+        message = f"the text is longer than {MAX_TEXT_BYTES:,} bytes"
+        raise InputError(message, where=name, hint="give only the end of the log")
+    if raw[:2] in (b"\xff\xfe", b"\xfe\xff"):  # PowerShell's `>`
+        text = raw.decode("utf-16", "replace")
+    else:
+        text = raw.replace(b"\0", b"").decode("utf-8-sig", "replace")
+    if not text.strip():
+        raise InputError("there is no text to diagnose", where=name)
+    return text
+
+
+def _show(report: Report, console: Console) -> None:
+    """The report is this command's answer, so it goes to stdout."""
+    for finding in report.findings:
+        if finding.severity != "note" or finding.code == "undiagnosed" or not console.quiet:
+            hints = [f"hint: {line}" for line in finding.hint.splitlines()]
+            text = "\n  ".join([*finding.message.splitlines(), *hints])
+            console.data(f"{finding.severity}: {text}")
+    if report.commands:
+        console.data("\nTo mend it, run in this order:")
+        for line in report.commands:
+            console.data(f"  {line}")
+    if report.packages and not report.faulty:
+        count = len(report.packages)
+        console.data(f"No fault found in {count} package{'s' * (count != 1)}.")

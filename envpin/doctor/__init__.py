@@ -1,0 +1,1 @@
+"""Diagnosis of installed environments and of pasted text. Nothing here changes either."""

@@ -1,0 +1,49 @@
+"""The frames and the error of a traceback, in any of the layouts that Python tools print."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+_FRAME = re.compile(
+    r"""(?<![^\s"'`(\[])(?P<path>[^\s"'`(\[]{1,400}\.(?:py|pyx|pxi))"""
+    r"""(?:["'\u201d]?, line \d|:\d| in [\w<])"""
+    r"|<ipython-input-|Cell In ?\[|Input In ?\[|File .?<(?:stdin|string)>"
+)
+_INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(.+)\.\w+")
+_STANDARD = re.compile(r"(?:^|/)(?:lib(?:64)?/python\d[\d.]*|[Pp]ython[\d-]+/[Ll]ib|[Ll]ib)/")
+_ERROR = re.compile(r"(?<![\w.])((?:\w{1,60}\.){0,8}\w{0,60}(?:Error|Exception)): ([^\n]{0,200})")
+_MISSING = re.compile(r"No module named ['\"`\u2018]?(\w+(?:\.\w+)*)")
+
+
+@dataclass(frozen=True)
+class Traceback:
+    error: str = ""  # the last one, as in `TypeError: ...`
+    modules: tuple[str, ...] = ()  # the installed modules on the way, innermost first
+    raised_by: str = ""  # the module of the last frame outside the standard library, if installed
+    missing_module: str = ""  # from the last `No module named`
+    has_frames: bool = False
+
+
+def read_traceback(text: str) -> Traceback:
+    """`text` must be `cleaned`."""
+    modules: list[str] = []
+    raised_by, has_frames = "", False
+    errors = list(_ERROR.finditer(text))
+    for frame in _FRAME.finditer(text):
+        if errors and frame.start() > errors[-1].start() and has_frames:
+            break  # prose or warnings below the traceback
+        path, has_frames = frame["path"] or "", True
+        if installed := _INSTALLED.fullmatch(path):
+            raised_by = re.sub(r"/[_*]*init[_*]*$", "", installed[1]).replace("/", ".")
+            modules.append(raised_by)
+        elif not (_STANDARD.search(path) or path.endswith((".pyx", ".pxi"))):
+            raised_by = ""
+    missing = _MISSING.findall(text)
+    return Traceback(
+        errors[-1][0].strip() if errors else "",
+        tuple(dict.fromkeys(reversed(modules))),
+        raised_by,
+        missing[-1] if missing else "",
+        has_frames,
+    )
