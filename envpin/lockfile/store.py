@@ -48,6 +48,10 @@ def read(path: Path) -> StoredLock:
     return StoredLock(file.parent, lock)
 
 
+def paths(stored: StoredLock) -> list[Path]:
+    return [stored.folder / name for name in (LOCK_NAME, *stored.lock.rendered)]
+
+
 def altered_files(stored: StoredLock) -> list[str]:
     """The rendered files that are missing, or are not what the lock rendered."""
     rendered = stored.lock.rendered

@@ -10,9 +10,10 @@ from envpin.index.cache import digest_of
 from envpin.inputs import read_source
 from envpin.lockfile.locations import absolute, relative, relative_indexes
 from envpin.lockfile.store import StoredLock
-from envpin.locking.options import stored_text
+from envpin.locking.options import applied, stored_text
 from envpin.model.lock import Options, Request
 from envpin.model.spec import Need, Spec
+from envpin.paths import profiles_folder
 
 
 def read_spec(source: str, options: Options) -> Spec:
@@ -38,7 +39,10 @@ def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Reque
     meaning = {
         "requirements": requirements,
         "constraints": constraints,
-        "imports": sorted({each.requirement for each in spec.imports} - {""}),
+        "imports": sorted(
+            {each.requirement if each.evidence else each.module for each in spec.imports}
+        ),
+        "rules": _lines_digest(applied(spec, options, folder).rule_files),
         "python": spec.python,
         "requires-python": spec.requires_python,
         "platforms": spec.platforms,
@@ -53,11 +57,23 @@ def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Reque
         **vars(spec.system),
     }
     text = json.dumps({k: v for k, v in meaning.items() if v}, sort_keys=True, default=str)
+    own = [path for path in spec.files if path.resolve().parent != profiles_folder().resolve()]
     return Request(
         source=spec.name if spec.builtin else relative(Path(source).absolute(), folder),
         builtin=spec.builtin,
         digest=digest_of(text),
+        own_digest=_lines_digest([*own, *spec.rule_files]) if len(own) < len(spec.files) else "",
         requirements=requirements,
         constraints=constraints,
         options=options,
     )
+
+
+def _lines_digest(paths: Iterable[Path]) -> str:
+    """The same in any encoding, and any order of lines. Empty for no files."""
+    lines = set()
+    for path in filter(Path.is_file, paths):
+        raw = path.read_bytes()
+        is_wide = raw.startswith((b"\xff\xfe", b"\xfe\xff"))
+        lines |= {*raw.decode("utf-16" if is_wide else "utf-8-sig", "replace").splitlines()}
+    return digest_of("\n".join(sorted(lines - {""}))) if lines else ""

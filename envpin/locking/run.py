@@ -32,7 +32,7 @@ def lock_source(
         report = LockReport._make(answer)
         return report._replace(findings=[Finding(*fields) for fields in answer[5]])
 
-    from envpin.lockfile.store import LOCK_NAME
+    from envpin.lockfile import store
     from envpin.locking import job
     from envpin.model.lock import Options
 
@@ -48,8 +48,7 @@ def lock_source(
     )
     report, saved = job.save(made, strict=strict)
     if is_repeat and made.is_exhaustive:
-        written = [saved.folder / name for name in (LOCK_NAME, *saved.lock.rendered)]
         findings: Any = [tuple(vars(finding).values()) for finding in made.findings]
         again = report._replace(findings=findings, changes=(), changed=False)
-        stamps.remember(saved.folder, [*made.sources, *written], tuple(again))
+        stamps.remember(saved.folder, [*made.sources, *store.paths(saved)], tuple(again))
     return report

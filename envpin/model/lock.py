@@ -127,6 +127,7 @@ class Request:
     source: str  # a built-in profile's name, or a path relative to the lock's folder
     builtin: bool = False
     digest: str = ""  # of what the source means, not of its bytes
+    own_digest: str = ""  # of the user's own files, when they extend a built-in profile
     requirements: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     options: Options = Options()

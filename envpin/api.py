@@ -1,0 +1,114 @@
+"""The functions that programs may call. Every other module of envpin is private.
+
+Failures raise `EnvpinError`, whose `exit_status` is the command's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+
+from envpin.model.errors import EnvpinError
+from envpin.model.finding import Finding
+from envpin.model.settings import Settings
+
+__all__ = ["EnvpinError", "Finding", "Result", "check", "lock", "sync", "verify"]
+
+_Path = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path  # the lock's
+    python: str
+    packages: Mapping[str, str]  # name: version
+    findings: Sequence[Finding]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+
+def lock(
+    source: _Path,
+    *,
+    out: _Path | None = None,
+    python: str | None = None,
+    platforms: Sequence[str] = (),
+    as_of: str | None = None,
+    add: Sequence[str] = (),
+    without: Sequence[str] = (),
+    upgrade: bool = False,
+    strict: bool = False,
+    index_url: str | None = None,
+    offline: bool = False,
+    cache_dir: _Path | None = None,
+) -> Result:
+    """As `envpin lock`; `add` is its `--with`."""
+    from envpin.locking.run import lock_source
+
+    lists = {"platforms": tuple(platforms), "add": tuple(add), "without": tuple(without)}
+    options = {"python": python, "as_of": as_of, **lists}
+    report = lock_source(
+        fspath(source),
+        {key: value for key, value in options.items() if value},
+        _settings(index_url, offline, cache_dir),
+        out=None if out is None else Path(out),
+        upgrade=upgrade,
+        strict=strict,
+    )
+    return Result(Path(report.folder), report.python, report.packages, report.findings)
+
+
+def check(
+    lock: _Path,
+    *,
+    index_url: str | None = None,
+    offline: bool = False,
+    cache_dir: _Path | None = None,
+) -> Result:
+    """As `envpin check`. A stale lock gives a result that is not `ok`."""
+    from envpin.locking.check import check_lock
+
+    report = check_lock(fspath(lock), _settings(index_url, offline, cache_dir))
+    return Result(Path(report.folder), report.python, report.packages, report.findings)
+
+
+def sync(
+    lock: _Path,
+    venv: _Path,
+    *,
+    index_url: str | None = None,
+    offline: bool = False,
+    cache_dir: _Path | None = None,
+) -> Path:
+    """As `envpin sync`. Returns the environment's interpreter."""
+    from envpin.envs.sync import sync as sync_lock
+    from envpin.locking.locate import open_lock
+
+    settings = _settings(index_url, offline, cache_dir)
+    return sync_lock(open_lock(fspath(lock), settings), Path(venv), settings).python
+
+
+def verify(
+    lock: _Path,
+    *,
+    smoke: _Path | None = None,
+    index_url: str | None = None,
+    offline: bool = False,
+    cache_dir: _Path | None = None,
+) -> Result:
+    """As `envpin verify`, in a virtual environment. A failing test raises."""
+    from envpin.envs.verify import verify as verify_lock
+    from envpin.locking.locate import open_lock
+
+    settings = _settings(index_url, offline, cache_dir)
+    stored = open_lock(fspath(lock), settings)
+    done = verify_lock(stored, settings, smoke=None if smoke is None else Path(smoke))
+    return Result(stored.folder, stored.lock.python, done.resolution.versions, done.findings)
+
+
+def _settings(index_url: str | None, offline: bool, cache_dir: _Path | None) -> Settings:
+    return Settings(index_url, offline, None if cache_dir is None else Path(cache_dir))

@@ -1,0 +1,44 @@
+"""`envpin cache`"""
+
+from __future__ import annotations
+
+import click
+
+from envpin.cli.common import with_settings
+from envpin.cli.console import Console
+from envpin.index import pruning
+from envpin.model.settings import Settings
+from envpin.paths import cache_folder
+
+
+@click.group("cache")
+def command() -> None:
+    """Show the cache and its size, or trim it."""
+
+
+@command.command("dir")
+@with_settings
+def show(settings: Settings, console: Console) -> None:
+    """Print the cache's folder, and say how large it is."""
+    root = cache_folder(settings.cache_dir)
+    size = pruning.size_of(root)
+    if console.as_json:
+        console.json({"folder": str(root), "bytes": size})
+    else:
+        console.data(str(root))
+        console.say(f"{size / 1e6:,.1f} MB")
+
+
+@command.command("prune")
+@click.option("--days", type=click.FloatRange(0), default=30, help="Keep what is newer. Default: 30.")
+@click.option("--all", "everything", is_flag=True, help="Remove everything, fetched Pythons too.")
+@with_settings
+def prune(days: float, everything: bool, settings: Settings, console: Console) -> None:
+    """Remove what has not been used lately."""
+    root = cache_folder(settings.cache_dir)
+    before = pruning.size_of(root)
+    pruning.prune(root, None if everything else days)
+    after = pruning.size_of(root)
+    console.say(f"Freed {(before - after) / 1e6:,.1f} MB; {after / 1e6:,.1f} MB remain")
+    if console.as_json:
+        console.json({"folder": str(root), "bytes": after, "freed": before - after})

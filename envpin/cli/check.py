@@ -1,0 +1,32 @@
+"""`envpin check`"""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from envpin.cli.common import with_settings
+from envpin.cli.console import Console
+from envpin.locking.check import check_lock
+from envpin.model.settings import Settings
+
+
+@click.command("check")
+@click.argument("lock")
+@with_settings
+def command(lock: str, settings: Settings, console: Console) -> None:
+    """Is a lock current, untouched and installable?
+
+    Exits 1 if its source changed, a rendered file was edited, or the index deleted, yanked or
+    changed a locked file. With --offline, the index is not asked.
+    """
+    report = check_lock(lock, settings)
+    console.findings(report.findings)
+    if report.ok:
+        rest = "; the index was not asked" if settings.offline else ", and every file is listed"
+        console.say(f"{report.folder} is current and untouched{rest}")
+    if console.as_json:
+        findings = [finding.as_json() for finding in report.findings]
+        console.json({"python": report.python, "packages": report.packages, "findings": findings})
+    sys.exit(0 if report.ok else 1)

@@ -1,0 +1,85 @@
+"""`envpin why`"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from envpin.cli.common import open_lock, with_settings
+from envpin.cli.console import Console
+from envpin.model.errors import InputError, Refusal, did_you_mean
+from envpin.model.lock import Lock, Package, Resolution
+from envpin.model.names import name_of, normalise
+from envpin.model.settings import Settings
+
+
+@click.command("why")
+@click.argument("lock")
+@click.argument("package")
+@click.option("--platform", help="Default: the first of the lock's that has the package.")
+@with_settings
+def command(
+    lock: str, package: str, platform: str | None, settings: Settings, console: Console
+) -> None:
+    """Who requires a package, and what chose its version."""
+    locked, name = open_lock(lock, settings).lock, normalise(package)
+    resolutions = [r for r in locked.resolutions if platform in (None, r.target.platform)]
+    if not resolutions:
+        raise InputError(f"the lock is not for {platform}", where="--platform")
+    resolution = next((each for each in resolutions if each.package(name)), resolutions[0])
+    if not (found := resolution.package(name)):
+        raise _absent(locked, resolution, name)
+    if console.as_json:
+        console.json(
+            {
+                "python": locked.python,
+                "packages": {name: found.version},
+                "findings": [f.as_json() for f in locked.findings if name in f.packages],
+                "why": found.why,
+                "asked": found.asked,
+                "via": found.via,
+                "rules": sorted({each.rule for each in resolution.rules if each.package == name}),
+            }
+        )
+    else:
+        console.data("\n".join(_lines(resolution, found)))
+
+
+def _lines(resolution: Resolution, package: Package) -> Iterator[str]:
+    yield f"{package.name} {package.version}" + f" ({package.released})" * bool(package.released)
+    yield f"  version: {package.why}"
+    if package.asked:
+        yield f"  you asked for {', '.join(package.asked)}"
+    for parent in filter(None, map(resolution.package, package.via)):
+        wanted = [text for text in parent.requires if name_of(text) == package.name]
+        route = " <- ".join([*_route(resolution, parent), "you"])
+        yield f"  {parent.name} {parent.version} requires {', '.join(wanted) or 'it'} ({route})"
+    for rule in resolution.rules:
+        limits = [e for e in rule.effects if e.startswith(("cap ", "add "))]
+        if rule.package == package.name or any(name_of(e[4:]) == package.name for e in limits):
+            yield f"  rule {rule.rule} on {rule.package}: {', '.join(rule.effects)}. {rule.reason}"
+    if package.build:
+        yield f"  built with {', '.join(each.pin for each in package.build)}"
+
+
+def _route(resolution: Resolution, package: Package) -> list[str]:
+    """The shortest chain of dependants up to something that the user asked for."""
+    routes, seen = [[package]], {package.name}
+    for route in routes:
+        if route[-1].asked or not route[-1].via:
+            return [each.name for each in route]
+        parents = [name for name in route[-1].via if name not in seen]
+        seen.update(parents)
+        routes += [[*route, parent] for parent in filter(None, map(resolution.package, parents))]
+    return [package.name]
+
+
+def _absent(lock: Lock, resolution: Resolution, name: str) -> Refusal:
+    builds = [p.name for p in resolution.packages if any(tool.name == name for tool in p.build)]
+    hint = did_you_mean(name, resolution.versions)
+    if name in (lock.request.options.without or ()):
+        hint = f"it was left out with --without {name}"
+    elif builds:
+        hint = f"it is used only to build {', '.join(builds)}"
+    return Refusal(f"{name} is not in the lock", hint=hint)
