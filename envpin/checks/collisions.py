@@ -21,7 +21,7 @@ def find_collisions(
     accepted: Sequence[AcceptedOverlap],
     read: Read,
 ) -> list[Finding]:
-    """`read(name, key)` gives one small file, or None; it is asked only for `__init__.py`."""
+    """`read(name, key)` gives one small file, or None; it is asked only about possible stubs."""
     by_name = {each.name: each for each in distributions}
     reasons = {tuple(sorted(overlap.packages)): overlap.reason for overlap in accepted}
     return [

@@ -10,13 +10,13 @@ from itertools import combinations
 
 from envpin.checks.entry_points import SCRIPT_GROUPS, may_repeat, parse_entry_points
 from envpin.checks.paths import SCRIPTS, installed_path, is_stray, module_of
-from envpin.checks.stubs import is_namespace_stub
+from envpin.checks.stubs import is_launcher, is_namespace_stub
 from envpin.model.release import Contents
 from envpin.model.target import Target
 
 Read = Callable[[str, str], "bytes | None"]
 
-# More differing __init__.py files than this are a copied tree, and not worth a request each.
+# More differing files than this are a copied tree, and not worth a request each.
 _MOST_STUBS = 8
 _EXTENSION_TAG = re.compile(r"\.(?:cpython-|cp)(\d+)[^/]*$")
 
@@ -93,8 +93,7 @@ def find_overlaps(
         overlap = between(one, other)
         for path in paths:
             (overlap.strays if is_stray(path[0]) else overlap.files).append(path[0])
-        keys = [path[1:] for path in paths if not is_stray(path[0])]
-        if _only_stubs(overlap.names, keys, read):
+        if _only_stubs(overlap.names, [path for path in paths if not is_stray(path[0])], read):
             overlap.files.clear()
     for loser, shadow in _shadows(trees, target):
         overlap = between(loser, shadow.winner)
@@ -104,10 +103,11 @@ def find_overlaps(
             overlap.shadows.append(shadow)
     for one, other, group, name in _entry_point_conflicts(by_name.values(), fold):
         overlap = between(one, other)
-        if group:
-            overlap.plugins.append(f"{group}:{name}")
-        else:
+        if not group:
             overlap.scripts.append(name)
+        # One that requires the other, as mlflow does mlflow-skinny, repeats plugins on purpose.
+        elif one not in by_name[other].via and other not in by_name[one].via:
+            overlap.plugins.append(f"{group}:{name}")
     return [each for _, each in sorted(overlaps.items()) if each.harmful or each.strays]
 
 
@@ -156,13 +156,24 @@ def _differing_files(
         yield one, other, sorted(paths)
 
 
-def _only_stubs(names: tuple[str, str], keys: Sequence[tuple[str, ...]], read: Read) -> bool:
-    if len(keys) > _MOST_STUBS or not all(
-        key.endswith(("/__init__.py", "/__init__.pyi")) for key, _ in keys
-    ):
-        return False
-    sources = (read(name, key) for pair in keys for name, key in zip(names, pair, strict=True))
-    return all(source is not None and is_namespace_stub(source) for source in sources)
+def _only_stubs(names: tuple[str, str], paths: Sequence[tuple[str, ...]], read: Read) -> bool:
+    """`paths` holds each installed path, then its key in either distribution."""
+
+    def is_init(path: str) -> bool:
+        return path.endswith(("/__init__.py", "/__init__.pyi"))
+
+    def is_stub(path: str, source: bytes | None) -> bool:
+        return source is not None and (is_namespace_stub if is_init(path) else is_launcher)(source)
+
+    return (
+        len(paths) <= _MOST_STUBS
+        and all(is_init(path) or ("/" not in path and path.endswith(".py")) for path, *_ in paths)
+        and all(
+            is_stub(path, read(name, key))
+            for path, *keys in paths
+            for name, key in zip(names, keys, strict=True)
+        )
+    )
 
 
 def _shadows(trees: Mapping[str, _Tree], target: Target) -> Iterator[tuple[str, Shadow]]:

@@ -1,4 +1,4 @@
-"""Telling a namespace package's `__init__.py` from one that holds real code."""
+"""Telling files that give an importer nothing from files that hold real code."""
 
 from __future__ import annotations
 
@@ -18,9 +18,20 @@ _BOILERPLATE = re.compile(
     """,
     re.VERBOSE,
 )
+_LAUNCHER = re.compile(
+    r"""(__version__ *=[^\n]*\s+)?if __name__ *== *['"]__main__['"] *:(?!.*\n\S).*""", re.DOTALL
+)
 
 
 def is_namespace_stub(source: bytes) -> bool:
-    """Read as text, since it may be Python 2."""
-    code = _PROSE.sub("", source.decode("utf-8-sig", "replace"))
-    return not _BOILERPLATE.sub("", code).strip("; \t\r\n")
+    return not _BOILERPLATE.sub("", _code(source)).strip("; \t\r\n")
+
+
+def is_launcher(source: bytes) -> bool:
+    """Only there for `python -m`, as is the jupyter.py of both jupyter and jupyter-core."""
+    return bool(_LAUNCHER.fullmatch(_code(source).strip()))
+
+
+def _code(source: bytes) -> str:
+    """As text, not a syntax tree, since it may be Python 2."""
+    return _PROSE.sub("", source.decode("utf-8-sig", "replace")).replace("\r", "")

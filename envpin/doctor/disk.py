@@ -65,7 +65,7 @@ class Disk:
         return self._digests[path]
 
     def stub_source(self, distribution: Installed, path: str) -> bytes | None:
-        """The distribution's own `__init__.py`, for telling a namespace stub.
+        """The distribution's own file, for telling a stub.
 
         An overwritten one is gone. If it was short, the one that replaced it speaks for both.
         """

@@ -120,17 +120,21 @@ class _Examination:
             yield Finding("clobber", "warning", message, (stale.name,))
 
     def _lost_files(self) -> Iterator[Finding]:
-        for name, damage in self.damage.items():
-            release = f"{name} {self.versions[name]}"
+        restored: set[str] = set()
+        for name in sorted(self.by_name, key=lambda name: len(self.by_name[name].files)):
+            release, damage = f"{name} {self.versions[name]}", self.damage[name]
             # Image builders prune tests to save space.
             lost = [path for path in damage.missing if not is_stray(path) and "/tests/" not in path]
-            if lost:
+            # Nobody wants to download TensorFlow for a script that TensorBoard brings back.
+            if not restored.issuperset(lost) and name not in self.plan.remove:
                 self.plan.restore.add(name)
+                restored.update(self.by_name[name].files)
+            if lost:
                 message = (
                     f"{release} has lost {counted(lost, 'file')}, as happens when a "
                     "distribution that shared them is uninstalled."
                 )
-                yield Finding("missing-files", "warning", message, (name,), "install it again")
+                yield Finding("missing-files", "warning", message, (name,))
             if damage.edited:
                 message = f"{release} differs from its record in {counted(damage.edited, 'file')}."
                 yield Finding("edited-files", "note", message, (name,))

@@ -87,6 +87,12 @@ def _platform(value: object) -> None:
         raise ValueError(f"`{value}` is not one of {', '.join(PLATFORMS)}")
 
 
+def _index(value: object) -> None:
+    # The value is not quoted back, since it may hold a password.
+    if not re.fullmatch(r"(https?|file)://[^\s@]+", _text(value)):
+        raise ValueError("it must be the address of an index, without credentials")
+
+
 def _environment(value: object) -> None:
     if not isinstance(value, dict):
         raise ValueError("it must be a table of variables")
@@ -130,7 +136,7 @@ _CHOICE_KEYS = {
     "exclusive": _FLAG,
     "variant-of": _NAME,
     "substitute": _NAME,
-    "index": _shaped(r"(https?|file)://[^\s@]+", "an index's address without credentials"),
+    "index": _index,
 }
 ROW_KEYS: dict[str, Check] = {
     "versions": lambda value: SpecifierSet(_text(value)),
