@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -11,6 +12,7 @@ from packaging.pylock import Pylock
 from uv import find_uv_bin
 
 from envpin.emit import render
+from envpin.exporting import pre_commit
 from envpin.lockfile import store
 from envpin.model.spec import Indexes, System
 from tests.emit.locks import folder, lock_of, repository, resolution, sdist, wheel
@@ -151,3 +153,14 @@ def test_the_commands_in_requirements_txt_install_it(stack):
         subprocess.run(pip, cwd="lock", check=True)
     assert held() == ["a-1.0", "new-1.0", "old-1.0"]
     assert output_of("import old, new; print(old.built_by, new.built_by)") == "1.0 2.0"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_hook_checks_every_tracked_lock(index, lock):
+    index.wheel("a", "1.0")
+    lock("a\n")
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "add", "lock"], check=True)
+    assert pre_commit.main([]) == 0
+    Path("lock/requirements.txt").write_text("edited")
+    assert pre_commit.main([]) == 1

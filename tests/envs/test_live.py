@@ -1,0 +1,84 @@
+"""Real packages, installed by the real tools."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from uv import find_uv_bin
+
+from tests.envs.stack import PYTHON, output_of
+
+pytestmark = pytest.mark.live
+
+CARTPOLE = "import gym; env = gym.make('CartPole-v0'); env.reset(); print(env.step(0)[1])"
+WITH_AN_SDIST = "docopt==0.6.2\nrequests[socks]==2.31.0\n"
+IMPORTS = "import docopt, socks; print(docopt.__version__)"
+
+
+def needs(tool):
+    return pytest.mark.skipif(not shutil.which(tool), reason=f"needs {tool}")
+
+
+def new_venv():
+    subprocess.run([sys.executable, "-m", "venv", "env"], check=True)
+
+
+@pytest.mark.parametrize(
+    ("gym", "python"), [("0.21.0", "3.8"), ("0.12.5", "2.7"), ("0.12.5", "3.5")]
+)
+def test_an_old_gym_steps_cartpole(lock, envpin, gym, python):
+    lock(f"gym=={gym}\n", python=python)
+    envpin("sync", "lock", "--venv", "env")
+    assert output_of(CARTPOLE) == "1.0"
+
+
+@needs("micromamba")
+def test_conda_keeps_a_package_left_out(lock, envpin):
+    lock(WITH_AN_SDIST, "--without", "pysocks", python=PYTHON)
+    Path("smoke.py").write_text(
+        "import docopt, importlib.util, requests\nassert not importlib.util.find_spec('socks')"
+    )
+    envpin("verify", "lock", "--via", "conda", "--smoke", "smoke.py")
+
+
+def test_pip_sync_accepts_requirements_txt(lock):
+    lock(WITH_AN_SDIST, python=PYTHON)
+    new_venv()
+    subprocess.run([find_uv_bin(), "pip", "install", "-p", "env", "pip-tools"], check=True)
+    subprocess.run(["env/bin/pip-sync", "lock/requirements.txt"], check=True)
+    assert output_of(IMPORTS) == "0.6.2"
+
+
+@pytest.mark.parametrize(
+    "install", [["pip", "--python", "env", "install"], ["uv", "pip", "install", "-p", "env"]]
+)
+def test_pip_and_uv_install_the_pylock(lock, envpin, install):
+    lock(WITH_AN_SDIST, "--platform", "linux-x86_64", "--platform", "macos-arm64", python=PYTHON)
+    envpin("export", "lock", "--format", "pylock", "--out", "pylock.toml")
+    new_venv()
+    subprocess.run([sys.executable, "-m", *install, "-r", "pylock.toml"], check=True)
+    assert output_of(IMPORTS) == "0.6.2"
+
+
+@needs("unshare")
+def test_a_download_installs_with_no_network(lock, envpin):
+    apart = ["unshare", "--net", *["--map-root-user"] * bool(os.getuid())]
+    if subprocess.run([*apart, "true"]).returncode:
+        pytest.skip("cannot make a network namespace")
+    lock(WITH_AN_SDIST, python=PYTHON)
+    envpin("download", "lock", "saved")
+    sync = ["sync", "lock", "--venv", "env", "--from", "saved", "--cache-dir", "empty"]
+    subprocess.run([*apart, sys.executable, "-m", "envpin", *sync], check=True)
+    assert output_of(IMPORTS) == "0.6.2"
+
+
+@needs("micromamba")
+def test_micromamba_installs_the_explicit_list(lock, envpin):
+    lock("six\n", python="3.9")
+    envpin("export", "lock", "--format", "conda-explicit", "--out", "explicit.txt")
+    create = ["micromamba", "create", "-y", "-p", Path("env").absolute(), "-f", "explicit.txt"]
+    subprocess.run(create, check=True)
+    assert output_of("import pip, sys; print(sys.version[:3])") == "3.9"
