@@ -1,0 +1,67 @@
+"""`envpin repair`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from envpin.cli.common import open_lock, with_settings
+from envpin.cli.console import Console
+from envpin.model.settings import Settings
+
+_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+
+
+@click.command("repair", context_settings={"show_default": True})
+@click.argument("lock")
+@click.argument("words", metavar="[-- COMMAND...]", nargs=-1)
+@click.option(
+    "--smoke",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The script that fails. Default: the test that `verify` runs.",
+)
+@click.option("--max-trials", type=click.IntRange(1), default=60, help="Stop after so many.")
+@click.option("--max-minutes", type=_POSITIVE, default=60, metavar="N", help="Stop after so long.")
+@click.option(
+    "--timeout", type=_POSITIVE, default=600, metavar="SECONDS", help="A longer test has failed."
+)
+@with_settings
+def command(
+    lock: str,
+    words: tuple[str, ...],
+    smoke: Path | None,
+    max_trials: int,
+    max_minutes: float,
+    timeout: float,
+    settings: Settings,
+    console: Console,
+) -> None:
+    """Find the release that broke a test, and lock again without it.
+
+    The lock gets the fewest constraints that make the test pass, and they are printed as rules.
+    """
+    from envpin.cli.lock import as_json, show
+    from envpin.envs.host import host_resolution
+    from envpin.repair import report
+    from envpin.repair.job import repair
+    from envpin.repair.lab import Bounds
+
+    stored = open_lock(lock, settings)
+    done = repair(stored, smoke, words, Bounds(max_trials, max_minutes, timeout), settings)
+    if done.locked:
+        show(done.locked, console)
+        answer = as_json(done.locked)
+        how = "To share it, give this to --rule-file:" if done.rules else "Locking again sufficed."
+        console.say(f"Repaired in {done.trials} trials. {how}")
+    else:
+        console.say(f"The test passes already, so {stored.folder} is unchanged")
+        versions = host_resolution(stored.lock).versions
+        answer = {"python": stored.lock.python, "packages": versions}
+        answer |= {"findings": [], "changed": False}
+    if console.as_json:
+        repairs = list(map(report.as_json, done.mends))
+        console.json(answer | {"trials": done.trials, "repairs": repairs, "rules": done.rules})
+    elif done.rules:
+        console.data(done.rules.rstrip())
