@@ -6,7 +6,7 @@ import json
 from urllib.parse import quote
 
 from envpin.emit.pins import Pin, merged
-from envpin.index.urls import without_credentials
+from envpin.index.urls import is_url, without_credentials
 from envpin.model.lock import Lock
 
 _ROOT = "environment"
@@ -45,7 +45,7 @@ def _component(pin: Pin, scope: str) -> dict[str, object]:
     # A purl says "this release on the public index", which a fork or a local folder is not.
     if origin is None:
         component["purl"] = f"pkg:pypi/{package.name}@{quote(package.version)}"
-    elif origin.kind != "path":
+    elif is_url(origin.location):
         url = quote(without_credentials(origin.location), safe="%/:?=&@+,")
         place = {"type": "vcs" if origin.kind == "git" else "distribution", "url": url}
         pinned = {"comment": f"commit {origin.commit}"} if origin.commit else {}

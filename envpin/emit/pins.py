@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlsplit
 
 from envpin.emit.text import checked
@@ -87,14 +87,18 @@ def requirement(package: Package, extras: Iterable[str] = ()) -> str:
     origin = package.origin
     if origin is None:
         return f"{name}=={checked('version', package.version)}"
-    if origin.kind != "path":
-        return f"{name} @ {origin_url(origin)}"
+    if is_url(origin.location):
+        return f"{name} @ {_origin_url(origin)}"
+    if origin.kind == "git":
+        # git takes no relative URL, and old pips take no `name @` before a URL without a host.
+        absolute = replace(origin, location=f"file://${{PWD}}/{quote(origin.location)}")
+        return f"{_origin_url(absolute)}{'&' if origin.subdirectory else '#'}egg={package.name}"
     if package.files and origin.subdirectory:
         return f"file:{quote(origin.location)}#subdirectory={quote(origin.subdirectory)}"
     return _path_requirement("/".join(filter(None, (origin.location, origin.subdirectory))))
 
 
-def origin_url(origin: Origin) -> str:
+def _origin_url(origin: Origin) -> str:
     url = safe_url(origin.location)
     if origin.kind == "git":
         url = f"git+{url}@{checked('commit', origin.commit)}"
@@ -142,7 +146,7 @@ def local_paths(lock: Lock, resolutions: Iterable[Resolution]) -> dict[str, bool
     """Each path that the lock names, and whether it is a file."""
     paths = {at: at.endswith(".html") for _, at in index_sources(lock) if not is_url(at)}
     for package in every_package(resolutions):
-        if package.origin and package.origin.kind == "path":
+        if package.origin and not is_url(package.origin.location):
             paths[package.origin.location] = bool(package.files)
     return paths
 

@@ -10,6 +10,7 @@ import tomli_w
 from envpin.emit.heading import heading
 from envpin.emit.pins import Pin, merged, platform_test
 from envpin.emit.text import checked, document
+from envpin.index.urls import is_url
 from envpin.model.lock import File, Lock
 from envpin.model.spec import Origin
 
@@ -48,7 +49,7 @@ def _package(pin: Pin, urls: Mapping[File, str], lock_folder: str) -> _Table:
 
 def _direct(origin: Origin, files: tuple[File, ...], lock_folder: str) -> _Table:
     place: _Table = {"url": origin.location}
-    if origin.kind == "path":
+    if not is_url(origin.location):
         place = {"path": posixpath.normpath(posixpath.join(lock_folder, origin.location))}
     if origin.subdirectory:
         place["subdirectory"] = origin.subdirectory

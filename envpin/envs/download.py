@@ -44,10 +44,10 @@ def download(
 
     settings.progress.step(f"Saving {len(files) + len(trees)} files")
     folder.mkdir(parents=True, exist_ok=True)
-    concurrently(save, files, DOWNLOADS)
-    for path, package in trees.items():
+    for path, package in trees.items():  # first, since `folder` may lie inside one of them
         if not is_saved_whole(path):
             save_tree(supply.tree(package), path)
+    concurrently(save, files, DOWNLOADS)
     return sorted([*files, *trees])
 
 

@@ -47,9 +47,7 @@ class IndexSupply(LockedFiles):
 
         if package.origin is None:
             raise InputError(f"not a valid lock: {package.name} has no files and no origin")
-        location = package.origin.location
-        if package.origin.kind == "path":
-            location = absolute(location, self.folder)
+        location = absolute(package.origin.location, self.folder)
         return materialise(replace(package.origin, location=location), self.settings)
 
 

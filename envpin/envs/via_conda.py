@@ -28,6 +28,7 @@ def conda_sandbox(stored: StoredLock, scratch: Path, settings: Settings) -> Iter
     tool = _tool()
     variables = isolated_variables() | {
         "PIP_INDEX_URL": expand_variables(default_index_url(settings)),
+        "PWD": str(file.parent),  # a local git repository's URL starts with it
         "CONDA_ALWAYS_YES": "true",
         "CONDA_REGISTER_ENVS": "false",
         "MAMBA_REGISTER_ENVS": "false",

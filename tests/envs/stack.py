@@ -7,6 +7,7 @@ from pathlib import Path
 from envpin.emit import render
 from envpin.lockfile import store
 from envpin.model.lock import File, Package
+from envpin.model.spec import Indexes
 from envpin.model.target import host_platform
 from tests.emit.locks import lock_of, resolution
 
@@ -51,10 +52,15 @@ class Stack:
         entry = self.index.sdist(name, "1.0", requires, files=files)
         return Package(name, "1.0", (locked_file(entry),), build=tuple(build), **fields)
 
-    def lock(self, *packages, smoke="", findings=(), folder="lock", **more):
+    def lock(self, *packages, smoke="", findings=(), indexes=None, **more):
         more = {"python": PYTHON, "platform": host_platform(), "pip": None, **more}
-        lock = lock_of(resolution(*packages, **more), smoke=smoke, findings=findings)
-        return store.write(Path(folder).absolute(), lock, render(lock))[0]
+        lock = lock_of(
+            resolution(*packages, **more),
+            smoke=smoke,
+            findings=findings,
+            indexes=indexes or Indexes(),
+        )
+        return store.write(Path("lock").absolute(), lock, render(lock))[0]
 
 
 def locked_file(entry):
@@ -69,6 +75,14 @@ def source_tree(folder, name, requires=""):
         f"Metadata-Version: 2.2\nName: {name}\nVersion: 1.0\n{requires}"
     )
     return folder
+
+
+def committed(folder):
+    """Makes the folder a git repository, and returns its commit."""
+    git = ["git", "-C", folder, "-c", "user.name=t", "-c", "user.email=t@t.test"]
+    for arguments in ("init -q", "add .", "commit -qm first"):
+        subprocess.run([*git, *arguments.split()], check=True)
+    return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
 
 
 def output_of(code, venv="env"):

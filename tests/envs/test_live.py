@@ -1,5 +1,6 @@
 """Real packages, installed by the real tools."""
 
+import base64
 import os
 import shutil
 import subprocess
@@ -9,7 +10,10 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from tests.envs.stack import PYTHON, output_of
+from envpin.direct import folder_digest
+from envpin.model.lock import Package
+from envpin.model.spec import Indexes, Origin, System
+from tests.envs.stack import PYTHON, Stack, committed, output_of, source_tree
 
 pytestmark = pytest.mark.live
 
@@ -82,3 +86,35 @@ def test_micromamba_installs_the_explicit_list(lock, envpin):
     create = ["micromamba", "create", "-y", "-p", Path("env").absolute(), "-f", "explicit.txt"]
     subprocess.run(create, check=True)
     assert output_of("import pip, sys; print(sys.version[:3])") == "3.9"
+
+
+@needs("buildah")
+def test_an_image_takes_local_sources_and_keeps_no_secret(
+    stack, make_index, envpin, monkeypatch, tmp_path
+):
+    if subprocess.run(["buildah", "inspect", "python:3.10-slim-bookworm"]).returncode:
+        pytest.skip("needs the base image")
+    monkeypatch.setenv("BUILDAH_ISOLATION", "chroot")  # so that the build reaches loopback
+    monkeypatch.setenv("TOKEN", "hunter2")
+    private, login = make_index(), f"Basic {base64.b64encode(b'me:hunter2').decode()}"
+    private.fault = lambda asked: (
+        asked.headers.get("Authorization") != login and not asked.reply(401)
+    )
+    url, build = private.url.replace("//", "//me:${TOKEN}@"), (stack.maker(),)
+    repository = Origin("git", "../repo", commit=committed(source_tree(tmp_path / "repo", "g")))
+    digest = folder_digest(source_tree(tmp_path / "my lib", "m"))
+    smoke = """
+import g, m, os, secret, shutil, subprocess
+assert os.getuid() and not shutil.which("gcc") and os.environ["MODE"] == "$(id) \\\\"
+assert subprocess.call(["grep", "-rq", "hunter2", "/opt/venv"]) == 1
+"""
+    stack.lock(
+        Package("g", "1.0", origin=repository, build=build),
+        Package("m", "1.0", origin=Origin("path", "../my lib", sha256=digest), build=build),
+        Stack(private).wheel("secret", index=url),
+        indexes=Indexes(extra_urls=(url,)),
+        system=System(env={"MODE": "$(id) \\"}),
+        smoke=smoke,
+        python="3.10",
+    )
+    envpin("verify", "lock", "--via", "docker")

@@ -14,9 +14,10 @@ from uv import find_uv_bin
 from envpin.emit import render
 from envpin.exporting import pre_commit
 from envpin.lockfile import store
-from envpin.model.spec import Indexes, System
+from envpin.model.lock import Package
+from envpin.model.spec import Indexes, Origin, System
 from tests.emit.locks import folder, lock_of, repository, resolution, sdist, wheel
-from tests.envs.stack import held, output_of
+from tests.envs.stack import committed, held, output_of, source_tree
 
 
 @pytest.fixture
@@ -141,6 +142,18 @@ def test_apptainer_copies_what_it_installs_and_keeps_no_compiler(export):
 def test_the_locks_own_files_are_not_overwritten(export):
     two_platforms()
     assert "lock's own files" in export("requirements", "--out", "lock", status=2).stderr
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_local_repository_is_found_from_the_locks_folder(stack, envpin, tmp_path):
+    commit = committed(source_tree(tmp_path / "my repo", "g"))
+    origin = Origin("git", "../my repo", commit=commit)
+    stack.lock(Package("g", "1.0", origin=origin, build=(stack.maker(),)))
+    envpin("sync", "lock", "--venv", "env")
+    assert held() == ["g-1.0"]
+    line = Path("lock/requirements-direct.txt").read_text().splitlines()[1]
+    assert line == f"git+file://${{PWD}}/../my%20repo@{commit}#egg=g"
+    assert "--build-context 'local-1=../my repo'" in Path("lock/Dockerfile").read_text()
 
 
 def test_the_commands_in_requirements_txt_install_it(stack):
