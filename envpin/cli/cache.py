@@ -30,7 +30,9 @@ def show(settings: Settings, console: Console) -> None:
 
 
 @command.command("prune")
-@click.option("--days", type=click.FloatRange(0), default=30, help="Keep what is newer. Default: 30.")
+@click.option(
+    "--days", type=click.FloatRange(0), default=30, help="Keep what is newer. Default: 30."
+)
 @click.option("--all", "everything", is_flag=True, help="Remove everything, fetched Pythons too.")
 @with_settings
 def prune(days: float, everything: bool, settings: Settings, console: Console) -> None:

@@ -41,7 +41,9 @@ def _show(spec: Spec, console: Console) -> None:
         console.data(click.wrap_text(need.reason, 100, "    ", "    "))
     if spec.system.apt:
         console.data(f"\nSystem packages: {', '.join(spec.system.apt)}")
-    console.data(f"\nLock it with `envpin lock {spec.name}`; test it with `envpin verify {spec.name}`.")
+    console.data(
+        f"\nLock it with `envpin lock {spec.name}`; test it with `envpin verify {spec.name}`."
+    )
 
 
 def _as_json(spec: Spec) -> dict[str, object]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import os
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from time import sleep, time
 from typing import TYPE_CHECKING, TypeVar
 
 from envpin.index import limits
@@ -66,7 +66,7 @@ class Http:
                         hint="try again later, or name another index with --index-url",
                     ) from None
                 self._settings.progress.detail(f"retrying {url}: {failure}")
-                time.sleep(pause)
+                sleep(pause)
 
     def download(self, url: str, destination: Path, sha256: str = "") -> str:
         """Save the file whole or not at all, and return its digest."""
@@ -104,6 +104,8 @@ def save(response: Response, destination: Path, sha256: str) -> str:
         if sha256 and digest.hexdigest() != sha256:
             if "html" in response.headers.get("content-type", ""):
                 raise Transient("it gave a web page, such as a login page, instead of the file")
+            if not response.is_framed:
+                raise Transient("the body was cut short, or has the wrong hash")
             raise wrong_hash(destination.name, sha256, digest.hexdigest())
         temporary.replace(destination)
     finally:
@@ -121,7 +123,8 @@ def _local_response(url: str) -> Iterator[Response]:
     if not path.is_file():
         yield Response(url, 404, {}, iter(()))
         return
-    headers = {"content-type": "text/html"} if path.suffix in (".html", ".htm") else {}
+    headers = {"content-length": str(path.stat().st_size)}
+    headers |= {"content-type": "text/html"} if path.suffix in (".html", ".htm") else {}
     with path.open("rb") as file:
         yield Response(url, 200, headers, iter(lambda: file.read(1 << 20), b""))
 
@@ -143,4 +146,4 @@ def _retry_after(header: str) -> float | None:
     from email.utils import mktime_tz, parsedate_tz
 
     moment = parsedate_tz(header)
-    return mktime_tz(moment) - time.time() if moment else None
+    return mktime_tz(moment) - time() if moment else None

@@ -143,8 +143,7 @@ def _read(response: Response) -> tuple[list[Link], str]:
         raise response.refusal()
     body, headers = response.body(limits.LISTING_BYTES), response.headers
     # Without a length, only the closing tag shows that an HTML page arrived whole.
-    is_framed = "content-length" in headers or "transfer-encoding" in headers
     opened = re.search(rb"<(html|body)\b", body[:1000], re.IGNORECASE)
-    if not is_framed and opened and not re.search(rb"(?i)</(html|body)>", body[-1000:]):
+    if not response.is_framed and opened and not re.search(rb"(?i)</(html|body)>", body[-1000:]):
         raise Transient("the body was cut short")
     return read_page(response.url, headers.get("content-type", ""), body)

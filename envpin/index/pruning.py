@@ -9,15 +9,28 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from envpin.paths import TEMPORARY_PREFIX
+
 # Only what envpin made is touched, since --cache-dir may name a folder with other things in it.
-_OURS = re.compile(r"[a-z-]+-v\d+|files|built|envs|conda|git|direct|uv|pythons")
+_DIGEST = rf"(removed-\d+-)?([0-9a-f]{{16,}}(\.\w+)?|{re.escape(TEMPORARY_PREFIX)}.*)"
+_ENTRIES = {
+    r"[a-z-]+-v\d+|archives|built|envs|files|git": _DIGEST,
+    "conda": r"(removed-\d+-)?(packages|repodata)",
+    "pythons": r"(removed-\d+-)?\d[\d.]+-(linux|macos|windows)-\w+",
+}
 _INTERPRETERS = "pythons"  # environments made by `sync` point at these
 _DAY = 24 * 60 * 60
 
 
-def _parts(root: Path) -> list[Path]:
-    found = root.iterdir() if root.is_dir() else ()
-    return sorted(p for p in found if _OURS.fullmatch(p.name) and p.is_dir() and not p.is_symlink())
+def _entries(root: Path) -> list[Path]:
+    return [
+        entry
+        for part in (root.iterdir() if root.is_dir() else ())
+        for folders, names in _ENTRIES.items()
+        if re.fullmatch(folders, part.name) and part.is_dir()
+        for entry in part.iterdir()
+        if re.fullmatch(names, entry.name)
+    ]
 
 
 def _stats(path: Path) -> Iterator[os.stat_result]:
@@ -31,18 +44,15 @@ def _stats(path: Path) -> Iterator[os.stat_result]:
 
 def size_of(root: Path) -> int:
     """In bytes, counting a hard-linked file once."""
-    return sum({s.st_ino: s.st_size for part in _parts(root) for s in _stats(part)}.values())
+    return sum({s.st_ino: s.st_size for entry in _entries(root) for s in _stats(entry)}.values())
 
 
 def prune(root: Path, days: float | None) -> None:
     """Remove entries unused for `days`. None removes everything, fetched Pythons included."""
-    for part in _parts(root):
-        if days is not None and part.name == _INTERPRETERS:
-            continue
-        # Installers' own caches are removed whole or not at all.
-        for entry in [part] if part.name in ("conda", "uv") else list(part.iterdir()):
-            if days is None or _last_use(entry) < time.time() - days * _DAY:
-                _remove(entry)
+    for entry in _entries(root):
+        may_go = days is not None and entry.parent.name != _INTERPRETERS
+        if days is None or (may_go and _last_use(entry) < time.time() - days * _DAY):
+            _remove(entry)
 
 
 def _last_use(entry: Path) -> float:

@@ -25,6 +25,11 @@ class Response:
     headers: Mapping[str, str]  # look up with lower-case keys
     chunks: Iterator[bytes]
 
+    @property
+    def is_framed(self) -> bool:
+        """Whether HTTP itself shows that the body arrived whole."""
+        return "content-length" in self.headers or "transfer-encoding" in self.headers
+
     def limited(self, limit: int) -> Iterator[bytes]:
         total = 0
         for chunk in self.chunks:

@@ -105,12 +105,13 @@ def _rule_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding
     rules = load_rules(files, builtin=options.rules is not False)
     new: set[str] = set()
     for resolution in stored.lock.resolutions:
-        known = {(each.rule, each.package, each.effects) for each in resolution.rules}
+        known = {(each.rule, each.package): set(each.effects) for each in resolution.rules}
+        locked = resolution.versions
         for package in resolution.packages:
             # A rule's own additions are in `requires`, but were not in the metadata.
             added = {
                 name_of(effect.removeprefix("add "))
-                for _, name, effects in known
+                for (_, name), effects in known.items()
                 for effect in effects
                 if name == package.name and effect.startswith("add ")
             }
@@ -123,11 +124,10 @@ def _rule_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding
                 not package.from_source and not package.files[0].name.endswith("-any.whl"),
                 package.from_source,
             )
-            new |= {
-                effect.rule
-                for effect in rules.effects(subject)
-                if (effect.rule, package.name, effects_in_words(effect)) not in known
-            }
+            for effect in rules.effects(subject):
+                words = effects_in_words(effect, locked)
+                if set(words) - known.get((effect.rule, package.name), set()):
+                    new.add(effect.rule)
     if new:
         message = f"newer rules match this lock: {', '.join(sorted(new))}"
         yield Finding("newer-rules", "note", message, hint=f"to apply them, {run}")

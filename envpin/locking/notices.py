@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from envpin.model.finding import Finding, Severity
 from envpin.model.lock import AppliedRule
@@ -128,10 +128,11 @@ def _about_dates(solution: Solution) -> Iterator[Finding]:
         yield Finding("undated", "warning" if is_asked else "note", message, tuple(undated), hint)
 
 
-def effects_in_words(effect: Effect) -> tuple[str, ...]:
+def effects_in_words(effect: Effect, locked: Collection[str]) -> tuple[str, ...]:
+    """Less the caps on packages that are not in the lock."""
     system = effect.system
     groups = {
-        "cap": effect.cap,
+        "cap": tuple(text for text in effect.cap if parse(text).name in locked),
         "add": effect.add,
         "drop": effect.drop,
         "build with": effect.build,
@@ -148,7 +149,8 @@ def applied_rules(solution: Solution) -> Iterator[AppliedRule]:
         if rule := solution.catalogue.project(name).offer(position).substitute:
             yield AppliedRule(rule.rule, name, (f"substitute {rule.name}",), rule.reason)
         for effect in solution.catalogue.release(name, position).effects:
-            yield AppliedRule(effect.rule, name, effects_in_words(effect), effect.reason)
+            if words := effects_in_words(effect, solution.graph.pins):
+                yield AppliedRule(effect.rule, name, words, effect.reason)
 
 
 def departures(solution: Solution) -> Iterator[str]:

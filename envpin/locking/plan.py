@@ -198,19 +198,13 @@ class Planner:
         before = self._kept(settled.solution.catalogue.problem.target)
         kept = "kept from the previous lock" if before else "shared with another platform"
         resolution, findings = self._assembler.resolution(settled.solution, settled.needs, kept)
-        if not before:
+        asked = self._earlier.lock and self._earlier.lock.request
+        is_same = asked and (asked.digest, asked.options) == (self._request.digest, self._options)
+        if not (before and is_same and resolution.versions == before.versions):
             return resolution, findings
         # A newer release on the index is no reason to reword a choice that stands.
-        old = {package.name: package for package in before.packages}
-        packages = tuple(
-            replace(p, why=was.why)
-            if (was := old.get(p.name))
-            and (was.version, was.asked, was.via) == (p.version, p.asked, p.via)
-            and (p.why in (kept, was.why) or resolution.versions == before.versions)
-            and self._options == (self._earlier.lock and self._earlier.lock.request.options)
-            else p
-            for p in resolution.packages
-        )
+        pairs = zip(resolution.packages, before.packages, strict=True)
+        packages = tuple(replace(package, why=was.why) for package, was in pairs)
         return replace(resolution, packages=packages), findings
 
     def _about_options(self, resolutions: Sequence[Resolution]) -> list[Finding]:

@@ -128,7 +128,7 @@ class Catalogue:
             problem.target,
             date.fromisoformat(project.days[position]) if project.days[position] else None,
             frozenset(each.name for each in self.declared(metadata, "")),
-            offer.is_compiled,
+            offer.is_compiled or metadata.needs_compiler,
             offer.is_sdist or project.is_direct,
         )
         return Release(metadata, problem.rules.effects(subject))

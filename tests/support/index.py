@@ -60,14 +60,18 @@ def build_sdist(stem, files):
 class LoopbackIndex:
     """`fault(handler)` may answer a request itself, and returns True if it did."""
 
-    def __init__(self, *, html=False, pep658=False, ranges=True, max_age=None, latency=0.0):
+    def __init__(
+        self, *, html=False, pep658=False, ranges=True, max_age=None, latency=0.0, tls=None
+    ):
         self.html, self.pep658, self.ranges = html, pep658, ranges
         self.max_age, self.latency = max_age, latency
         self.projects, self.blobs = {}, {}
         self.requests, self.sent, self.fault = [], 0, None
         self.server = _Server(("127.0.0.1", 0), _Handler)
         self.server.index = self
-        self.root = f"http://127.0.0.1:{self.server.server_port}"
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        self.root = f"{'https' if tls else 'http'}://127.0.0.1:{self.server.server_port}"
         self.url = f"{self.root}/simple"
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
 
