@@ -101,13 +101,12 @@ def find_overlaps(
             overlap.strays.append(shadow.hidden_path)
         else:
             overlap.shadows.append(shadow)
-    for one, other, group, name in _entry_point_conflicts(by_name.values(), fold):
+    for one, other, group, name in _entry_point_conflicts(by_name, fold):
         overlap = between(one, other)
-        if not group:
-            overlap.scripts.append(name)
-        # One that requires the other, as mlflow does mlflow-skinny, repeats plugins on purpose.
-        elif one not in by_name[other].via and other not in by_name[one].via:
+        if group:
             overlap.plugins.append(f"{group}:{name}")
+        else:
+            overlap.scripts.append(name)
     return [each for _, each in sorted(overlaps.items()) if each.harmful or each.strays]
 
 
@@ -218,11 +217,11 @@ def _module_choices(tree: _Tree, tag: str) -> Iterator[tuple[str, tuple[int, str
 
 
 def _entry_point_conflicts(
-    distributions: Iterable[Distribution], fold: Callable[[str], str]
+    by_name: Mapping[str, Distribution], fold: Callable[[str], str]
 ) -> Iterator[tuple[str, str, str, str]]:
     """Two names, then a plugin's group and name; a script has no group."""
     declared: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for each in distributions:
+    for each in by_name.values():
         for key in each.contents.files:
             # The target of a script shipped as a file is empty: those are compared as files.
             if "scripts" in key and (path := installed_path(key)).startswith(SCRIPTS):
@@ -234,5 +233,12 @@ def _entry_point_conflicts(
                 declared[group, name][each.name] = target
     for (group, name), targets in sorted(item for item in declared.items() if len(item[1]) > 1):
         for one, other in combinations(targets, 2):
-            if group or targets[one] != targets[other]:
+            ours, theirs = targets[one], targets[other]
+            # Publishers repeat a dependency's entry points on purpose: mlflow has mlflow-skinny's
+            # plugins, and TensorFlow has a script into the main module of TensorBoard.
+            if one in by_name[other].via or other in by_name[one].via:
+                conflict = not group and ours.partition(":")[0] != theirs.partition(":")[0]
+            else:
+                conflict = bool(group) or ours != theirs
+            if conflict:
                 yield one, other, group, name

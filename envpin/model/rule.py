@@ -19,7 +19,7 @@ class Subject:
     target: Target
     released: date | None = None
     dependencies: frozenset[str] = frozenset()  # the names that its metadata requires
-    compiled: bool = False  # the target installs a platform-specific wheel of it
+    compiled: bool = False  # a platform-specific wheel, or an sdist with an extension
     from_source: bool = False
 
 

@@ -126,6 +126,13 @@ def test_a_plugin_repeated_by_a_dependency_is_by_design():
     assert verdicts(dist("a", points=points), dist("a-core", points=points, via=("a",))) == []
 
 
+@pytest.mark.parametrize(("target", "expected"), [("core.cli:run", []), ("a.cli:main", CLOBBER)])
+def test_a_script_shared_with_a_dependency(target, expected):
+    ours = dist("a", points=f"[console_scripts]\ngo = {target}")
+    theirs = dist("core", points="[console_scripts]\ngo = core.cli:main", via=("a",))
+    assert verdicts(ours, theirs) == expected
+
+
 def test_a_script_file_collides_with_an_entry_point():
     pair = dist("a", {"a-1.data/scripts/go": "1"}), dist("b", points="[console_scripts]\ngo = b:f")
     assert verdicts(*pair) == CLOBBER
