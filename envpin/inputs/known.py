@@ -1,6 +1,10 @@
 """Names that turn up in dependency files and are not what their author meant."""
 
-# Installing these does nothing good anywhere. Name: why.
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 _UBUNTU = """
     apparmor apt-clone apt-xapian-index apturl aptdaemon brlapi catfish cloud-init
     command-not-found cupshelpers defer distro-info duplicity gufw hibagent ec2-hibinit-agent
@@ -15,20 +19,17 @@ _UBUNTU = """
     adium-theme-ubuntu unity-lens-photos oneconf software-center-aptd-plugins
 """
 # These are real distributions too, so they go only from a file that is a system's freeze.
-UBUNTU_IF_FREEZE = frozenset(
-    """defer duplicity pam pycups python-debian sos ssh-import-id systemd-python dbus-python
-    pygobject pycairo launchpadlib""".split()
-)
-UBUNTU = frozenset(_UBUNTU.split()) - UBUNTU_IF_FREEZE
+UBUNTU_IF_FREEZE = word_set("""defer duplicity pam pycups python-debian sos
+    ssh-import-id systemd-python dbus-python
+    pygobject pycairo launchpadlib""")
+UBUNTU = word_set(_UBUNTU) - UBUNTU_IF_FREEZE
 
-CONDA_OWN = frozenset(
-    """
+CONDA_OWN = word_set("""
     anaconda anaconda-anon-usage anaconda-client anaconda-navigator anaconda-project boa clyent
     conda conda-build conda-content-trust conda-env conda-index conda-libmamba-solver conda-pack
     conda-package-handling conda-package-streaming conda-repo-cli conda-token conda-verify
     libmambapy menuinst mkl-fft mkl-random mkl-service navigator-updater pycosat ruamel-yaml-conda
-    """.split()
-)
+    """)
 
 # The right name, and whether the wrong name's version numbers are the right name's.
 RENAMED = {
@@ -71,11 +72,13 @@ NOT_STDLIB = frozenset({"configparser", "compression", "profiling", "readline"})
 
 ONLY_ON = {
     **dict.fromkeys(
-        """pywin32 pypiwin32 pywinpty wincertstore win-inet-pton win-unicode-console pyreadline
-        pyreadline3 windows-curses comtypes wmi twisted-iocpsupport tensorflow-intel""".split(),
+        word_set("""pywin32 pypiwin32 pywinpty wincertstore win-inet-pton
+            win-unicode-console pyreadline
+        pyreadline3 windows-curses comtypes wmi twisted-iocpsupport tensorflow-intel"""),
         "win32",
     ),
     **dict.fromkeys(
-        "appnope appscript applaunchservices pyobjc pyobjc-core tensorflow-metal".split(), "darwin"
+        word_set("appnope appscript applaunchservices pyobjc pyobjc-core tensorflow-metal"),
+        "darwin",
     ),
 }

@@ -2,36 +2,36 @@
 
 import re
 
-_NATIVE = frozenset(
-    """
+from envpin.inputs.known import word_set
+
+_NATIVE = word_set("""
     alsa-lib aom atk attr autoconf automake bash bazel binutils blas blas-devel blosc boost
     boost-cpp brotli-bin brunsli bzip2 c-ares c-blosc2 ca-certificates cairo cfitsio charls clang
     clangdev compilers console-shortcut cpuonly c-compiler cxx-compiler cub cupti curl cyrus-sasl
     dav1d dbus double-conversion eigen expat ffmpeg fftw fmt font-util fontconfig freeglut
     freetype freexl fribidi gcc gdk-pixbuf geos geotiff gettext gflags gfortran giflib git git-lfs
-    gl2ps glew glib glib-tools glog glpk gmp gnutls graphite2 graphviz grpc-cpp gsl gst-plugins-base
-    gstreamer gtk2 gtk3 gts gxx harfbuzz hdf4 hdf5 icc-rt icu intel-openmp jasper jbig jpeg json-c
-    jsoncpp jxrlib kealib keyutils krb5 lame lcms2 lerc llvm llvm-openmp lmdb-cpp lz4-c lzo m4 magma
-    make mesa mesalib metis mkl mkl-devel mkl-include mkl-dnn mpc mpfr mpg123 mpi mpich mpich2
-    mysql mysql-common mysql-libs nccl ncurses nettle ninja-base nodejs nomkl nspr nss ocl-icd
-    openblas openblas-devel openh264 openjdk openjpeg openmpi openssl orc osmesa p11-kit pandoc pango
-    patch patchelf pcre pcre2 perl pixman pkg-config poppler poppler-data portaudio postgresql
-    powershell-shortcut proj proj4 pthread-stubs pulseaudio pybind11-abi python-abi python-app
-    pytorch-cuda pytorch-mutex qhull qt qt-main qt-webengine qtwebkit re2 readline reproc reproc-cpp
-    rhash ripgrep sdl sdl2 sed snappy sqlite suitesparse svt-av1 swig tbb tbb-devel tiledb tk
-    tmux tzcode tzdata ucrt unixodbc unzip utf8proc vc vc14-runtime vim wget wheel-abi winpty x264 x265
-    xerces-c xz yaml yaml-cpp zeromq zfp zlib zlib-ng zstd abseil-cpp arrow-cpp cudatoolkit-dev
-    backports get-terminal-size mutex
-    """.split()
-)
+    gl2ps glew glib glib-tools glog glpk gmp gnutls graphite2 graphviz grpc-cpp gsl
+    gst-plugins-base gstreamer gtk2 gtk3 gts gxx harfbuzz hdf4 hdf5 icc-rt icu intel-openmp jasper
+    jbig jpeg json-c jsoncpp jxrlib kealib keyutils krb5 lame lcms2 lerc llvm llvm-openmp lmdb-cpp
+    lz4-c lzo m4 magma make mesa mesalib metis mkl mkl-devel mkl-include mkl-dnn mpc mpfr mpg123
+    mpi mpich mpich2 mysql mysql-common mysql-libs nccl ncurses nettle ninja-base nodejs nomkl
+    nspr nss ocl-icd openblas openblas-devel openh264 openjdk openjpeg openmpi openssl orc osmesa
+    p11-kit pandoc pango patch patchelf pcre pcre2 perl pixman pkg-config poppler poppler-data
+    portaudio postgresql powershell-shortcut proj proj4 pthread-stubs pulseaudio pybind11-abi
+    python-abi python-app pytorch-cuda pytorch-mutex qhull qt qt-main qt-webengine qtwebkit re2
+    readline reproc reproc-cpp rhash ripgrep sdl sdl2 sed snappy sqlite suitesparse svt-av1 swig
+    tbb tbb-devel tiledb tk tmux tzcode tzdata ucrt unixodbc unzip utf8proc vc vc14-runtime vim
+    wget wheel-abi winpty x264 x265 xerces-c xz yaml yaml-cpp zeromq zfp zlib zlib-ng zstd
+    abseil-cpp arrow-cpp cudatoolkit-dev backports get-terminal-size mutex
+""")
 _NATIVE_PATTERN = re.compile(
     r"-|lib|xorg-|xcb-|r-|m2w?(64)?-|msys2-|vs20\d\d|fonts?-|aws-(c|sdk|checksums|crt)-?|cuda(\d|-)"
     r"|magma-cuda|.*-(linux|osx|win)-(64|aarch64|arm64)$|.*-cos[67]-|.*-mutex$"
 )
-_PYTHON_AFTER_ALL = frozenset(
-    """librosa libcst libclang libtmux libsass libpysal liblinear libsvm libarchive-c libconf
-    cuda-python""".split()
-)
+_PYTHON_AFTER_ALL = word_set("""
+    librosa libcst libclang libtmux libsass libpysal liblinear libsvm libarchive-c libconf
+    cuda-python
+""")
 
 # Not in `known.RENAMED`, since to pip these names are right, or mean something else.
 RENAMED = {

@@ -13,6 +13,8 @@ from envpin.inputs import limits
 from envpin.inputs.draft import Draft, shown
 from envpin.model.errors import InputError
 
+_KINDS: dict[type, str] = {list: "a list", dict: "a table", str: "a string"}
+
 
 class Document:
     def __init__(self, path: Path, text: str, is_json: bool = False) -> None:
@@ -47,7 +49,7 @@ class Document:
         if value is None:
             return kind()
         if not isinstance(value, kind):
-            expected = {list: "a list", dict: "a table", str: "a string"}[kind]
+            expected = _KINDS[kind]
             raise InputError(f"`{trail[-1]}` must be {expected}", where=self.where(*trail))
         return value
 

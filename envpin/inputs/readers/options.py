@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from envpin.inputs.draft import Draft
+from envpin.inputs.known import word_set
 from envpin.inputs.lines import quoted
 from envpin.inputs.origins import local_location
 from envpin.model.errors import InputError, did_you_mean
@@ -18,19 +19,19 @@ _SHORT |= {"f": "find-links", "t": "target", "C": "config-settings"}
 _HONOURED_WITH_VALUE = {"requirement", "constraint", "editable", "index-url", "find-links"}
 _HONOURED_WITH_VALUE |= {"extra-index-url", "only-binary", "no-binary", "hash"}
 _HONOURED = {"pre", "no-index", "require-hashes", *_HONOURED_WITH_VALUE}
-_WITH_VALUE = _HONOURED_WITH_VALUE | set(
-    """trusted-host use-feature use-deprecated install-option global-option config-settings
+_WITH_VALUE = _HONOURED_WITH_VALUE | word_set("""
+    trusted-host use-feature use-deprecated install-option global-option config-settings
     allow-external allow-unverified allow-insecure target prefix root src upgrade-strategy
     progress-bar timeout default-timeout retries cache-dir proxy cert log exists-action
-    root-user-action python platform python-version""".split()
-)
-_IGNORED_FLAGS = set(
-    """no-deps no-dependencies prefer-binary allow-all-external process-dependency-links upgrade
-    user quiet verbose no-cache-dir no-cache force-reinstall ignore-installed no-use-wheel
-    use-wheel no-build-isolation use-pep517 no-use-pep517 always-unzip ignore-requires-python
+    root-user-action python platform python-version
+""")
+_IGNORED_FLAGS = word_set("""
+    no-deps no-dependencies prefer-binary allow-all-external process-dependency-links upgrade user
+    quiet verbose no-cache-dir no-cache force-reinstall ignore-installed no-use-wheel use-wheel
+    no-build-isolation use-pep517 no-use-pep517 always-unzip ignore-requires-python
     disable-pip-version-check no-warn-script-location no-warn-conflicts break-system-packages
-    system use-mirrors no-input compile no-compile""".split()
-)
+    system use-mirrors no-input compile no-compile
+""")
 _ALL = _HONOURED | _WITH_VALUE | _IGNORED_FLAGS
 
 Option = tuple[str, str]  # its long name and its value; the name is empty for a plain word

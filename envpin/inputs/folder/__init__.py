@@ -1,0 +1,1 @@
+"""Reads a whole project: its best declaration, its imports, and what its other files hint."""

@@ -1,0 +1,90 @@
+"""Versions that a project mentions outside its dependency file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from envpin.inputs.known import RENAMED
+from envpin.inputs.lines import plain
+from envpin.metadata.files import FolderTree, read_text
+from envpin.metadata.lenient import mend_specifier
+from envpin.model.names import normalise
+
+MAX_FILES = 12
+MAX_TEXT = 300_000
+
+_PROSE = re.compile(r"(docs?/)?(readme|install|installation|setup)(\.(md|rst|txt|markdown))?")
+_DOCKERFILE = re.compile(r"((\.?docker\w*|\.devcontainer|binder)/)?([\w.-]*\.)?dockerfile[\w.-]*")
+_VERSION = r"\d{1,4}(?:\.\d{1,4}){1,3}"
+_PIN = re.compile(
+    rf"(?<![\w./-])([A-Za-z][\w.-]{{0,60}}) ?(==?) ?({_VERSION})(\.\*)?(?![.\d]*[a-z])"
+)
+_IMAGE = re.compile(r"^FROM +(?:\S+/)?(tensorflow|pytorch)/\1:(\d+\.\d+(?:\.\d+)?)", re.M | re.I)
+# Prose is read only for these: their names are not ordinary words, and their versions matter most.
+_FRAMEWORKS = "tensorflow|pytorch|torch|keras|theano|chainer|mxnet|jax|torchvision|torchtext|gym"
+_MENTION = re.compile(
+    rf"(?<![\w/.-])({_FRAMEWORKS})(?:-gpu)?(?:\]\([^)\s]{{1,200}}\))?[ *`:(\[]{{1,4}}"
+    rf"(?:from )?(?:version |ver\. )?(>=? ?)?[rv]?({_VERSION})"
+    rf"(?:(?: to |-| - | ~ | or | and |, |/)[rv]?({_VERSION}))?"
+    r"(\+|\)?,? (?:or|and) (?:higher|later|above|newer|greater|up))?",
+    re.IGNORECASE,
+)
+_SAME = {"tensorflow-gpu": "tensorflow", "tensorflow-cpu": "tensorflow"}
+
+
+class Hint(NamedTuple):
+    specifier: str
+    evidence: str  # a file below the root, or words
+
+
+def notes(tree: FolderTree) -> dict[str, str]:
+    """The text of the Dockerfiles, then of the README and its like."""
+    paths = sorted(tree.paths, key=lambda path: (path.count("/"), len(path), path))
+    chosen = [p for kind in (_DOCKERFILE, _PROSE) for p in paths if kind.fullmatch(p.lower())]
+    return {path: plain((read_text(tree, path) or "")[:MAX_TEXT]) for path in chosen[:MAX_FILES]}
+
+
+def is_dockerfile(path: str) -> bool:
+    return "dockerfile" in path.lower()
+
+
+def _name(written: str) -> str:
+    name = normalise(written)
+    renamed, same_versions = RENAMED.get(name, (name, True))
+    return _SAME.get(name, renamed if same_versions else name)
+
+
+def _series(version: str) -> str:
+    """`1.4` in prose means any 1.4.x."""
+    return f"=={version}" if version.count(".") > 1 else f"=={version}.*"
+
+
+def _exact(text: str) -> Iterator[tuple[str, str]]:
+    for match in _IMAGE.finditer(text):
+        yield _name(match[1]), _series(match[2])
+    for line in text.replace("\\\n", " ").split("\n"):
+        for match in _PIN.finditer(line[:2000]):
+            if match[2] == "==" or re.search(r"(conda|mamba) ", line):
+                yield _name(match[1]), _series(match[3])
+
+
+def _mentioned(text: str, floors: bool) -> Iterator[tuple[str, str]]:
+    for match in _MENTION.finditer(text):
+        if bool(match[2] or match[5]) == floors:
+            version = match[4] or match[3]
+            yield _name(match[1]), f">={version}" if floors else _series(version)
+
+
+def version_hints(texts: Mapping[str, str]) -> dict[str, Hint]:
+    """A command beats a sentence, and a version beats a floor. Then the first mention wins."""
+    hints: dict[str, Hint] = {}
+    for reader in (_exact, lambda t: _mentioned(t, False), lambda t: _mentioned(t, True)):
+        for path, text in texts.items():
+            if is_dockerfile(path):
+                text = re.sub(r"(?m)^[ \t]*#.*", "", text)
+            for name, specifier in reader(text):
+                if mend_specifier(specifier) == specifier:
+                    hints.setdefault(name, Hint(specifier, path))
+    return hints

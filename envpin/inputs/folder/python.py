@@ -1,0 +1,107 @@
+"""Which Python a project was written for."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from packaging.specifiers import SpecifierSet
+
+from envpin.inputs.draft import Draft, shown
+from envpin.inputs.folder.code import Code
+from envpin.inputs.folder.hints import is_dockerfile
+from envpin.metadata.files import FolderTree, read_text
+from envpin.metadata.stdlib import python_key
+from envpin.model.target import PYTHONS, Target
+
+# Classifiers are rarely kept up: past this age they say nothing of the code's Python.
+CLASSIFIER_YEARS = 4
+
+_MINOR = r"([23]\.\d{1,2})(?!\d)"
+_VERSION_FILES = {
+    ".python-version": rf"^(?:cpython-|python-?)?{_MINOR}",
+    "runtime.txt": rf"^python-{_MINOR}",
+    "binder/runtime.txt": rf"^python-{_MINOR}",
+    ".tool-versions": rf"^python +{_MINOR}",
+}
+_IN_DOCKERFILE = re.compile(
+    rf"^FROM .*\bpython:{_MINOR}|^[^#\n]*?\bpython(?:_version[= ]|==?|)\"?{_MINOR}", re.I | re.M
+)
+_IN_COMMAND = re.compile(rf"(?:conda|mamba) create .*?python==?{_MINOR}")
+_IN_PROSE = re.compile(
+    rf"(?<![\w/.-])python(?:\]\([^)\s]{{1,200}}\))?"
+    rf"[ *`:(=]{{0,4}}(?:version )?v?{_MINOR}(?:\.[\dx]+)?"
+    rf"(?:(?:, | or | and |/| ?- ?| to )(?:python ?)?{_MINOR})*"
+    r"(\+|\)?,? \(?(?:or|and) (?:higher|later|above|newer|greater|up))?",
+    re.IGNORECASE,
+)
+_CLASSIFIER = re.compile(rf"Programming Language :: Python :: {_MINOR}")
+
+
+def choose_python(
+    draft: Draft,
+    tree: FolderTree,
+    notes: Mapping[str, str],
+    files: list[Code],
+    of_other_files: Iterable[tuple[str, str]],
+    of_notebooks: list[str],
+) -> None:
+    """The first evidence that the project's stated range and its syntax allow."""
+    if draft.spec.python:
+        return
+    allowed = SpecifierSet(draft.spec.requires_python)
+    is_python2 = _is_python2(files)
+    floor = (2, 7) if is_python2 else max((code.floor for code in files), default=(2, 7))
+    evidence = [*_stated(tree, notes), *of_other_files]
+    evidence += [("2.7", "Python 2 syntax")] if is_python2 else []
+    evidence += _in_prose(notes)
+    common = Counter(".".join(version.split(".")[:2]) for version in sorted(of_notebooks))
+    evidence += [(version, "notebook metadata") for version, _ in common.most_common(1)]
+    evidence += _classified(draft, tree)
+    for version, source in evidence:
+        if version not in PYTHONS or not allowed.contains(Target(version).full_python):
+            continue
+        if python_key(version) >= floor or source in _VERSION_FILES:
+            draft.name_python(version, source, shown(tree.root))
+            return
+    limited = allowed & f">={floor[0]}.{floor[1]}"
+    if floor > (2, 7) and any(limited.contains(Target(v).full_python) for v in PYTHONS):
+        source = draft.spec.python_evidence or "the code's syntax"
+        draft.set(requires_python=str(limited), python_evidence=source)
+
+
+def _is_python2(files: list[Code]) -> bool:
+    """One stray script does not make a project Python 2."""
+    old = sum(code.python2 for code in files)
+    return old > sum(code.floor > (2, 7) for code in files) and old * 8 >= len(files)
+
+
+def _stated(tree: FolderTree, notes: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    for path, pattern in _VERSION_FILES.items():
+        if match := re.search(pattern, read_text(tree, path) or "", re.MULTILINE):
+            yield match[1], path
+    for path, text in notes.items():
+        lines = "\n".join(line[:1000] for line in text.split("\n"))
+        if match := (_IN_DOCKERFILE if is_dockerfile(path) else _IN_COMMAND).search(lines):
+            yield match[match.lastindex or 1], path
+
+
+def _in_prose(notes: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """The newest that is named. `3.5+` names none."""
+    for path, text in notes.items():
+        named = [m[2] or m[1] for m in _IN_PROSE.finditer(text) if not m[3]]
+        if named and not is_dockerfile(path):
+            yield max(named, key=python_key), path
+
+
+def _classified(draft: Draft, tree: FolderTree) -> Iterator[tuple[str, str]]:
+    committed = draft.spec.committed
+    for path in ("setup.py", "setup.cfg", "pyproject.toml"):
+        listed = [v for v in _CLASSIFIER.findall(read_text(tree, path) or "") if v in PYTHONS]
+        newest = max(listed, key=python_key, default="")
+        if not newest:
+            continue
+        age = committed.year - PYTHONS[newest][0].year if committed else 0
+        if age <= CLASSIFIER_YEARS or newest == "2.7":
+            yield newest, f"the classifiers in {path}"
