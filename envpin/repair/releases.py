@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ class Releases:
         ]
 
     def has(self, name: str, release: Release, module: str, symbol: str) -> bool:
-        """Whether its wheel has the module, and the module's source mentions the symbol."""
+        """Whether its wheel has the module, and the module's code mentions the symbol."""
         if not release.file.name.endswith(".whl"):
             return False
         try:
@@ -74,7 +75,7 @@ class Releases:
             source = self._index.member(release.file, path) if path and symbol else None
         except BadArchive:
             return False
-        return symbol.encode() in (source or b"")
+        return bool(source and re.search(rf"(?m)^[^#\n]*\b{symbol}\b".encode(), source))
 
 
 def last_that(
