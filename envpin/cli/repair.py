@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -49,7 +52,8 @@ def command(
     from envpin.repair.lab import Bounds
 
     stored = open_lock(lock, settings)
-    done = repair(stored, smoke, words, Bounds(max_trials, max_minutes, timeout), settings)
+    with _stopping_cleanly():
+        done = repair(stored, smoke, words, Bounds(max_trials, max_minutes, timeout), settings)
     if done.locked:
         show(done.locked, console)
         answer = as_json(done.locked)
@@ -65,3 +69,17 @@ def command(
         console.json(answer | {"trials": done.trials, "repairs": repairs, "rules": done.rules})
     elif done.rules:
         console.data(done.rules.rstrip())
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """A cancelled job or a closed terminal acts as Ctrl-C; else the test would outlive us."""
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    stops = [each for each in stops if signal.getsignal(each) == signal.SIG_DFL]  # mind nohup
+    for each in stops:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in stops:
+            signal.signal(each, signal.SIG_DFL)

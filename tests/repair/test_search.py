@@ -1,0 +1,178 @@
+"""What `repair` finds, for each kind of fault."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.repair.world import finding, remedies
+
+ADDS = "def total(a, b): return a + b"
+SUBTRACTS = "def total(a, b): return a - b"
+
+
+def test_a_name_that_was_removed_is_found_without_bisecting(world):
+    world.renamed()
+    world.lock("app==1.0")
+    answer = world.repair("import app")
+    assert answer["packages"] == {"app": "1.0", "lib": "1.3"}
+    assert remedies() == ["cap lib<2.0"]
+    (found,) = answer["repairs"]
+    assert found["good"] == {"version": "1.3", "released": "2020-04-01"}
+    assert found["bad"] == {"version": "2.0", "released": "2020-05-01"}
+    assert "cannot import name 'old'" in found["reason"]
+    assert answer["trials"] <= 5
+    world.verify()
+
+
+def test_a_missing_dependency_is_added(world):
+    world.release("app", "1.0", "2020-01-01", "import six")
+    world.series("six", "1.0 1.1")
+    world.lock("app")
+    answer = world.repair("import app")
+    assert remedies() == ["add six"]
+    assert answer["packages"] == {"app": "1.0", "six": "1.1"}
+    assert answer["repairs"][0]["bad"] is None
+
+
+def test_a_provider_that_dropped_the_module_is_added_with_a_cap(world):
+    world.release("app", "1.0", "2020-01-01", "import pkg_resources")
+    for version, module in (("79", "pkg_resources"), ("80", "pkg_resources"), ("82", "other")):
+        world.index.wheel("setuptools", version, files={f"{module}/__init__.py": ""})
+    world.lock("app")
+    assert world.repair("import app")["packages"]["setuptools"] == "80"
+    assert remedies() == ["add setuptools<82"]
+
+
+def test_a_package_is_never_installed_for_having_the_missing_modules_name(world):
+    world.release("app", "1.0", "2020-01-01", "import labutils")
+    world.release("labutils", "1.0", "2020-01-01")
+    world.lock("app")
+    answer = world.repair("import app", status=1)
+    assert "--with" in finding(answer, "unrepaired")["hint"]
+    assert not any("labutils" in path for path, _ in world.index.requests)
+
+
+def test_a_wrong_answer_with_no_traceback_is_bisected_by_date(world):
+    code = "from lib import total"
+    world.release("app", "1.0", "2020-01-15", code, ["lib", "calm", "quiet", "still"])
+    world.series("lib", " ".join(f"1.{n}" for n in range(20)), "1.13", ADDS, SUBTRACTS)
+    for name in ("calm", "quiet", "still"):
+        world.series(name, " ".join(f"1.{n}" for n in range(18)))
+    before = world.lock("app==1.0")["packages"]
+    answer = world.repair("import app, sys; sys.exit(app.total(1, 1) != 2)")
+    assert remedies() == ["cap lib<1.13"]
+    assert answer["packages"] == before | {"lib": "1.12"}
+    assert answer["as_of"] == "now"
+
+
+def test_one_fault_hides_another_and_each_constraint_is_needed(world, envpin):
+    code = "from lib import old\nimport six\nfrom sums import total\nassert total(1, 1) == 2"
+    world.release("app", "1.0", "2020-01-15", code, ["lib", "sums", "calm"])
+    world.series("lib", "1.0 1.1 2.0", "2.0", good="old = 1")
+    world.series("sums", "1.0 1.1 1.2 1.3", "1.2", ADDS, SUBTRACTS)
+    world.series("six", "1.0")
+    world.series("calm", "1.0 2.0 3.0")
+    world.lock("app==1.0")
+    answer = world.repair("import app")
+    assert remedies() == ["add six", "cap lib<2.0", "cap sums<1.2"]
+    assert answer["packages"]["calm"] == "3.0"
+    found = {each["requirement"] for each in answer["repairs"]}
+    for dropped in (None, *found):
+        world.lock(" ".join(["app==1.0", *found - {dropped}]), "--reset")
+        world.verify(status=1 if dropped else 0)
+
+
+def test_two_packages_that_break_it_together_need_one_cap(world):
+    world.release("app", "1.0", "2020-01-15", "", ["left", "right"])
+    world.series("left", "1 2")
+    world.series("right", "1 2")
+    world.lock("app==1.0")
+    world.repair("import left, right; assert '1' in (left.VERSION, right.VERSION)")
+    assert remedies() in (["cap left<2"], ["cap right<2"])
+
+
+def test_two_packages_with_one_symptom_are_both_capped(world):
+    world.release("app", "1.0", "2020-01-15", "", ["left", "right"])
+    world.series("left", "1 2 3")
+    world.series("right", "1 2 3")
+    world.lock("app==1.0")
+    world.repair("import left, right; assert left.VERSION < '2' and right.VERSION < '3'")
+    assert remedies() == ["cap left<2", "cap right<3"]
+
+
+def test_a_lock_that_is_too_old_gets_a_floor(world):
+    world.release("app", "1.0", "2020-01-15", "", ["lib"])
+    world.series("lib", "1.0 1.1 1.2 1.3 1.4", "1.2", bad="new = 1")
+    world.lock("app==1.0", as_of="2020-01-20")
+    answer = world.repair("from lib import new")
+    assert remedies() == ["cap lib>=1.2"]
+    assert "first good release" in answer["repairs"][0]["reason"]
+
+
+@pytest.mark.parametrize("pin", ["lib==3.0", "lib>=2"])
+def test_the_users_pins_are_kept_though_breaking_them_would_help(world, pin):
+    world.renamed()
+    world.lock(f"app==1.0 {pin}")
+    answer = world.repair("import app", status=1)
+    assert "your own pins" in finding(answer, "unrepaired")["hint"]
+    assert "lib==1" not in finding(answer, "tried")["message"]
+
+
+def test_when_the_culprit_is_pinned_its_user_moves(world):
+    world.series("lib", "1.0 2.0", "2.0", bad="new = 1")
+    world.release("app", "1.0", "2020-01-15", "import lib", ["lib"])
+    world.release("app", "2.0", "2020-06-15", "from lib import new", ["lib"])
+    world.lock("app lib==1.0")
+    assert world.repair("import app")["packages"] == {"app": "1.0", "lib": "1.0"}
+    assert remedies() == ["cap app<2.0"]
+
+
+def test_a_build_gets_older_tools(world):
+    for version, year in (("1.0", 2016), ("2.0", 2017), ("3.0", 2018)):
+        world.maker(version, f"{year}-01-01")
+    world.sdist("native", "1.0", "2020-01-01", "assert VERSION < '3', 'too new'")
+    world.lock("native==1.0")
+    answer = world.repair("import native")
+    assert remedies() == ["build maker<3.0 native"]
+    assert "maker" not in answer["packages"]
+    Path("probe.py").write_text("import native; assert native.built_by == '2.0'")
+    world.verify()
+
+
+def test_a_build_gets_the_module_that_it_lacks(world):
+    world.maker("1.0", "2018-01-01")
+    world.series("six", "1.0", year=2018)
+    world.sdist("native", "1.0", "2020-01-01", "import six")
+    world.lock("native==1.0")
+    assert world.repair("import native")["packages"] == {"native": "1.0"}
+    assert remedies() == ["build six native"]
+
+
+def test_a_release_that_cannot_be_built_gives_way_to_one_with_a_wheel(world):
+    world.maker("1.0", "2018-01-01")
+    world.release("native", "1.0", "2019-01-01")
+    world.sdist("native", "2.0", "2020-01-01", "raise SystemExit('error: no compiler')")
+    world.lock("native")
+    world.repair("import native")
+    assert remedies() == ["cap native<2.0"]
+
+
+def test_a_rule_of_the_locks_is_tried_first(world):
+    world.release("app", "1.0", "2020-01-15", "import labutils")
+    world.index.wheel("lab-tools", "1.0", files={"labutils.py": ""})
+    Path("rules.toml").write_text(
+        "format = 1\n[[rule]]\nid = 'lab'\nreason = 'It is in lab-tools.'\nmatch = 'other'\n"
+        "add = 'lab-tools'\nerrors = \"No module named 'labutils'\"\n"
+    )
+    world.lock("app", "--rule-file", "rules.toml")
+    world.repair("import app")
+    assert remedies() == ["add lab-tools"]
+
+
+def test_a_release_that_hangs_has_failed(world):
+    world.release("app", "1.0", "2020-01-15", "import lib", ["lib"])
+    world.series("lib", "1.0 2.0", "2.0", bad="import time; time.sleep(60)")
+    world.lock("app==1.0")
+    answer = world.repair("import app", "--timeout", "1")
+    assert remedies() == ["cap lib<2.0"]
+    assert "ran for over 1 s" in answer["repairs"][0]["reason"]
