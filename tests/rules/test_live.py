@@ -21,6 +21,7 @@ EXAMPLES = {
     "build-cython-3": "pyyaml==5.4.1",
     "build-legacy-specifiers": "gputil==1.4.0",
     "build-pkg-resources": "gputil==1.4.0",
+    "gym-step-api": "gym-minigrid==1.0.3",
     "numpy-1.24-aliases": "bottleneck==1.3.2",
     "numpy-2-abi": "numexpr==2.8.4",
     "pkg-resources-removed": "zope-event==4.6",
