@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from envpin.checks.overlaps import Distribution, Overlap, Read, find_overlaps
+from envpin.checks.paths import importable_modules
 from envpin.model.finding import Finding
 from envpin.model.names import is_nightly
 from envpin.model.spec import AcceptedOverlap
@@ -102,7 +103,8 @@ def _merits(
     """Reasons to keep `each`, weightiest first."""
     words, rival_words = set(each.name.split("-")), set(rival.name.split("-"))
     # Builds of one project, as opencv-python and opencv-python-headless, stand in for each other.
-    builds = words < rival_words or rival_words < words or len(words & rival_words) > 1
+    akin = words < rival_words or rival_words < words or len(words & rival_words) > 1
+    builds = akin and importable_modules(each.contents) == importable_modules(rival.contents)
     dependants = [by_name[name] for name in each.via if name in by_name]
     own_nightly = is_nightly(each.name) and any(
         not is_nightly(dependant.name) and _series(dependant) == _series(each)

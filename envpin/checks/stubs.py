@@ -19,7 +19,9 @@ _BOILERPLATE = re.compile(
     re.VERBOSE,
 )
 _LAUNCHER = re.compile(
-    r"""(__version__ *=[^\n]*\s+)?if __name__ *== *['"]__main__['"] *:(?!.*\n\S).*""", re.DOTALL
+    r"""((__version__ *=|from __future__ import |import )[^\n]*\n\s*)*"""
+    r"""if __name__ *== *['"]__main__['"] *:(?!.*\n\S).*""",
+    re.DOTALL,
 )
 
 

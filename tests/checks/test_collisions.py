@@ -76,6 +76,8 @@ def test_one_finding_gives_the_count_examples_origins_and_flag():
         ({"ns/__init__.py": PKGUTIL}, {"ns/__init__.py": "class Port: pass"}, CLOBBER),
         ({"ns/__init__.py": "__version__ = '1'"}, {"ns/__init__.py": "__version__ = '2'"}, CLOBBER),
         ({"go.py": LAUNCHER}, {"go.py": f"__version__ = '1'\n{LAUNCHER}"}, []),
+        ({"go.py": LAUNCHER}, {"go.py": f"from __future__ import division\n\n{LAUNCHER}"}, []),
+        ({"go.py": LAUNCHER}, {"go.py": f"from a import api\n{LAUNCHER}"}, CLOBBER),
         ({"go.py": LAUNCHER}, {"go.py": f"{LAUNCHER}\ndef api(): pass"}, CLOBBER),
         ({"tests/conftest.py": "1"}, {"tests/conftest.py": "2"}, STRAY),
         ({"LICENSE.txt": "1"}, {"LICENSE.txt": "2"}, STRAY),
@@ -192,3 +194,10 @@ def test_findings_do_not_depend_on_order(trees, random):
     ordered = [dist(f"d{n}", tree) for n, tree in enumerate(trees)]
     mixed = shuffled([dist(f"d{n}", dict(shuffled(tree.items()))) for n, tree in enumerate(trees)])
     assert check(*mixed, platform="macos-arm64") == check(*ordered, platform="macos-arm64")
+
+
+def test_a_similar_name_does_not_make_a_stand_in():
+    front = dist("lab", {"lab.py": "1"}, asked=True)
+    core = dist("lab-core", {"lab.py": "2", "lab_core/__init__.py": ""}, via=("kernel",))
+    (finding,) = check(front, core)
+    assert finding.hint.startswith("keep lab-core (other packages require it)")

@@ -19,7 +19,7 @@ STACKS = [
 
 
 @pytest.mark.live
-@pytest.mark.parametrize(("python", "day"), [("3.11", "now"), ("3.10", "2023-06-01")])
+@pytest.mark.parametrize(("python", "day"), [("3.11", "now"), ("3.10", "2024-03-25")])
 @pytest.mark.parametrize("stack", STACKS, ids=lambda stack: stack.split()[0])
 def test_no_false_alarm(lock, stack, python, day):
     findings = lock("\n".join(stack.split()), "--as-of", day, python=python)["findings"]
