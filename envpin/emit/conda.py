@@ -95,6 +95,9 @@ def conda_specs(resolutions: Sequence[Resolution]) -> list[str]:
 
 def variables(resolution: Resolution) -> dict[str, str]:
     settings = checked_variables(resolution.system.env)
+    if resolution.target.os == "windows":
+        for value in settings.values():
+            checked("Windows variable value", value)
     if resolution.system.cuda and resolution.target.os == "linux":
         # conda expands nothing here, but the loader reads $ORIGIN as the interpreter's folder.
         settings.setdefault("LD_LIBRARY_PATH", "$ORIGIN/../lib")

@@ -18,6 +18,8 @@ _FORMS = {
     "variable name": r"[A-Za-z_][A-Za-z0-9_]*",
     # conda's activation scripts put a value between quotes without escaping it.
     "variable value": r"[^'\"`]*",
+    # For PowerShell those are double quotes, inside which `$(...)` runs.
+    "Windows variable value": r"(?!.*\$\().*",
     "image": r"[A-Za-z0-9][A-Za-z0-9._/:@-]*",
     "path": r"[^'\"`$\\*?]+",
 }
