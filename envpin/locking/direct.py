@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from envpin.inputs import parse_need
+from envpin.inputs.folder.import_map import is_well_known
 from envpin.lockfile.locations import relative
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
 from envpin.model.finding import Finding
@@ -84,11 +85,14 @@ def _unpinned(origin: Origin) -> Origin:
 
 def _unreachable(need: Need, stored: Origin) -> Finding:
     what = f"{need.name} ({stored.location})" if need.name else stored.location
+    hint = "lock again where it can be reached (-v shows the cause), or name a copy with --with"
+    if is_well_known(need.name):
+        hint += f"; --with {need.name} takes the index's release instead"
     return Finding(
         "unreachable",
         "warning",
         f"{what} cannot be reached, so it and its own dependencies are not locked",
         (need.name,) if need.name else (),
-        "lock again where it can be reached (-v shows the cause), or name a copy with --with",
+        hint,
         need.where,
     )

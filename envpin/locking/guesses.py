@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from envpin.checks.paths import provides
+from envpin.inputs.folder.import_map import is_well_known
+from envpin.locking.blockers import Solver, loosened, with_every_blocker
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
 from envpin.model.names import name_of
@@ -36,11 +38,16 @@ def import_needs(spec: Spec, imports: Sequence[Import]) -> list[Need]:
 def settle(
     spec: Spec,
     target: Target,
-    solve: Callable[[Sequence[Need]], Solution],
+    solve: Solver,
     contents_of: Callable[[Solution], dict[str, Contents]],
 ) -> Settled:
     """Solve the declared requirements, then add what the code imports and they do not provide."""
-    declared = _solve_leniently(list(spec.requirements), solve)
+    try:
+        declared = _solve_leniently(list(spec.requirements), solve)
+    except NoSolution as error:
+        raise with_every_blocker(
+            error, spec.requirements, lambda needs: _solve_leniently(list(needs), solve).solution
+        ) from None
     imports = [each for each in spec.imports if _applies(each, target)]
     missing = _missing(imports, contents_of(declared.solution)) if imports else []
     added, settled = import_needs(spec, missing), declared
@@ -80,7 +87,7 @@ def _missing(imports: Sequence[Import], contents: dict[str, Contents]) -> list[I
     return [imported for imported in imports if not is_provided(imported)]
 
 
-def _solve_leniently(needs: list[Need], solve: Callable[[Sequence[Need]], Solution]) -> Settled:
+def _solve_leniently(needs: list[Need], solve: Solver) -> Settled:
     findings: list[Finding] = []
     while True:
         try:
@@ -91,18 +98,21 @@ def _solve_leniently(needs: list[Need], solve: Callable[[Sequence[Need]], Soluti
             if not guesses:
                 raise
             for need in guesses if error.is_blocked else guesses[:1]:
-                looser = parse(need.text)._replace(specifier="")
-                text = str(looser) + f"; {looser.marker}" * bool(looser.marker)
-                was_pinned = bool(parse(need.text).specifier)
+                # Where conda's version is not on the index, the name there may be a stranger's.
+                is_trusted = not error.is_blocked or need.reason or is_well_known(need.name)
+                is_kept = bool(parse(need.text).specifier and is_trusted)
                 needs = [each for each in needs if each is not need]
-                needs += [replace(need, text=text)] * was_pinned
-                cause = "has no usable release" if error.is_blocked else "conflicts with the rest"
-                outcome = "its version was left open" if was_pinned else "it was left out"
-                message = f"{parse(need.text)} {cause}, so {outcome}"
-                hint = f"to choose for yourself, use --with or --without {need.name}"
-                findings.append(
-                    Finding("guess", "warning", message, (need.name,), hint, need.where)
-                )
+                needs += [replace(loosened(need), reason="")] * is_kept
+                findings.append(_given_up(need, error.is_blocked, is_kept))
+
+
+def _given_up(need: Need, is_blocked: bool, is_kept: bool) -> Finding:
+    source = f" ({need.reason})" * bool(need.reason)
+    cause = "has no usable release" if is_blocked else "conflicts with the rest"
+    outcome = "its version was left open" if is_kept else "it was left out"
+    message = f"{parse(need.text)}{source} {cause}, so {outcome}"
+    hint = f"to choose for yourself, use --with or --without {need.name}"
+    return Finding("guess", "warning", message, (need.name,), hint, need.where)
 
 
 def _added(imported: Import) -> Finding:

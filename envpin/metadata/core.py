@@ -5,12 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from envpin.metadata.lenient import mend_requirement, mend_specifier
+from envpin.metadata.lenient import MAX_LENGTH, mend_requirement, mend_specifier
 from envpin.model.names import normalise
 from envpin.model.release import Metadata
 
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 _EXTRA = re.compile(r"""extra\s*==\s*['"]([^'"]+)""")
+_ONLY_EXTRA = re.compile(r"""\s*;\s*extra\s*==\s*['"][^'"]+['"]$""")
+_LEGACY_BOUND = re.compile(r"(>=?\s*\d+(?:\.\d+)*)[-_.]?[A-Za-z][\w.-]*")
+
+
+def _without_legacy_bound(text: str) -> str | None:
+    """`pytz>=2011k` names a version that PEP 440 cannot spell; its number is floor enough."""
+    body, semicolon, marker = text[:MAX_LENGTH].partition(";")
+    return mend_requirement(_LEGACY_BOUND.sub(r"\1", body) + semicolon + marker)
 
 
 def read_headers(raw: bytes) -> dict[str, list[str]]:
@@ -42,14 +50,16 @@ def mended_metadata(
     """Metadata that holds only valid text, with a record of each repair."""
     kept, repairs, lost = [], [], []
     for text in filter(None, requires):
-        mended = mend_requirement(text)
+        mended = mend_requirement(text) or _without_legacy_bound(text)
         if mended is None:
             repairs.append(f"`{text[:200]}` cannot be read and was left out")
             lost += [] if _EXTRA.search(text) else [text[:200]]
             continue
         kept.append(mended)
         if mended != text:
-            repairs.append(f"`{text}` was read as `{mended}`")
+            # The same slip is usually repeated in each extra.
+            before, after = (_ONLY_EXTRA.sub("", each) for each in (text, mended))
+            repairs.append(f"`{before}` was read as `{after}`")
     # A bare `3.6` means "3.6 or later" to its author, and nothing to pip: never a pin.
     python = mend_specifier(requires_python) if re.search("[<>=~^]", requires_python) else ""
     named = [*extras, *_EXTRA.findall("\n".join(kept))]
@@ -59,6 +69,6 @@ def mended_metadata(
         requires=tuple(dict.fromkeys(kept)),
         requires_python=python or "",
         extras=tuple(sorted({normalise(extra) for extra in named if extra})),
-        repairs=tuple(repairs),
+        repairs=tuple(dict.fromkeys(repairs)),
         uncertain=f"its requirement `{lost[0]}` cannot be read" if lost else "",
     )

@@ -87,6 +87,8 @@ def _candidates(tree: FolderTree) -> list[tuple[str, str]]:
         is_hidden = any(name.startswith(".") and name not in _HOMES for name in folders)
         if len(folders) > MAX_DEPTH or is_hidden or ASIDE.intersection(folders):
             continue
+        if path.endswith("setup.cfg") and path.removesuffix("cfg") + "py" in tree.paths:
+            continue  # the two are read together
         if ".egg-info/" not in path and (kind := _kind(tree, path)) in _ORDER:
             found.append((path, kind))
     return sorted(found, key=lambda candidate: _rank(*candidate))

@@ -31,6 +31,8 @@ _MENTION = re.compile(
     r"(\+|\)?,? (?:or|and) (?:higher|later|above|newer|greater|up))?",
     re.IGNORECASE,
 )
+_PIP_INSTALL = re.compile(r"\bpip3? install ([^\n`&;#|]{1,1000})")
+_OPTION_WITH_VALUE = re.compile(r"(?<!\S)(-[cefirt]|--(?!upgrade|user|no-|pre|quiet)[\w-]+) +\S+")
 _SAME = {"tensorflow-gpu": "tensorflow", "tensorflow-cpu": "tensorflow"}
 
 
@@ -75,6 +77,17 @@ def _mentioned(text: str, floors: bool) -> Iterator[tuple[str, str]]:
         if bool(match[2] or match[5]) == floors:
             version = match[4] or match[3]
             yield _name(match[1]), f">={version}" if floors else _series(version)
+
+
+def installed_names(texts: Mapping[str, str]) -> dict[str, str]:
+    """The distributions that `pip install` commands name, each with its file."""
+    names: dict[str, str] = {}
+    for path, text in texts.items():
+        for command in _PIP_INSTALL.findall(text.replace("\\\n", " ")):
+            for word in _OPTION_WITH_VALUE.sub("", command).split():
+                if name := re.fullmatch(r"""["']?([A-Za-z][\w-]*)([\[=<>~].*|["'])?""", word):
+                    names.setdefault(normalise(name[1]), path)
+    return names
 
 
 def version_hints(texts: Mapping[str, str]) -> dict[str, Hint]:

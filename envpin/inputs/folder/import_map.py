@@ -19,6 +19,11 @@ def import_map() -> dict[str, str]:
     }
 
 
+def is_well_known(name: str) -> bool:
+    """Whether the list has a distribution of this name."""
+    return name in import_map().values()
+
+
 def look_up(dotted: str) -> tuple[str, str]:
     """The module that a dotted import needs, and its requirement if the map knows it."""
     parts = dotted.split(".")

@@ -20,6 +20,8 @@ _BACKPORTS = {
 }
 # Only their own hosts have these.
 _HOSTED = ("google.colab", "_")
+# Projects name folders after these, and fill them with a utils.py or a models.py as they do.
+_FRAMEWORKS = frozenset({"tensorflow", "torch", "keras", "jax", "flax", "gym", "mxnet", "chainer"})
 _MODULE_FILE = re.compile(r"(\w+)\.(py|pyx|pyi|ipynb|proto|(?:[\w-]+\.)?(?:so|pyd))", re.ASCII)
 
 
@@ -28,6 +30,9 @@ class OwnModules:
 
     def __init__(self, paths: Collection[str], more: Iterable[str] = ()) -> None:
         self._homes: dict[str, set[str]] = {name: {""} for name in more}
+        self._stems = {
+            "/".join(p.rpartition(".")[0].split("/")[-2:]) for p in paths if p[-3:] == ".py"
+        }
         self._packages = {posixpath.dirname(p) for p in paths if p.endswith("/__init__.py")}
         for path in paths:
             *folders, filename = path.split("/")
@@ -42,10 +47,14 @@ class OwnModules:
                     if is_module or not look_up(name)[1]:
                         self._homes.setdefault(name, set()).add("/".join(folders[:depth]))
 
-    def has(self, top: str, importer: str, is_well_known: bool) -> bool:
+    def has(self, dotted: str, importer: str, is_well_known: bool) -> bool:
+        top, *below = dotted.split(".")
         homes = self._homes.get(top, set())
         if not is_well_known:
             return bool(homes)
+        # `from datasets.cifar import load` beside a plain folder that holds cifar.py.
+        if below and f"{top}/{below[0]}" in self._stems and top not in _FRAMEWORKS:
+            return True
         # `pkg/wandb.py` wraps wandb, and `import wandb` beside it still means the real one.
         folder = posixpath.dirname(importer)
         beside = folder in homes and folder not in self._packages
@@ -56,17 +65,21 @@ class OwnModules:
 class ThirdParty:
     always: dict[str, Import]
     sometimes: dict[str, Import]
+    importers: dict[str, set[str]]  # the files that always import each module
 
 
 def third_party(files: list[Code], own: OwnModules, where: Callable[[str, int], str]) -> ThirdParty:
-    found = ThirdParty({}, {})
+    found = ThirdParty({}, {}, {})
     for code in files:
         for names, into in ((code.always, found.always), (code.sometimes, found.sometimes)):
             for dotted, line in names.items():
                 module, requirement = _needed(dotted)
-                top = module.partition(".")[0]
-                if module and module not in into and not own.has(top, code.path, bool(requirement)):
+                if not module or own.has(dotted, code.path, bool(requirement)):
+                    continue
+                if module not in into:
                     into[module] = Import(module, where(code.path, line), requirement)
+                if into is found.always:
+                    found.importers.setdefault(module, set()).add(code.path)
     found.sometimes = {m: i for m, i in found.sometimes.items() if m not in found.always}
     return found
 

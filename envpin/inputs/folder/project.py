@@ -16,10 +16,10 @@ from envpin.inputs.draft import Draft, Selection, shown, slug
 from envpin.inputs.folder import declarations
 from envpin.inputs.folder.code import Code, read_code
 from envpin.inputs.folder.declarations import ASIDE, SECONDARY, Declarations
-from envpin.inputs.folder.hints import Hint, notes, version_hints
+from envpin.inputs.folder.hints import Hint, installed_names, notes, version_hints
 from envpin.inputs.folder.imports import OwnModules, third_party
 from envpin.inputs.folder.python import choose_python
-from envpin.inputs.history import take_date, take_date_of_files
+from envpin.inputs.history import doubt_bumps, take_date, take_date_of_files
 from envpin.inputs.readers.notebook import Notebook
 from envpin.inputs.readers.script import OPENING
 from envpin.metadata.files import FolderTree, read_text
@@ -29,6 +29,10 @@ from envpin.model.spec import Import, Need, Spec
 
 _CHORE = re.compile(r"(.*/)?(setup|conftest|noxfile|fabfile|versioneer|test_.*|.*_tests?)\.py")
 _LISTED = 8
+# They compile against MPI, CUDA, MuJoCo and the like: one stray script must not fail the install.
+_NEED_MORE = frozenset(
+    {"mujoco-py", "mpi4py", "pycuda", "pyopencl", "pyaudio", "pygraphviz", "mysqlclient", "basemap"}
+)
 
 
 def read_folder(root: Path, selection: Selection) -> Spec:
@@ -56,7 +60,10 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     hints = {**_code_hints(files), **version_hints(texts)}
     _apply_hints(draft, hints)
     own = OwnModules(tree.paths, _submodules(tree))
-    _add_imports(draft, root, files, own, {**_pins_of(others), **hints})
+    named = {name: Hint("", path) for name, path in installed_names(texts).items()}
+    _add_imports(draft, root, files, own, {**named, **_pins_of(others), **hints})
+    _check_tensorflow(draft, files)
+    doubt_bumps(draft, root)
     if not draft.requirements and not draft.spec.imports:
         if not files and not found.passed_over:
             raise InputError(
@@ -182,12 +189,22 @@ def _code_hints(files: list[Code]) -> dict[str, Hint]:
     return {}
 
 
+def _check_tensorflow(draft: Draft, files: list[Code]) -> None:
+    """Security bots move pins from 1.x to 2.x, and nobody runs the code again."""
+    old = next((code.path for code in files if code.tensorflow1), None)
+    for need in draft.requirements if old else ():
+        if re.match(r"tensorflow(-gpu|-cpu)?[=>~]=2", need.text):
+            message = f"{old} uses names that TensorFlow 2 removed, but `{need.text}` is asked for"
+            hint = f"if it fails, add --with '{need.name}<2'"
+            draft.tell("warning", "version-hint", message, need.where, need.name, hint=hint)
+
+
 def _pins_of(others: Mapping[str, Draft]) -> dict[str, Hint]:
     hints: dict[str, Hint] = {}
     for path, other in others.items():
         for need in other.requirements:
-            if need.name and not need.origin and (specifier := Requirement(need.text).specifier):
-                hints.setdefault(need.name, Hint(str(specifier), path))
+            if need.name and not need.origin and not hints.get(need.name, ("",))[0]:
+                hints[need.name] = Hint(str(Requirement(need.text).specifier), path)
     return hints
 
 
@@ -226,15 +243,24 @@ def _add_imports(
     extra_of = {name: extra for extra, names in sorted(draft.extras.items()) for name in names}
     imports: list[Import] = []
     for module, each in sorted(found.always.items()):
-        name = name_of(each.requirement)
+        # A module that the map lacks is looked for only under a name that the project itself gives.
+        name = name_of(each.requirement) or normalise(module)
         if {name, normalise(module)} & spoken_for:
             continue
-        if name in extra_of:
-            message = f"the code imports {module}, but the project lists {name} as optional"
+        is_side_show = name in _NEED_MORE and len(found.importers[module]) * 10 < len(files)
+        if name in extra_of or is_side_show:
+            why = "few files do, and pip alone cannot install it"
+            why = (
+                f"the project lists it under the extra `{extra_of[name]}`"
+                if name in extra_of
+                else why
+            )
+            message = f"the code imports {module}, but {name} was not added: {why}"
             hint = f"to lock it, add --with {name}"
             draft.tell("note", "optional-import", message, each.where, name, hint=hint)
         elif name in hints and ";" not in each.requirement:
             specifier, evidence = hints[name]
+            evidence = evidence if specifier else ""
             imports.append(replace(each, requirement=name + specifier, evidence=evidence))
         else:
             imports.append(each)

@@ -11,12 +11,18 @@ from packaging.specifiers import SpecifierSet
 from envpin.inputs.draft import Draft, shown
 from envpin.inputs.folder.code import Code
 from envpin.inputs.folder.hints import is_dockerfile
+from envpin.inputs.known import word_set
 from envpin.metadata.files import FolderTree, read_text
 from envpin.metadata.stdlib import python_key
 from envpin.model.target import PYTHONS, Target
 
-# Classifiers are rarely kept up: past this age they say nothing of the code's Python.
-CLASSIFIER_YEARS = 4
+# Classifiers and notebooks are rarely kept up: past this age they say nothing of the code.
+STALE_YEARS = 4
+# A freeze lists these when it was made on Python 2. One or two also turn up on Python 3.
+_PYTHON2_BACKPORTS = word_set("""
+    functools32 subprocess32 futures ipaddress funcsigs enum34 singledispatch wsgiref backports-abc
+    backports-functools-lru-cache backports-ssl-match-hostname backports-shutil-get-terminal-size
+""")
 
 _MINOR = r"([23]\.\d{1,2})(?!\d)"
 _VERSION_FILES = {
@@ -57,8 +63,11 @@ def choose_python(
     evidence += [("2.7", "Python 2 syntax")] if is_python2 else []
     evidence += _in_prose(notes)
     common = Counter(".".join(version.split(".")[:2]) for version in sorted(of_notebooks))
-    evidence += [(version, "notebook metadata") for version, _ in common.most_common(1)]
-    evidence += _classified(draft, tree)
+    weak = [(version, "notebook metadata") for version, _ in common.most_common(1)]
+    evidence += [each for each in (*weak, *_classified(tree)) if not _is_stale(draft, each[0])]
+    pinned = {need.name for need in draft.requirements if "==" in need.text.partition(";")[0]}
+    if len(pinned & _PYTHON2_BACKPORTS) >= 3:
+        evidence.append(("2.7", "the Python 2 backports that it pins"))
     for version, source in evidence:
         if version not in PYTHONS or not allowed.contains(Target(version).full_python):
             continue
@@ -66,9 +75,20 @@ def choose_python(
             draft.name_python(version, source, shown(tree.root))
             return
     limited = allowed & f">={floor[0]}.{floor[1]}"
-    if floor > (2, 7) and any(limited.contains(Target(v).full_python) for v in PYTHONS):
+    if floor > (2, 7) and 0 < _count(limited) < _count(allowed):
         source = draft.spec.python_evidence or "the code's syntax"
         draft.set(requires_python=str(limited), python_evidence=source)
+
+
+def _count(pythons: SpecifierSet) -> int:
+    return sum(pythons.contains(Target(version).full_python) for version in PYTHONS)
+
+
+def _is_stale(draft: Draft, version: str) -> bool:
+    committed = draft.spec.committed
+    if not committed or version not in PYTHONS or version == "2.7":
+        return False
+    return committed.year - PYTHONS[version][0].year > STALE_YEARS
 
 
 def _is_python2(files: list[Code]) -> bool:
@@ -95,13 +115,8 @@ def _in_prose(notes: Mapping[str, str]) -> Iterator[tuple[str, str]]:
             yield max(named, key=python_key), path
 
 
-def _classified(draft: Draft, tree: FolderTree) -> Iterator[tuple[str, str]]:
-    committed = draft.spec.committed
+def _classified(tree: FolderTree) -> Iterator[tuple[str, str]]:
     for path in ("setup.py", "setup.cfg", "pyproject.toml"):
         listed = [v for v in _CLASSIFIER.findall(read_text(tree, path) or "") if v in PYTHONS]
-        newest = max(listed, key=python_key, default="")
-        if not newest:
-            continue
-        age = committed.year - PYTHONS[newest][0].year if committed else 0
-        if age <= CLASSIFIER_YEARS or newest == "2.7":
-            yield newest, f"the classifiers in {path}"
+        if listed:
+            yield max(listed, key=python_key), f"the classifiers in {path}"

@@ -23,6 +23,7 @@ _NATIVE = word_set("""
     tbb tbb-devel tiledb tk tmux tzcode tzdata ucrt unixodbc unzip utf8proc vc vc14-runtime vim
     wget wheel-abi winpty x264 x265 xerces-c xz yaml yaml-cpp zeromq zfp zlib zlib-ng zstd
     abseil-cpp arrow-cpp cudatoolkit-dev backports get-terminal-size mutex
+    imagemagick ghostscript sox espeak gdb htop rsync screen cudatoolkit-static nvcc
 """)
 _NATIVE_PATTERN = re.compile(
     r"-|lib|xorg-|xcb-|r-|m2w?(64)?-|msys2-|vs20\d\d|fonts?-|aws-(c|sdk|checksums|crt)-?|cuda(\d|-)"
@@ -81,7 +82,9 @@ def is_native(name: str, build: str) -> bool:
     """Whether a package, by its normalised name, is something other than a Python distribution."""
     if name in RENAMED or name in _PYTHON_AFTER_ALL:
         return False
-    if name in _NATIVE or _NATIVE_PATTERN.match(name):
-        return not re.match(r"py[23]\d", build) or name in ("backports", "python-abi", "libopencv")
+    if name in _NATIVE:
+        return True  # even when it is built for one Python, as glib and boost are
+    if _NATIVE_PATTERN.match(name):
+        return not re.match(r"py[23]\d", build) or name in ("libopencv", "libxml2", "libgdal")
     # Python packages carry `py` in their build string. Metapackages carry neither that nor a hash.
     return bool(re.fullmatch(r"h[0-9a-f]{7}_\d+", build)) and not name.startswith("tensorflow")

@@ -113,6 +113,8 @@ _CONSTANTS: dict[str, object] = {
     **dict.fromkeys(("os.curdir", "os.path.curdir"), "."),
     **dict.fromkeys(("os.pardir", "os.path.pardir"), ".."),
     "os.linesep": "\n",
+    # Scripts ask this to learn whether markers work, as they do in every build that envpin runs.
+    "setuptools.__version__": "44.1.1",
     "sys.maxsize": 2**63 - 1,
     "sys.implementation.name": "cpython",
     "sys.builtin_module_names": ("sys",),
