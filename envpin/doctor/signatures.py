@@ -12,6 +12,9 @@ from envpin.rules.rule import Rule, listed
 
 _WILDCARDS = {"...": r".{0,200}?", "{version}": r"(\d[\w.+]{0,40}\w|\d)"}
 _WILDCARD = re.compile(r"( ?\.\.\. ?|\{version\})")
+_SOURCELESS = re.compile(r"cannot import name \w+\b(?! from )")
+_IMPORT = re.compile(r"\bfrom ([\w.]+) import ")
+_IMPORT_REACH = 400
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Sighting:
 
 def sightings(text: str, rules: Iterable[Rule]) -> list[Sighting]:
     """In the order of the text, which must be `cleaned`."""
-    flat = flattened(text)
+    flat = _with_import_sources(flattened(text))
     found: list[tuple[int, Sighting]] = []
     for rule in rules:
         context = listed(rule.table, "context")
@@ -41,6 +44,16 @@ def sightings(text: str, rules: Iterable[Rule]) -> list[Sighting]:
         for _, each in sorted(found, key=lambda pair: pair[0])
         if "context" in each.rule.table or each.signature not in narrowed
     ]
+
+
+def _with_import_sources(flat: str) -> str:
+    """Before 3.7, Python leaves the module out of this error; the line that failed names it."""
+
+    def completed(error: re.Match[str]) -> str:
+        modules = _IMPORT.findall(flat, max(error.start() - _IMPORT_REACH, 0), error.start())
+        return f"{error[0]} from {modules[-1]}" if modules else error[0]
+
+    return _SOURCELESS.sub(completed, flat)
 
 
 def _search(signature: str, flat: str) -> re.Match[str] | None:

@@ -16,6 +16,11 @@ def notebook(text):
     return re.sub(r"(?m)^(\w+Error)", "\x1b[0;31m\\1\x1b[0m", text)
 
 
+def colab(text):
+    frame = r'  File "([^"]*)", line (\d+), in (\S+)\n +'
+    return re.sub(frame, r"[\1](https://colab.test/frame.html?v=1#) in \3()\n-> \2 ", text)
+
+
 def prose(text):
     return f"Hi, since Tuesday (version 3.2 of our app) I get:\n```\n{text}\n```\nAny idea? Thanks"
 
@@ -25,6 +30,7 @@ MANGLINGS = {
     "prose": prose,
     "windows": windows,
     "notebook": notebook,
+    "colab": colab,
     "eaten underscores": lambda text: text.replace("__", ""),
     "bold underscores": lambda text: re.sub(r"__(\w+?)__", r"**\1**", text),
     "escaped underscores": lambda text: text.replace("_", "\\_"),
