@@ -10,7 +10,7 @@ from itertools import combinations
 
 from envpin.checks.entry_points import SCRIPT_GROUPS, may_repeat, parse_entry_points
 from envpin.checks.paths import SCRIPTS, installed_path, is_stray, module_of
-from envpin.checks.stubs import is_launcher, is_namespace_stub
+from envpin.checks.stubs import is_fallback, is_launcher, is_namespace_stub
 from envpin.model.release import Contents
 from envpin.model.target import Target
 
@@ -99,7 +99,7 @@ def find_overlaps(
         overlap = between(loser, shadow.winner)
         if is_stray(shadow.hidden_path):
             overlap.strays.append(shadow.hidden_path)
-        else:
+        elif not _is_meant_to_yield(shadow, loser, trees[loser], read):
             overlap.shadows.append(shadow)
     for one, other, group, name in _entry_point_conflicts(by_name, fold):
         overlap = between(one, other)
@@ -173,6 +173,12 @@ def _only_stubs(names: tuple[str, str], paths: Sequence[tuple[str, ...]], read: 
             for name, key in zip(names, keys, strict=True)
         )
     )
+
+
+def _is_meant_to_yield(shadow: Shadow, name: str, tree: _Tree, read: Read) -> bool:
+    if shadow.hidden_path != f"{shadow.module}.py":
+        return False
+    return is_fallback(read(name, tree[shadow.hidden_path]) or b"", shadow.module)
 
 
 def _shadows(trees: Mapping[str, _Tree], target: Target) -> Iterator[tuple[str, Shadow]]:

@@ -18,6 +18,7 @@ _BOILERPLATE = re.compile(
     """,
     re.VERBOSE,
 )
+_PREAMBLE = re.compile(r"^(import |from __future__ import |__all__ *=).*", re.MULTILINE)
 _LAUNCHER = re.compile(
     r"""((__version__ *=|from __future__ import |import )[^\n]*\n\s*)*"""
     r"""if __name__ *== *['"]__main__['"] *:(?!.*\n\S).*""",
@@ -32,6 +33,13 @@ def is_namespace_stub(source: bytes) -> bool:
 def is_launcher(source: bytes) -> bool:
     """Only there for `python -m`, as is the jupyter.py of both jupyter and jupyter-core."""
     return bool(_LAUNCHER.fullmatch(_code(source).strip()))
+
+
+def is_fallback(source: bytes, module: str) -> bool:
+    """Only poses as the package of its name, for when that is absent, as pytest's py.py does."""
+    alias = rf"""sys\.modules\[['"]{re.escape(module)}\.\w+['"]\] *= *[\w.]+"""
+    rest, aliases = re.subn(alias, "", _code(source))
+    return bool(aliases) and not _PREAMBLE.sub("", rest).strip()
 
 
 def _code(source: bytes) -> str:

@@ -11,6 +11,7 @@ from envpin.model.target import Target
 
 PKGUTIL = "__path__ = __import__('pkgutil').extend_path(__path__, __name__)\n"
 LAUNCHER = "if __name__ == '__main__':\n    from a import main\n\n    main()\n"
+FALLBACK = "import sys\nimport a.b as b\nsys.modules['m.b'] = b\n__all__ = ['b']\n"
 PKG_RESOURCES = '''"""A namespace."""
 try:
     import pkg_resources  # preferred
@@ -85,6 +86,9 @@ def test_one_finding_gives_the_count_examples_origins_and_flag():
         ({"p/history.py": "1"}, {"p/history.py": "2"}, CLOBBER),
         ({"tests.py": "1"}, {"tests/__init__.py": "2"}, STRAY),
         ({"m.py": "1"}, {"m/__init__.py": "2"}, SHADOW),
+        ({"m.py": FALLBACK}, {"m/__init__.py": "2"}, []),
+        ({"m.py": f"{FALLBACK}def api(): pass"}, {"m/__init__.py": "2"}, SHADOW),
+        ({"m.py": "import a.b as b"}, {"m/__init__.py": "2"}, SHADOW),
         ({"m.py": "1"}, {"m.cpython-310-x86_64-linux-gnu.so": "2"}, SHADOW),
         ({"m.py": "1"}, {"m.cpython-27-x86_64-linux-gnu.so": "2"}, []),
         ({"p/m.abi3.so": "1"}, {"p/m.cpython-310-x86_64-linux-gnu.so": "2"}, SHADOW),

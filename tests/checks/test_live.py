@@ -11,7 +11,7 @@ STACKS = [
     "azure-ai-ml azure-monitor-opentelemetry",
     "transformers[torch] datasets accelerate peft sentence-transformers",
     "tensorflow tensorflow-datasets tensorboard keras-tuner",
-    "django djangorestframework celery[redis] wagtail gunicorn pytest-django sphinx",
+    "django djangorestframework celery[redis] wagtail gunicorn pytest-django sphinx retry",
     "dask[complete] xarray scikit-learn scikit-image statsmodels seaborn geopandas numba sparse",
     "mlflow ray[default,tune] optuna wandb xgboost lightgbm",
     "langchain langchain-community fastapi[standard] streamlit gradio boto3 s3fs",
