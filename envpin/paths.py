@@ -46,10 +46,13 @@ def temporary_beside(path: Path) -> Path:
 
 def write_whole(path: Path, content: bytes) -> None:
     """Readers see the old bytes or the new ones, even if this process is killed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_beside(path)
     try:
-        temporary.write_bytes(content)
+        try:
+            temporary.write_bytes(content)
+        except FileNotFoundError:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            temporary.write_bytes(content)
         temporary.replace(path)
     except BaseException:
         temporary.unlink(missing_ok=True)

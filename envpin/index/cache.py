@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import marshal
+import os
 import zlib
 from pathlib import Path
 from typing import Any
@@ -20,20 +21,21 @@ class Cache:
 
     def load(self, kind: str, key: str) -> Any:
         try:
-            raw = memoryview(self._path(kind, key).read_bytes())
+            with open(self._path(kind, key), "rb", buffering=0) as file:
+                raw = memoryview(file.read())
         except OSError:
             return None
         is_whole = len(raw) > 4 and raw[:4] == _checksum(key, raw[4:])
         return marshal.loads(raw[4:]) if is_whole else None
 
     def has(self, kind: str, key: str) -> bool:
-        return self._path(kind, key).exists()
+        return os.path.exists(self._path(kind, key))
 
     def store(self, kind: str, key: str, value: Any) -> bool:
         """Whether the entry was saved."""
         raw = marshal.dumps(value, _MARSHAL_VERSION)
         try:
-            write_whole(self._path(kind, key), _checksum(key, raw) + raw)
+            write_whole(Path(self._path(kind, key)), _checksum(key, raw) + raw)
         except OSError:
             return False
         return True
@@ -42,8 +44,8 @@ class Cache:
         """Where a download lies. Installers need the real file name."""
         return self.root / "files" / identity[:32] / filename
 
-    def _path(self, kind: str, key: str) -> Path:
-        return self.root.joinpath(f"{kind}-{_LAYOUT}", digest_of(key)[:32])
+    def _path(self, kind: str, key: str) -> str:
+        return f"{self.root}/{kind}-{_LAYOUT}/{digest_of(key)[:32]}"
 
 
 def digest_of(text: str) -> str:

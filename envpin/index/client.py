@@ -27,7 +27,7 @@ from envpin.paths import cache_folder, code_stamp
 
 T = TypeVar("T")
 
-WORKERS = 24
+WORKERS = 48
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
@@ -59,8 +59,9 @@ class Index:
     def listing(self, name: str, index: str = "") -> Listing:
         return self.listings.get(name, index)
 
-    def metadata(self, name: str, file: RemoteFile) -> Metadata:
-        return self._metadata.get(file, lambda: self._read_metadata(name, file))
+    def metadata(self, name: str, file: RemoteFile, *, alone: bool = False) -> Metadata:
+        """`alone`: the release will probably be rejected, so its file list is not wanted."""
+        return self._metadata.get(file, lambda: self._read_metadata(name, file, alone))
 
     def contents(self, name: str, file: RemoteFile) -> Contents:
         files, entry_points, _ = self._archive_entry("contents", name, file)
@@ -105,9 +106,9 @@ class Index:
         is_hashed = _SHA256.fullmatch(file.sha256)
         return self.cache.file_path(file.sha256 if is_hashed else digest_of(_key(file)), file.name)
 
-    def _read_metadata(self, name: str, file: RemoteFile) -> Metadata:
+    def _read_metadata(self, name: str, file: RemoteFile, alone: bool) -> Metadata:
         entry = self.cache.load("metadata", _key(file))
-        if entry is None and (raw := self._metadata_file(file)):
+        if entry is None and (raw := self._metadata_file(file) or (alone and self._skim(file))):
             entry = self._keep("metadata", file, _metadata_entry(raw))
         stamp, fields, raw = entry or self._archive_entry("metadata", name, file)
         if stamp != _reader_stamp():  # read by another release of envpin
@@ -127,6 +128,18 @@ class Index:
         if file.metadata_sha256:
             return raw if hashlib.sha256(raw).hexdigest() == file.metadata_sha256 else None
         return raw if raw.startswith(b"Metadata-Version:") and raw.endswith(b"\n") else None
+
+    def _skim(self, wheel: RemoteFile) -> bytes | None:
+        from envpin.index.ranges import NoRanges, RangedFile
+        from envpin.index.skim import TAIL_BYTES, skim_metadata
+
+        if address(wheel).startswith("file:"):
+            return None
+        try:
+            ranged = RangedFile(self.http, wheel, self._whole(wheel), TAIL_BYTES)
+            return skim_metadata(cast(IO[bytes], ranged), ranged.size)
+        except (NoRanges, HashMismatch):
+            return None
 
     def _archive_entry(self, kind: str, name: str, file: RemoteFile) -> Any:
         key = _key(file)

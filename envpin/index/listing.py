@@ -5,6 +5,7 @@ from __future__ import annotations
 import marshal
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -76,7 +77,7 @@ def address(file: RemoteFile) -> str:
 
 def build_listing(project: str, links: Iterable[Link], status: str = "") -> Listing:
     """Group a page's links by release. Files of other projects or formats are left out."""
-    stem = re.compile("[-_.]+".join(map(re.escape, project.split("-"))) + "-", re.IGNORECASE)
+    stem = _stem(project.count("-"))
     by_prefix: dict[str, list[Link]] = {}
     for link in links:
         filename = link[0]
@@ -90,7 +91,7 @@ def build_listing(project: str, links: Iterable[Link], status: str = "") -> List
 
     releases: dict[Version, list[Link]] = {}
     for prefix in sorted(by_prefix):
-        if match := stem.match(prefix):
+        if (match := stem.match(prefix)) and normalise(match[1]) == project:
             try:
                 version = Version(prefix[match.end() :].replace("_", "-"))
             except InvalidVersion:
@@ -109,6 +110,12 @@ def build_listing(project: str, links: Iterable[Link], status: str = "") -> List
         packed=[[("", marshal.dumps(group, 4))] for group in groups],
         status=status,
     )
+
+
+@cache
+def _stem(hyphens: int) -> re.Pattern[str]:
+    """The start of a file's name, as far as a project's name of so many words would reach."""
+    return re.compile(rf"((?:[^-_.]+[-_.]+){{{hyphens}}}[^-_.]+)-")
 
 
 def merged(listings: Sequence[Listing]) -> Listing:

@@ -14,23 +14,26 @@ from envpin.index.response import Response, Transient
 from envpin.model.errors import SurroundingsError
 
 _KB = 1024
-_WINDOW = 32 * _KB
+_WINDOW = 16 * _KB
 
 
 class NoRanges(Exception):
     """The server does not honour ranges, so the whole file is needed."""
 
 
-def first_read(size: int) -> int:
+def first_read(size: int, tail: int = 0) -> int:
     """How much of a wheel's end probably holds its directory and its .dist-info."""
-    return size if size <= 128 * _KB else min(64 * _KB + size // 32, 512 * _KB)
+    return size if size <= 128 * _KB else tail or min(64 * _KB + size // 32, 512 * _KB)
 
 
 class RangedFile(io.RawIOBase):
     """Keeps the file's end, which grows backwards, and one window on anywhere else."""
 
-    def __init__(self, http: Http, file: RemoteFile, whole: Path) -> None:
-        """If the server answers with the whole file anyway, it is saved at `whole`."""
+    def __init__(self, http: Http, file: RemoteFile, whole: Path, tail: int = 0) -> None:
+        """If the server answers with the whole file anyway, it is saved at `whole`.
+
+        `tail` is how much of a large file's end to fetch at once, if not its whole directory.
+        """
         self._http, self._file, self._whole = http, file, whole
         self._url = address(file)
         self.size = file.size
@@ -42,7 +45,7 @@ class RangedFile(io.RawIOBase):
         if len(self._window[1]) == self.size:
             self._tail = self._window[1]
         else:
-            self._tail = self._fetch(self.size - first_read(self.size), self.size)
+            self._tail = self._fetch(self.size - first_read(self.size, tail), self.size)
         if len(self._tail) == self.size and file.sha256:
             digest = hashlib.sha256(self._tail).hexdigest()
             if digest != file.sha256:
@@ -76,7 +79,7 @@ class RangedFile(io.RawIOBase):
         tail_start = self.size - len(self._tail)
         if start < tail_start <= end + _WINDOW:
             # Before a directory lies the .dist-info, most of it a RECORD of a third its size.
-            wanted = max(0, start - _WINDOW - (end - start) // 2)
+            wanted = max(0, start - 2 * _WINDOW - (end - start) // 2)
             self._tail = self._fetch(wanted, tail_start) + self._tail
             tail_start = wanted
         if start >= tail_start:

@@ -8,19 +8,20 @@ import time
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
-from urllib.parse import urljoin
+from typing import Any, NamedTuple
+from urllib.parse import urljoin, urlsplit
 
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
-from requests.structures import CaseInsensitiveDict
 from requests.utils import get_environ_proxies
+from urllib3 import BaseHTTPResponse
 
 from envpin import __version__
 from envpin.index.credentials import Credentials, Site, site_of
 from envpin.index.default import pip_setting
 from envpin.index.response import Response, Transient
+from envpin.index.tasks import Once
 from envpin.index.urls import without_credentials
 from envpin.model.errors import InputError, SurroundingsError
 
@@ -76,69 +77,86 @@ class _Adapter(HTTPAdapter):
         host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
         return host, {**pool, "ssl_context": self._context} if self._context else pool
 
-    def cert_verify(self, *arguments: Any, **options: Any) -> None:
-        """The shared context already demands a valid certificate."""
+
+class _Route(NamedTuple):
+    pool: urllib3.HTTPConnectionPool
+    takes_whole_urls: bool  # as a plain HTTP proxy does
 
 
 class Transport:
     def __init__(self, credentials: Credentials) -> None:
-        from envpin.index.tasks import Once
-
         self._credentials = credentials
         self._adapters: Once[str, _Adapter] = Once()
-        self._proxies: Once[Site, dict[str, str]] = Once()
+        self._routes: Once[Site, _Route] = Once()
 
     @contextmanager
     def get(self, url: str, headers: Mapping[str, str], timeout: float) -> Iterator[Response]:
         for _ in range(_REDIRECTS):
             reply = self._send(url, headers, timeout)
             try:
-                if not reply.is_redirect:
-                    yield Response(url, reply.status_code, reply.headers, _chunks(reply, timeout))
+                if not (location := reply.get_redirect_location()):
+                    yield Response(url, reply.status, reply.headers, _chunks(url, reply, timeout))
                     return
-                url = without_credentials(urljoin(url, reply.headers["location"]))
+                url = without_credentials(urljoin(url, location))
             finally:
-                if reply.raw.length_remaining is not None and reply.raw.length_remaining < 4096:
-                    reply.raw.drain_conn()  # so that the connection can be used again
+                if reply.length_remaining is not None and reply.length_remaining < 4096:
+                    reply.drain_conn()  # so that the connection can be used again
                 reply.close()
+                reply.release_conn()
         raise SurroundingsError(f"{url} redirects more than {_REDIRECTS} times")
 
-    def _send(self, url: str, headers: Mapping[str, str], timeout: float) -> requests.Response:
-        site = site_of(url)
+    def _send(self, url: str, headers: Mapping[str, str], timeout: float) -> BaseHTTPResponse:
+        site, url = site_of(url), url.partition("#")[0]
         if site[0] not in ("http", "https") or not site[1]:
             raise InputError(f"{url} is not an http, https or file URL")
-        request = requests.PreparedRequest()
-        request.method, request.url = "GET", url.partition("#")[0]
-        request.headers = CaseInsensitiveDict({**_HEADERS, **headers})
+        headers = {**_HEADERS, **headers}
         if login := self._credentials.login_for(url):
             token = b64encode(":".join(login).encode()).decode()
-            request.headers["Authorization"] = f"Basic {token}"
-        adapter = self._adapters.get(
-            site[0], lambda: _Adapter(_tls_context() if site[0] == "https" else None)
-        )
-        proxies = self._proxies.get(site, lambda: _proxies_for(url))
+            headers["Authorization"] = f"Basic {token}"
         try:
-            return adapter.send(request, stream=True, timeout=timeout, proxies=proxies)
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            route = self._routes.get(site, lambda: self._route(site[0], url))
+            return route.pool.urlopen(
+                "GET",
+                url if route.takes_whole_urls else _path_and_query(url),
+                headers=headers,
+                timeout=timeout,
+                retries=False,
+                redirect=False,
+                assert_same_host=False,
+                preload_content=False,
+            )
+        except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as error:
             raise _failure(url, error) from None
 
+    def _route(self, scheme: str, url: str) -> _Route:
+        """requests picks the proxy and the pool once for a site, and not for every request."""
+        adapter = self._adapters.get(
+            scheme, lambda: _Adapter(_tls_context() if scheme == "https" else None)
+        )
+        proxy = pip_setting("proxy")
+        proxies = {"all": proxy} if proxy else get_environ_proxies(url)
+        request = requests.PreparedRequest()
+        request.url = url
+        pool: Any = adapter.get_connection_with_tls_context(request, True, proxies)
+        return _Route(pool, not adapter.request_url(request, proxies).startswith("/"))
 
-def _proxies_for(url: str) -> dict[str, str]:
-    proxy = pip_setting("proxy")
-    return {"all": proxy} if proxy else get_environ_proxies(url)
+
+def _path_and_query(url: str) -> str:
+    parts = urlsplit(url)
+    return f"/{parts.path.lstrip('/')}{'?' * bool(parts.query)}{parts.query}"
 
 
-def _chunks(reply: requests.Response, timeout: float) -> Iterator[bytes]:
+def _chunks(url: str, reply: BaseHTTPResponse, timeout: float) -> Iterator[bytes]:
     started, received = time.monotonic(), 0
     try:
-        while chunk := reply.raw.read1(1 << 20, decode_content=True):
+        while chunk := reply.read1(1 << 20, decode_content=True):
             received += len(chunk)
             if received < (time.monotonic() - started - timeout) * _SLOWEST_BYTES_PER_SECOND:
                 raise Transient("the transfer slowed to a trickle", stalled=True)
             yield chunk
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        raise _failure(reply.url, error) from None
-    if reply.raw.length_remaining:
+        raise _failure(url, error) from None
+    if reply.length_remaining:
         raise Transient("the body was cut short")
 
 
@@ -158,5 +176,5 @@ def _failure(url: str, error: BaseException) -> Exception:
             return Transient("the body was cut short")
     last = causes[-1]
     reason = getattr(last, "strerror", None) or str(last) or type(last).__name__
-    through = "proxy" if isinstance(error, requests.exceptions.ProxyError) else "connection"
+    through = "proxy" if isinstance(error, urllib3.exceptions.ProxyError) else "connection"
     return Transient(f"the {through} failed ({reason})")

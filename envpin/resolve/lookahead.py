@@ -96,5 +96,5 @@ class Lookahead:
             batched |= 1 << at
             if (offer := project.offer(at)).files and not offer.is_sdist:
                 source = self._catalogue.source
-                source.soon(partial(source.metadata, name, offer.files[0]))
+                source.soon(partial(source.metadata, name, offer.files[0], alone=True))
         self._batched[name] = batched

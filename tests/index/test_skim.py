@@ -1,0 +1,62 @@
+import io
+import random
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from envpin.index.skim import TAIL_BYTES, skim_metadata
+from tests.support.index import build_wheel, core_metadata
+
+METADATA = core_metadata("a", "1", ["b>=2"]).encode()
+WHEEL = build_wheel("a", "1", METADATA, {"a/__init__.py": "", "a/v.dist-info/METADATA": "vendored"})
+
+
+def skim(content):
+    return skim_metadata(io.BytesIO(content), len(content))
+
+
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for path in members:
+            archive.writestr(path, METADATA)
+    return buffer.getvalue()
+
+
+def test_it_finds_the_wheels_own_metadata():
+    assert skim(WHEEL) == METADATA
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        zipped(["a-1.dist-info/METADATA"], zipfile.ZIP_STORED),
+        zipped(["a-1.dist-info/METADATA", "b-1.dist-info/METADATA"]),
+        zipped(["a-1.dist-info/METADATA.orig"]),
+        zipped(["a-1.dist-info/METADATA", *(f"a/m{n}.py" for n in range(200))]),
+        b"",
+    ],
+    ids=["stored", "two", "longer name", "not last", "empty"],
+)
+def test_an_unusual_wheel_is_left_to_zipfile(content):
+    assert skim(content) is None
+
+
+@given(st.integers(0, len(WHEEL) - 1), st.integers(0, 255))
+def test_damage_never_gives_other_metadata(at, byte):
+    assert skim(WHEEL[:at] + bytes([byte]) + WHEEL[at + 1 :]) in (METADATA, None)
+
+
+def test_a_skimmed_release_still_has_its_files_checked(index, lock):
+    blob = random.Random(0).randbytes(300_000)
+    for version in range(1, 31):
+        index.wheel("a", str(version), ["ghost"] * (version > 1), files={"x/y.py": blob})
+    index.wheel("b", "1", files={"x/y.py": "other"})
+    index.latency = 0.01  # so that the guesses run ahead of the solver
+    report = lock("a\nb")
+    assert report["packages"] == {"a": "1", "b": "1"}
+    assert "clobber" in [finding["code"] for finding in report["findings"]]
+    spans = [headers["Range"][6:].split("-") for _, headers in index.requests if "Range" in headers]
+    assert TAIL_BYTES in {int(last) + 1 - int(first) for first, last in spans}
