@@ -100,7 +100,22 @@ def default_era(catalogue: Catalogue, graph: Graph) -> tuple[str, str]:
         else:
             idle.append(evidence)  # a cap that holds nothing back says little of the date
     if telling:
-        return max(telling)
+        # One late lower bound may be a security fix. Two show that the file is younger.
+        return max([*telling, *_lower_bounds(catalogue, roots - needed - set(pins))[:-1]])
     if fallback:
         return committed, "the source's last commit"
     return max(idle, default=(NOW, "nothing is pinned, and the source has no commit date"))
+
+
+def _lower_bounds(catalogue: Catalogue, names: set[str]) -> list[tuple[str, str]]:
+    """The day from which each of the user's lower bounds could be met, oldest first."""
+    found = []
+    for name in names:
+        project = catalogue.project(name)
+        allowed = project.ordinary
+        for requirement in catalogue.said[name]:
+            allowed &= catalogue.mask(requirement)
+        first = (allowed & -allowed).bit_length() - 1
+        if allowed and allowed != project.ordinary and project.days[first]:
+            found.append((project.days[first], f"the day of {name} {project.versions[first]}"))
+    return sorted(found)

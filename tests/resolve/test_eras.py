@@ -51,6 +51,12 @@ def test_a_cap_that_holds_nothing_back_is_no_date(yearly, pins):
     assert pins("app==2020\nhttp<3000\ntool")["tool"] == "2020"
 
 
+def test_two_late_lower_bounds_move_the_date_and_one_does_not(yearly, pins):
+    yearly("old"), yearly("a"), yearly("b"), yearly("tool")
+    assert pins("old==2019\na>=2023\ntool")["tool"] == "2019"
+    assert pins("old==2019\na>=2023\nb>=2022\ntool", "--reset")["tool"] == "2022"
+
+
 def test_no_era_is_older_than_the_python(yearly, lock):
     yearly("app", ["lib"]), yearly("lib")
     report = lock("app==2017", "--no-rules", python="3.11")
