@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rich.status import Status
 
 _COLOURS = {"note": "cyan", "warning": "yellow", "error": "red"}
+_NOTES_OF_A_KIND = 3
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CREDENTIALS = re.compile(r"(?<=https://)[^/\s]+@|(?<=http://)[^/\s]+@")
 
@@ -26,6 +27,18 @@ _CREDENTIALS = re.compile(r"(?<=https://)[^/\s]+@|(?<=http://)[^/\s]+@")
 def _safe(text: str) -> str:
     """Text from an index or a file may not steer the terminal, or show a password."""
     return _CREDENTIALS.sub("", _CONTROL.sub("?", text))
+
+
+def _folded(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A long run of notes of one kind would bury the rest. Each added import is a guess to see."""
+    for (severity, code), run in groupby(findings, lambda each: (each.severity, each.code)):
+        alike = list(run)
+        if severity != "note" or code == "import" or len(alike) <= 2 * _NOTES_OF_A_KIND:
+            yield from alike
+        else:
+            yield from alike[:_NOTES_OF_A_KIND]
+            rest = len(alike) - _NOTES_OF_A_KIND
+            yield Finding(code, "note", f"{rest} more like these (-v shows them)")
 
 
 class Console(Progress):
@@ -76,13 +89,15 @@ class Console(Progress):
         click.echo(_safe(text))
 
     def json(self, report: Mapping[str, object]) -> None:
+        import json
+
         self.pause()
         click.echo(json.dumps(report, indent=2, default=str))
 
     def findings(self, findings: Iterable[Finding]) -> None:
         """`-q` hides notes, but never a warning or an error."""
         self.pause()
-        for finding in findings:
+        for finding in findings if self.verbose else _folded(findings):
             if finding.severity == "note" and self.quiet:
                 continue
             label = click.style(f"{finding.severity}:", fg=_COLOURS[finding.severity], bold=True)

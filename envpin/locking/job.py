@@ -24,7 +24,8 @@ from envpin.model.settings import Settings
 from envpin.model.spec import Spec
 
 LOCKS = Path("locks")
-_NOT_STORED = {"encoding"}  # the same text in another encoding gives the same lock
+# The same text, in another encoding or another clone, gives the same lock.
+_NOT_STORED = {"encoding", "shallow-clone"}
 
 
 @dataclass(frozen=True)

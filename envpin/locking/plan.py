@@ -115,6 +115,7 @@ class Planner:
                 return self._settle(self._target(python, platform), {}), reason
             except NoSolution as error:
                 failures.append(error)
+        failures[0].findings += tuple(self._directs.findings)
         raise failures[0]
 
     def _pythons(self, platform: str) -> list[tuple[str, str]]:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from envpin import api
+from envpin.cli.console import Console
+from envpin.model.finding import Finding
 from tests.support.reports import snapshot
 
 
@@ -75,3 +77,14 @@ def test_the_api_locks_checks_installs_and_verifies(index):
     with pytest.raises(api.EnvpinError) as caught:
         api.lock("r.txt")
     assert caught.value.exit_status == 1
+
+
+def test_a_long_run_of_notes_is_folded_unless_verbose(capsys):
+    notes = [Finding("dropped", "note", f"line {n}") for n in range(10)]
+    warnings = [Finding("clobber", "warning", f"pair {n}") for n in range(10)]
+    Console().findings([*warnings, *notes])
+    lines = capsys.readouterr().err.splitlines()
+    assert len(lines) == 14
+    assert lines[-1] == "note: 7 more like these (-v shows them)"
+    Console(verbose=True).findings(notes)
+    assert len(capsys.readouterr().err.splitlines()) == 10
