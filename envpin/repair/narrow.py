@@ -23,6 +23,7 @@ class Mend:
     good: Package
     bad: Package | None  # the nearest release that fails; None if any will do
     failed: Trial  # with that release, else without the package
+    undone: Trial  # without this change
 
 
 def narrowed(lab: Lab, releases: Releases, passing: Trial) -> tuple[Trial, list[Mend]]:
@@ -46,11 +47,11 @@ def narrowed(lab: Lab, releases: Releases, passing: Trial) -> tuple[Trial, list[
 
     mends = []
     for change in best.changes:
-        trial = failed.get(change.slot) if change.specifier else None
-        trial = trial or lab.trial(without(best.changes, change)) or lab.history[0]
+        undone = lab.trial(without(best.changes, change)) or lab.history[0]
+        trial = failed.get(change.slot, undone) if change.specifier else undone
         if good := change.subject(best.resolution):
             bad = change.subject(trial.resolution) if change.specifier else None
-            mends.append(Mend(change, good, bad, trial))
+            mends.append(Mend(change, good, bad, trial, undone))
     return best, mends
 
 

@@ -21,6 +21,10 @@ def reason(mend: Mend) -> str:
     if mend.bad is None:
         return f"without {change.name}, {what} fails with {error}"
     good, bad = _dated(mend.good), _dated(mend.bad)
+    # The nearest bad release may have a fault of its own, which the user has never seen.
+    seen, locked = mend.undone.failure, change.subject(mend.undone.resolution)
+    if seen and locked and seen.error.partition(":")[0] != error.partition(":")[0]:
+        error += f"; {locked.version} fails with {seen.error}"
     if _is_upgrade(mend):
         return f"{change.name} {good} is the first good release, and {bad} the last bad: {error}"
     return f"{change.name} {good} is the last good release, and {bad} the first bad: {error}"

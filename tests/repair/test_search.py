@@ -24,6 +24,17 @@ def test_a_name_that_was_removed_is_found_without_bisecting(world):
     world.verify()
 
 
+def test_the_reason_has_both_errors_when_the_first_bad_release_fails_otherwise(world):
+    world.release("app", "1.0", "2020-01-15", "from lib import old", ["lib"])
+    world.series("lib", "1.0 1.1", "1.1", good="old = 1", bad="old = 1 / 0")
+    world.release("lib", "2.0", "2020-06-01")
+    world.lock("app==1.0")
+    (found,) = world.repair("import app")["repairs"]
+    assert found["requirement"] == "lib<1.1"
+    assert "first bad: ZeroDivisionError" in found["reason"]
+    assert "; 2.0 fails with ImportError" in found["reason"]
+
+
 def test_a_missing_dependency_is_added(world):
     world.release("app", "1.0", "2020-01-01", "import six")
     world.series("six", "1.0 1.1")
