@@ -42,6 +42,7 @@ def correct(draft: Draft) -> None:
     draft.requirements = [need for need in corrected if need]
     for need in draft.requirements:
         _find_accelerated_build(draft, need)
+    spare_backports(draft)
 
 
 def _corrected(draft: Draft, need: Need, is_system: bool) -> Need | None:
@@ -122,11 +123,20 @@ def _marked(draft: Draft, need: Need) -> Need:
         marker, why = f'python_version < "{until}"', f"Python {until} and later have it built in"
     else:
         return need
-    python = draft.selection.python or draft.spec.python
-    if system or not python or python_key(python) >= python_key(known.BACKPORTS[need.name]):
-        message = f"{need.name} is left out where it is not needed: {why}"
-        draft.tell("note", "dropped", message, need.where, need.name)
+    message = f"{need.name} is left out where it is not needed: {why}"
+    draft.tell("note", "dropped", message, need.where, need.name)
     return replace(need, text=with_marker(need.text, marker))
+
+
+def spare_backports(draft: Draft) -> None:
+    """Once the Python is known, take back the notes on backports that it needs."""
+    if python := draft.selection.python or draft.spec.python:
+        needed = [
+            (n,) for n, end in known.BACKPORTS.items() if python_key(python) < python_key(end)
+        ]
+        draft.findings = [
+            f for f in draft.findings if f.code != "dropped" or f.packages not in needed
+        ]
 
 
 def _find_accelerated_build(draft: Draft, need: Need) -> None:

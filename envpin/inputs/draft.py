@@ -71,7 +71,8 @@ class Draft:
     def add(self, need: Need, *, constraint: bool = False) -> None:
         (self.constraints if constraint else self.requirements).append(need)
         if len(self.requirements) + len(self.constraints) > limits.REQUIREMENTS:
-            raise InputError(f"more than {limits.REQUIREMENTS:,} requirements", where=need.where)
+            message = f"more than {limits.REQUIREMENTS:,} requirements"
+            raise limits.Exceeded(message, where=need.where)
 
     def tell(
         self, severity: Severity, code: str, message: str, where: str, *names: str, hint: str = ""
@@ -79,6 +80,8 @@ class Draft:
         self.findings.append(Finding(code, severity, message, names, hint, where))
 
     def fault(self, error: InputError, where: str = "") -> None:
+        if isinstance(error, limits.Exceeded):
+            raise error
         found = Finding(error.code, "error", error.message, (), error.hint, error.where or where)
         self._faults += [*error.findings, found]
         if len(self._faults) >= limits.ERRORS_SHOWN:

@@ -1,5 +1,7 @@
 """Bounds on what is read, each far above real use. docs/sources.md lists them."""
 
+from envpin.model.errors import InputError
+
 MB = 2**20
 
 LIST_BYTES = 4 * MB  # a requirements file, a conda file or a profile
@@ -11,3 +13,7 @@ INCLUDE_DEPTH = 20
 INCLUDED_FILES = 500
 CODE_FILES = 50_000
 ERRORS_SHOWN = 20
+
+
+class Exceeded(InputError):
+    """Unlike other faults of a file, this one ends the reading."""

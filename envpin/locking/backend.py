@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from envpin.envs.backend import built_metadata
+from envpin.envs.errors import BuildFailed
 from envpin.index.archive import extract
 from envpin.index.client import Index
 from envpin.index.files import LockedFiles
@@ -31,7 +32,13 @@ class Backend:
             tools = self._builds.environment(plan_build(target, static, file.uploaded[:10]))
             with TemporaryDirectory(prefix="envpin-") as folder:
                 source = extract(self._index.download(file), Path(folder))
-                built = built_metadata(source, tools, target, self._files, self._settings)
+                try:
+                    built = built_metadata(source, tools, target, self._files, self._settings)
+                except BuildFailed as error:
+                    # The solver may only be trying this release, so it must be able to go on.
+                    self._settings.progress.detail(error.message)
+                    doubt = f"{static.uncertain}, and its build backend failed (-v shows how)"
+                    return replace(static, uncertain=doubt)
             fields = (built.requires, built.requires_python, built.extras, built.repairs)
             self._index.cache.store("built-metadata", key, fields)
         requires, python, extras, repairs = fields

@@ -2,45 +2,55 @@
 
 from __future__ import annotations
 
+import re
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from envpin.model.errors import NoSolution
+from envpin.model.finding import Finding
 from envpin.model.spec import Need
 from envpin.resolve.requirement import Requirement, parse
 from envpin.resolve.solve import Solution
 
 Solver = Callable[[Sequence[Need]], Solution]
+Changes = dict[str, str]  # a requirement's name and its new specifier
 
 MOST_ROUNDS = 12
 
+_NEAREST = re.compile(r"--with '?([\w.-]+)(?:\[.*?\])?(==[^\s']+)")
 
-def loosened(need: Need) -> Need:
-    looser = parse(need.text)._replace(specifier="")
+
+def loosened(need: Need, specifier: str = "") -> Need:
+    looser = parse(need.text)._replace(specifier=specifier)
     return replace(need, text=str(looser) + f"; {looser.marker}" * bool(looser.marker))
 
 
 def with_every_blocker(first: NoSolution, needs: Sequence[Need], solve: Solver) -> NoSolution:
     """`first` if it is the only failure; else all of them, with flags that are known to solve."""
     pinned = {need.name for need in needs if parse(need.text).specifier and not need.optional}
+    dropped: set[str] = set()
 
-    def attempt(opened: Collection[str], dropped: Collection[str]) -> Solution:
+    def attempt(changes: Changes) -> Solution:
         kept = (need for need in needs if need.name not in dropped)
-        return solve([loosened(need) if need.name in opened else need for need in kept])
+        return solve([loosened(n, changes[n.name]) if n.name in changes else n for n in kept])
 
     errors, solution = [first], None
-    opened: set[str] = set()
-    dropped: set[str] = set()
+    changes: Changes = {}
     while solution is None and len(errors) <= MOST_ROUNDS:
         error = errors[-1]
-        hopeless = error.roots - (pinned - opened) if error.is_blocked else frozenset()
-        if not hopeless and not (error.roots & pinned) - opened:
-            break
-        dropped |= hopeless
-        opened |= error.roots & pinned
+        if error.is_blocked:  # go on as its own hint would
+            step = {name: pin for name, pin in _NEAREST.findall(error.hint) if name not in changes}
+            dropped |= error.roots - step.keys()
+        else:
+            step = {name: "" for name in error.roots & pinned if changes.get(name) != ""}
+            if not step:
+                break
+        changes |= step
         try:
-            solution = attempt(opened, dropped)
+            solution = attempt(changes)
         except NoSolution as another:
             errors.append(another)
 
@@ -48,18 +58,34 @@ def with_every_blocker(first: NoSolution, needs: Sequence[Need], solve: Solver) 
         return first
     hint, moved = first.hint, None
     if solution:
-        unlisted = {name for error in errors if error.is_blocked for name in error.roots}
-        pins = _fewest(solution, opened - dropped, unlisted, lambda names: attempt(names, dropped))
+        pins = _fewest(solution, changes, attempt)
         flags = [f"--with {shlex.quote(str(pin))}" for pin in pins]
         hint = "try " + " ".join([*flags, *(f"--without {name}" for name in sorted(dropped))])
         moved = {pin.name for pin in pins} | dropped
     told = _distinct(errors, moved)
-    if len(told) == 1 and not dropped:
+    if len(told) == 1:
         return first
     lines = dict.fromkeys(line for error in told for line in error.message.split("\n"))
     merged = NoSolution("\n".join(lines), hint=hint, findings=first.findings)
     merged.roots = frozenset(name for error in told for name in error.roots)
     return merged
+
+
+def repeated(needs: Sequence[Need], names: frozenset[str]) -> tuple[Finding, ...]:
+    """The lines of each of `names` that is asked for more than once."""
+    suspects = [need for need in needs if need.name in names and not need.optional]
+    counts = Counter(need.name for need in suspects)
+    return tuple(
+        Finding(
+            "repeated",
+            "note",
+            f"`{n.text}` is not the only line for {n.name}",
+            (n.name,),
+            where=n.where,
+        )
+        for n in suspects
+        if counts[n.name] > 1
+    )
 
 
 def _distinct(errors: list[NoSolution], moved: set[str] | None) -> list[NoSolution]:
@@ -73,16 +99,14 @@ def _distinct(errors: list[NoSolution], moved: set[str] | None) -> list[NoSoluti
 
 
 def _fewest(
-    solution: Solution, opened: set[str], unlisted: set[str], solve: Callable[[set[str]], Solution]
+    solution: Solution, changes: Changes, solve: Callable[[Changes], Solution]
 ) -> list[Requirement]:
     """The pins that have to move. Of two that clash, the one with more below it stays."""
     graph = solution.graph
-    suspects = sorted(opened & graph.pins.keys() - unlisted)
+    suspects = sorted(name for name in changes if not changes[name] and name in graph.pins)
     for name in sorted(suspects, key=lambda name: -len(graph.below(name))):
-        try:
-            solution = solve(opened - {name})
-        except NoSolution:
-            continue
-        opened = opened - {name}
-    roots = {root.name: root for root in solution.catalogue.problem.roots if root.name in opened}
+        fewer = {other: pin for other, pin in changes.items() if other != name}
+        with suppress(NoSolution):
+            solution, changes = solve(fewer), fewer
+    roots = {root.name: root for root in solution.catalogue.problem.roots if root.name in changes}
     return [roots[name]._replace(specifier=f"=={solution.version(name)}") for name in sorted(roots)]

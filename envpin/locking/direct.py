@@ -63,7 +63,9 @@ def read_directs(
             without |= {need.name} - {""}
             continue
         name = normalise(release.metadata.name) or need.name
-        if name in without:
+        if not name:
+            found.findings.append(_nameless(need, stored))
+        if not name or name in without:
             continue
         if found.releases.setdefault(name, release).origin != release.origin:
             raise InputError(f"{name} is required from two places", where=need.where)
@@ -96,3 +98,9 @@ def _unreachable(need: Need, stored: Origin) -> Finding:
         hint,
         need.where,
     )
+
+
+def _nameless(need: Need, stored: Origin) -> Finding:
+    message = f"{stored.location} is not locked: only running its setup.py would tell its name"
+    hint = "put `NAME @ ` before its address"
+    return Finding("not-locked", "warning", message, (), hint, need.where)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from envpin.checks.paths import provides
 from envpin.inputs.folder.import_map import is_well_known
-from envpin.locking.blockers import Solver, loosened, with_every_blocker
+from envpin.locking.blockers import Solver, loosened, repeated, with_every_blocker
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
 from envpin.model.names import name_of
@@ -45,9 +45,11 @@ def settle(
     try:
         declared = _solve_leniently(list(spec.requirements), solve)
     except NoSolution as error:
-        raise with_every_blocker(
+        merged = with_every_blocker(
             error, spec.requirements, lambda needs: _solve_leniently(list(needs), solve).solution
-        ) from None
+        )
+        merged.findings += repeated(spec.requirements, merged.roots)
+        raise merged from None
     imports = [each for each in spec.imports if _applies(each, target)]
     missing = _missing(imports, contents_of(declared.solution)) if imports else []
     added, settled = import_needs(spec, missing), declared
@@ -63,11 +65,11 @@ def settle(
             break
         added, settled = [need for need in added if need.name in useful], declared
     absent = _missing(missing, contents_of(settled.solution)) if missing else []
-    names = {need.name for need in added}
+    asked = {need.name: need for need in settled.needs if need not in declared.needs}
     settled.findings += [
-        _not_locked(each) if each in absent else _added(each)
+        _not_locked(each) if each in absent else _added(each, asked[name_of(each.requirement)])
         for each in missing
-        if (each in absent or name_of(each.requirement) in names)
+        if (each in absent or name_of(each.requirement) in asked)
         and name_of(each.requirement) not in spec.without
     ]
     return settled
@@ -115,10 +117,11 @@ def _given_up(need: Need, is_blocked: bool, is_kept: bool) -> Finding:
     return Finding("guess", "warning", message, (need.name,), hint, need.where)
 
 
-def _added(imported: Import) -> Finding:
-    requirement = parse(imported.requirement)
+def _added(imported: Import, need: Need) -> Finding:
+    requirement = parse(need.text)
+    is_hinted = bool(imported.evidence and requirement.specifier)
     message = f"added {requirement}, because the code imports {imported.module}"
-    message += f" (the version is from {imported.evidence})" * bool(imported.evidence)
+    message += f" (the version is from {imported.evidence})" * is_hinted
     return Finding("import", "note", message, (requirement.name,), where=imported.where)
 
 

@@ -12,6 +12,8 @@ from packaging.specifiers import SpecifierSet
 MAX_LENGTH = 10_000
 
 _PARTS = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)\s*(\[[^\]]*\])?(.*)", re.DOTALL)
+# What packaging lets through and later trips on: `name_`, endless numbers, escapes in a marker.
+_TRAP = re.compile(r"""^[\s'"]*+[\w.-]*+(?<=_)|\d{100}|\\[uUxN0-7]""")
 _OPERATOR = re.compile(r"(===|==|~=|!=|<=|>=|=>|=<|~>|[<>=^~])")
 _RESPELLED = {"=": "==", "": "==", "=>": ">=", "=<": "<=", "~>": "~="}
 _RELEASE = re.compile(r"v?(\d{1,18}(?:\.\d{1,18})*)", re.ASCII)
@@ -29,7 +31,7 @@ def _accepts(kind: type, text: str) -> bool:
 @lru_cache(maxsize=8192)
 def mend_requirement(text: str) -> str | None:
     """Valid PEP 508. Valid text comes back unchanged; None means it has no single reading."""
-    if len(text) > MAX_LENGTH:
+    if len(text) > MAX_LENGTH or _TRAP.search(text):
         return None
     if _accepts(Requirement, text):
         return text
@@ -67,7 +69,7 @@ def mend_marker(text: str) -> str | None:
 @lru_cache(maxsize=8192)
 def mend_specifier(text: str) -> str | None:
     """A valid specifier. Valid text comes back unchanged; None means it has no single reading."""
-    if len(text) > MAX_LENGTH:
+    if len(text) > MAX_LENGTH or _TRAP.search(text):
         return None
     if _accepts(SpecifierSet, text):
         return text

@@ -17,7 +17,9 @@ _FLOORS: dict[type, tuple[int, int]] = {
     ast.NamedExpr: (3, 8),
     ast.Match: (3, 10),
 }
-_PYTHON2_NAMES = re.compile(r"(?<![\w.])(xrange|raw_input)\(|\.(iteritems|has_key)\((?!\w+\))")
+_PYTHON2_NAMES = re.compile(
+    r"(?<![\w.])(xrange\(|raw_input\(|print ?>>)|\.(iteritems|has_key)\((?!\w+\))"
+)
 _COMPATIBLE = re.compile(r"\b(six|past|future|xrange *=|version_info)\b")
 _PYTHON3_ONLY = re.compile(r"super\(\)\.|\) -> [\w\[\]., ]+:$|\bexist_ok=", re.MULTILINE)
 _TENSORFLOW1 = re.compile(r"\b(tf|tensorflow)\.(contrib|placeholder|Session|variable_scope)\b")

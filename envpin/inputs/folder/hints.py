@@ -21,7 +21,7 @@ _VERSION = r"\d{1,4}(?:\.\d{1,4}){1,3}"
 _PIN = re.compile(
     rf"(?<![\w./-])([A-Za-z][\w.-]{{0,60}}) ?(==?) ?({_VERSION})(\.\*)?(?![.\d]*[a-z])"
 )
-_IMAGE = re.compile(r"^FROM +(?:\S+/)?(tensorflow|pytorch)/\1:(\d+\.\d+(?:\.\d+)?)", re.M | re.I)
+_IMAGE = re.compile(rf"^FROM +(?:\S+/)?(tensorflow|pytorch)/\1:({_VERSION})", re.M | re.I)
 # Prose is read only for these: their names are not ordinary words, and their versions matter most.
 _FRAMEWORKS = "tensorflow|pytorch|torch|keras|theano|chainer|mxnet|jax|torchvision|torchtext|gym"
 _MENTION = re.compile(

@@ -12,6 +12,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from envpin.inputs import limits
+from envpin.inputs.content import spare_backports
 from envpin.inputs.draft import Draft, Selection, shown, slug
 from envpin.inputs.folder import declarations
 from envpin.inputs.folder.code import Code, read_code
@@ -56,6 +57,7 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     texts = notes(tree)
     stated = [(o.spec.python, p) for p, o in others.items() if not p.endswith(".ipynb")]
     choose_python(draft, tree, texts, files, stated, notebook_pythons)
+    spare_backports(draft)
 
     hints = {**_code_hints(files), **version_hints(texts)}
     _apply_hints(draft, hints)

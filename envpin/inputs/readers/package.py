@@ -12,7 +12,7 @@ from envpin.inputs.draft import Draft, shown
 from envpin.inputs.entries import add_entry
 from envpin.inputs.readers.document import line_of
 from envpin.metadata.declared import parse_config
-from envpin.metadata.files import FolderTree
+from envpin.metadata.files import FolderTree, read_text
 from envpin.metadata.syntax import parse
 from envpin.metadata.tree import read_source_tree
 from envpin.model.errors import InputError
@@ -53,7 +53,7 @@ def _add(draft: Draft, folder: Path, extras: tuple[str, ...], path: Path) -> Met
     metadata = read_source_tree(tree)
     draft.set(exhaustive=False)
     draft.limit_python(metadata.requires_python, path.name)
-    text = (tree.read(path.name) or b"").decode("utf-8", "replace").lower()
+    text = (read_text(tree, path.name) or "").lower()
     for repair in metadata.repairs:
         draft.tell("warning", "repaired", repair, shown(path))
     if metadata.uncertain:

@@ -186,7 +186,9 @@ class RequirementsFile:
         if Path(os.path.realpath(path)) in self.chain:
             raise InputError(f"{quoted(name)} includes itself, directly or through other files")
         if len(self.chain) > limits.INCLUDE_DEPTH:
-            raise InputError(f"files are included more than {limits.INCLUDE_DEPTH} deep")
+            message = f"files are included more than {limits.INCLUDE_DEPTH} deep"
+            raise limits.Exceeded(message, where=where)
         if len(self.draft.files) > limits.INCLUDED_FILES:
-            raise InputError(f"more than {limits.INCLUDED_FILES} files are included")
+            message = f"more than {limits.INCLUDED_FILES} files are included"
+            raise limits.Exceeded(message, where=where)
         RequirementsFile(self.draft, path, constraint or self.constraint, self.chain).read(where)
