@@ -29,6 +29,6 @@ assert not np.array_equal(network.get_weights()[0], untrained), "training change
 
 with tempfile.TemporaryDirectory() as folder:
     policy_saver.PolicySaver(agent.policy).save(folder)
-    step = env.reset()
-    assert tf.saved_model.load(folder).action(step).action == agent.policy.action(step).action
+    step, saved = env.reset(), tf.saved_model.load(folder)
+    assert saved.action(step).action == agent.policy.action(step).action
 print("trained, saved and reloaded a policy on TensorFlow " + tf.__version__)

@@ -67,7 +67,8 @@ def _users(mend: Mend, resolution: Resolution) -> list[Package]:
     """The releases that need the change, as far as the failure shows."""
     change, failure = mend.change, mend.failed.failure
     others = {p.name: p for p in resolution.packages if p.name != change.name}
-    frames = [name for name in (failure.frames if failure else ()) if name in others]
+    tracebacks = (each.frames for each in (failure, mend.undone.failure) if each)
+    frames = next(filter(None, ([n for n in names if n in others] for names in tracebacks)), [])
     dependants = [name for name in frames if name in mend.good.via]
     callers = frames[:1] if change.kind == "add" else frames[-1:]
     for name in (change.package, failure.sdist if failure else "", *dependants, *callers):
