@@ -10,7 +10,7 @@ from envpin.model.target import PYTHONS
 from envpin.resolve.catalogue import Catalogue
 from envpin.resolve.eras import default_era
 from envpin.resolve.problem import Problem, Source
-from envpin.resolve.project import NOW, python_fits
+from envpin.resolve.project import NEWEST, NOW, python_fits
 from envpin.resolve.search import Search
 from envpin.resolve.solve import pins_alone
 
@@ -74,17 +74,23 @@ def _era(search: Search) -> str:
     return dating.day.isoformat() if dating.day else NOW
 
 
-def _gaps(catalogue: Catalogue) -> tuple[int, int]:
-    """How many requirements have no usable release, and how many would have to be compiled."""
-    missing = to_compile = 0
+def _gaps(catalogue: Catalogue) -> tuple[int, int, int]:
+    """How many requirements have no usable release, need a compiler, and are pins with no wheel.
+
+    An sdist whose extension is optional installs anywhere, so it counts only as a pin.
+    """
+    missing = to_compile = unbuilt_pins = 0
     for root in catalogue.problem.roots:
         project = catalogue.project(root.name)
         allowed = catalogue.user_mask(root.name) & catalogue.opened_by([root], root.name)
-        missing += next(project.usable(allowed), None) is None
-        if allowed & project.listing.compiled:
-            offers = map(project.offer, project.usable(allowed & project.listing.with_wheels))
-            to_compile += all(offer.is_sdist for offer in offers)
-    return missing, to_compile
+        newest = next(project.usable(allowed), None)
+        offers = map(project.offer, project.usable(allowed & project.listing.with_wheels))
+        if newest is None:
+            missing += 1
+        elif allowed & project.listing.compiled and all(offer.is_sdist for offer in offers):
+            to_compile += project.needs_compiler(newest, NEWEST)
+            unbuilt_pins += root.is_capped
+    return missing, to_compile, unbuilt_pins
 
 
 def _behind(catalogue: Catalogue, era: str) -> int:

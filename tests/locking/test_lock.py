@@ -7,6 +7,8 @@ import pytest
 from envpin.lockfile import store
 from tests.support.reports import failure, found, locked, snapshot
 
+EXTENSION = "from setuptools import setup, Extension\nsetup(ext_modules=[Extension('c', ['c.c'])])"
+
 
 def test_a_lock_records_files_dependants_and_extras(index, lock):
     index.wheel("app", "1", ["lib[fast]", "win; sys_platform == 'win32'", "docs; extra == 'docs'"])
@@ -125,6 +127,15 @@ class TestChoosingPython:
         for abi in ("cp27-cp27mu", "cp36-cp36m", "cp37-cp37m"):
             index.wheel("a", "1", tag=f"{abi}-manylinux1_x86_64", date="2021-01-01")
         assert lock("a==1", python=None)["python"] == "3.7"
+
+    def test_a_missing_wheel_that_needs_no_compiler_weighs_less(self, index, lock):
+        index.sdist("plots", "1", date="2017-05-01", files={"setup.py": EXTENSION})
+        index.wheel("plots", "1", tag="cp36-cp36m-manylinux1_x86_64", date="2017-05-01")
+        index.sdist("logs", "1", date="2019-01-01")
+        index.sdist("logs", "2", date="2023-01-01", python=">=3.7")
+        index.wheel("logs", "2", tag="cp37-cp37m-manylinux1_x86_64", date="2023-01-01")
+        index.wheel("app", "1", date="2019-06-01")
+        assert lock("app==1\nplots<=1\nlogs", python=None)["python"] == "3.6"
 
     def test_the_next_is_tried_when_a_dependency_has_no_release(self, index, lock):
         index.wheel("a", "1", ["b"], date="2020-06-01")
