@@ -50,9 +50,9 @@ class Trial:
         for name, content in files.items():
             assert any(content == each.get(name) for each in self.healthy), f"{name} is torn"
         command = [BIN / "envpin", "check", "lock", "--offline", *self.shared]
-        status = subprocess.run(command, cwd=self.folder, capture_output=True).returncode
-        assert status == (files not in self.healthy), f"check exited {status}"
-        return bool(status)
+        check = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        assert check.returncode == (files not in self.healthy), check.stderr
+        return bool(check.returncode)
 
     def recover(self, variant):
         run = self.start(variant)

@@ -246,4 +246,5 @@ def make_lock(
     finally:
         index.close()
     # What was missing may have been published since the cache was filled.
+    settings.progress.step("No solution in the cached listings, so asking the index again")
     return make_lock(spec, request, folder, earlier, settings, refresh=True)
