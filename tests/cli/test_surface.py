@@ -1,0 +1,69 @@
+"""What programs may rely on. Entries are only ever added."""
+
+import inspect
+import json
+
+import pytest
+
+from envpin import api
+from envpin.cli import main
+
+SHARED = "--index-url --offline --cache-dir --json -q --quiet -v --verbose"
+FLAGS = {
+    "lock": f"""{SHARED} --python --platform --as-of --with --without --extra --group --gpu --no-gpu
+        --rules --no-rules --rule-file --allow-build --no-allow-build --base-image --extra-index-url
+        --find-links --merge-indexes --no-merge-indexes --upgrade --upgrade-package --refresh
+        --reset --strict --out""",
+    "profiles": "--json",
+    "check": SHARED,
+    "why": f"{SHARED} --platform",
+    "sync": f"{SHARED} --venv --from",
+    "run": SHARED,
+    "verify": f"{SHARED} --via --smoke",
+    "export": f"{SHARED} --format --platform --out",
+    "download": f"{SHARED} --platform",
+    "doctor": f"{SHARED} --rule-file",
+    "repair": f"{SHARED} --smoke --max-trials --max-minutes --timeout",
+    "cache dir": SHARED,
+    "cache prune": f"{SHARED} --days --all",
+}
+ANSWER = "python packages findings"
+KEYS = {
+    "lock requirements.in --out lock": f"{ANSWER} folder as_of platforms changed changes",
+    "profiles": "profiles",
+    "check lock": ANSWER,
+    "why lock a": f"{ANSWER} why asked via rules",
+    "export lock --format constraints": f"{ANSWER} text",
+    "download lock saved": f"{ANSWER} files",
+    "doctor requirements.in": f"{ANSWER} commands",
+    "cache dir": "folder bytes",
+    "cache prune": "folder bytes freed",
+}
+SETTINGS = "index_url offline cache_dir"
+PARAMETERS = {
+    "lock": f"source out python platforms as_of add without upgrade strict {SETTINGS}",
+    "check": f"lock {SETTINGS}",
+    "sync": f"lock venv {SETTINGS}",
+    "verify": f"lock smoke {SETTINGS}",
+}
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_flags(name):
+    command = main
+    for word in name.split():
+        command = command.get_command(None, word)
+    flags = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
+    assert flags >= set(FLAGS[name].split())
+
+
+@pytest.mark.parametrize("line", KEYS)
+def test_json_keys(line, index, lock, envpin):
+    index.wheel("a", "1")
+    lock("a==1")
+    assert json.loads(envpin(*line.split(), "--json").stdout).keys() >= set(KEYS[line].split())
+
+
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_functions(name):
+    assert inspect.signature(getattr(api, name)).parameters.keys() >= set(PARAMETERS[name].split())
