@@ -11,7 +11,7 @@ from envpin.inputs import known
 from envpin.inputs.draft import Draft
 from envpin.inputs.lines import canonical, mended, quoted
 from envpin.metadata.lenient import with_marker
-from envpin.metadata.stdlib import STDLIB, in_stdlib, python_key
+from envpin.metadata.stdlib import BACKPORTS, STDLIB, in_stdlib, python_key
 from envpin.model.names import name_of, normalise
 from envpin.model.spec import Need
 
@@ -78,7 +78,7 @@ def _reason_to_drop(need: Need, is_system: bool) -> str:
     if name in ("cudatoolkit", "cudnn"):
         return "it is a conda package; --gpu supplies CUDA"
     module = _STDLIB_BY_NAME.get(name)
-    if not module or name in known.BACKPORTS or name in known.NOT_STDLIB:
+    if not module or name in BACKPORTS or name in known.NOT_STDLIB:
         return ""
     # A pinned name that only Python 2 had is more likely a real distribution.
     if "==" in need.text.partition(";")[0] and not in_stdlib(module, "3.8"):
@@ -119,7 +119,7 @@ def _marked(draft: Draft, need: Need) -> Need:
     system = known.ONLY_ON.get(need.name, "darwin" if need.name.startswith("pyobjc-") else "")
     if system:
         marker, why = f'sys_platform == "{system}"', f"it is only for {_SYSTEMS[system]}"
-    elif until := known.BACKPORTS.get(need.name):
+    elif until := BACKPORTS.get(need.name):
         marker, why = f'python_version < "{until}"', f"Python {until} and later have it built in"
     else:
         return need
@@ -131,9 +131,7 @@ def _marked(draft: Draft, need: Need) -> Need:
 def spare_backports(draft: Draft) -> None:
     """Once the Python is known, take back the notes on backports that it needs."""
     if python := draft.selection.python or draft.spec.python:
-        needed = [
-            (n,) for n, end in known.BACKPORTS.items() if python_key(python) < python_key(end)
-        ]
+        needed = [(n,) for n, end in BACKPORTS.items() if python_key(python) < python_key(end)]
         draft.findings = [
             f for f in draft.findings if f.code != "dropped" or f.packages not in needed
         ]

@@ -7,6 +7,7 @@ import re
 import stat
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,13 @@ class Selection:
     python: str = ""
     extras: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+    committed: date | None = None
 
     @classmethod
-    def of(cls, python: str | None, extras: Sequence[str], groups: Sequence[str]) -> Selection:
-        return cls(python or "", tuple(map(normalise, extras)), tuple(map(normalise, groups)))
+    def of(
+        cls, python: str | None, extras: Sequence[str], groups: Sequence[str], day: date | None
+    ) -> Selection:
+        return cls(python or "", tuple(map(normalise, extras)), tuple(map(normalise, groups)), day)
 
 
 def shown(path: Path, line: int = 0) -> str:
@@ -48,7 +52,7 @@ class Draft:
     """Readers add to it. Faults are collected, so that one run reports them all."""
 
     def __init__(self, name: str, selection: Selection) -> None:
-        self.spec = Spec(slug(name), exhaustive=True)
+        self.spec = Spec(slug(name), committed=selection.committed, exhaustive=True)
         self.selection = selection
         self.requirements: list[Need] = []
         self.constraints: list[Need] = []

@@ -54,7 +54,7 @@ def _recent(folder: Path, pathspecs: Sequence[str]) -> list[_Commit]:
 
 def take_date(draft: Draft, folder: Path, pathspecs: Sequence[str]) -> None:
     """Set the draft's date to a person's last commit to any of `pathspecs`, if git knows one."""
-    commits = _recent(folder, pathspecs) if _top(folder) else []
+    commits = _recent(folder, pathspecs) if _top(folder) and not draft.spec.committed else []
     if not commits:
         return
     last = next((commit for commit in commits if not commit.is_bots), commits[-1])

@@ -57,16 +57,6 @@ RENAMED = {
     "matplotlib-base": ("matplotlib", True),
 }
 
-# The first Python that no longer needs each backport. On later ones they break the original.
-BACKPORTS = {
-    **dict.fromkeys(("enum34", "enum", "pathlib", "asyncio", "statistics"), "3.4"),
-    **dict.fromkeys(("futures", "functools32", "subprocess32", "ipaddress", "faulthandler"), "3"),
-    "typing": "3.5",
-    "dataclasses": "3.7",
-    "contextvars": "3.7",
-    "pickle5": "3.8",
-    "backports-zoneinfo": "3.9",
-}
 # Published apart from the standard library's module of the same name, and harmless beside it.
 NOT_STDLIB = frozenset({"configparser", "compression", "profiling", "readline"})
 

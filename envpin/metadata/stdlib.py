@@ -56,6 +56,17 @@ _REMOVED = {
         """,
 }
 
+# The first Python that no longer needs each backport. On later ones they break the original.
+BACKPORTS = {
+    **dict.fromkeys(("enum34", "enum", "pathlib", "asyncio", "statistics"), "3.4"),
+    **dict.fromkeys(("futures", "functools32", "subprocess32", "ipaddress", "faulthandler"), "3"),
+    "typing": "3.5",
+    "dataclasses": "3.7",
+    "contextvars": "3.7",
+    "pickle5": "3.8",
+    "backports-zoneinfo": "3.9",
+}
+
 _SINCE = {name: python for python, names in _ADDED.items() for name in names.split()}
 _UNTIL = {name: python for python, names in _REMOVED.items() for name in names.split()}
 STDLIB = frozenset({*_ALWAYS.split(), *_SINCE, *_UNTIL})

@@ -49,6 +49,18 @@ def parse(source: str) -> tuple[ast.Module | None, bool]:
     return tree, python2 and tree is not None
 
 
+def syntax_error(source: str) -> tuple[str, int]:
+    """What is wrong with a source that `parse` refuses, and on which line (0 if on none)."""
+    try:
+        with _PARSING:
+            ast.parse(_modernised(source[:MAX_SOURCE])[0], _FILENAME)
+    except SyntaxError as error:
+        return error.msg, error.lineno or 0
+    except (ValueError, RecursionError, MemoryError):
+        pass
+    return "it is too large, or nests too deeply", 0
+
+
 def _parse(source: str) -> ast.Module | None:
     try:
         with _PARSING:

@@ -15,9 +15,10 @@ from envpin.metadata.declared import (
     read_requires_txt,
 )
 from envpin.metadata.files import FolderTree, SourceTree, read_text, table
-from envpin.metadata.lenient import mend_requirement
+from envpin.metadata.lenient import mend_requirement, with_marker
 from envpin.metadata.poetry import poetry_requires, poetry_specifier
 from envpin.metadata.project import Project, strings
+from envpin.metadata.stdlib import BACKPORTS
 from envpin.model.names import name_of, normalise
 from envpin.model.release import Metadata
 
@@ -97,6 +98,7 @@ def _requires(project: Project) -> tuple[list[str], str]:
     recorded = _recorded(project)
     if recorded is None:
         return read, doubt
+    recorded = list(map(_where_needed, recorded))
     script = read_text(project.tree, "setup.py") or ""
     if doubt:
         # The record is of the author's machine, which matters only if the script looks at it.
@@ -113,8 +115,17 @@ def _requires(project: Project) -> tuple[list[str], str]:
     explained = {*map(name_of, read), *map(normalise, re.findall(r"[\w.-]+", script))}
     missed = [r for r in recorded if "extra ==" not in r and name_of(r) not in explained]
     if missed:
-        return read + missed, f"only its author's record lists {name_of(missed[0])}"
+        # The reading is shown to be incomplete, so its silence explains nothing any more.
+        known = set(map(name_of, read))
+        rest = [r for r in recorded if "extra ==" not in r and name_of(r) not in known]
+        return read + rest, f"only its author's record lists {name_of(missed[0])}"
     return read, ""
+
+
+def _where_needed(line: str) -> str:
+    """A record made on an old Python lists backports that would break a newer one."""
+    until = BACKPORTS.get(name_of(line))
+    return with_marker(line, f'python_version < "{until}"') if until and ";" not in line else line
 
 
 def _pkg_info_binds(project: Project) -> bool:

@@ -59,8 +59,7 @@ def test_the_commit_is_in_every_output_and_no_path_of_this_machine_is(lock, envp
     assert not re.search("(?m)^[^#].*git", files["requirements.txt"].decode())
     assert head.encode() in files["requirements-direct.txt"]
     assert head.encode() in files["environment.yml"]
-    assert any(head.encode() in text for name, text in files.items() if name.startswith("install/"))
-    assert b"install/" in files["Dockerfile"]
+    assert b"-r requirements-direct.txt" in files["Dockerfile"]
     for form in ("pylock", "cyclonedx"):
         assert head in envpin("export", "lock", "--format", form).stdout
 

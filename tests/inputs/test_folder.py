@@ -163,7 +163,32 @@ def test_imports_leave_out_the_standard_library_and_the_projects_own():
 
 
 def test_a_folder_named_after_a_framework_does_not_hide_it():
-    assert imported(project({"keras/utils.py": "from keras.utils import plot"})) == ["keras"]
+    assert imported(project({"torch/utils.py": "from torch.utils import data"})) == ["torch"]
+
+
+@pytest.mark.parametrize(
+    ("code", "needed"),
+    [
+        ("try:\n import ujson\nexcept ImportError:\n import simplejson", ["simplejson"]),
+        ("try:\n import ujson\nexcept ImportError:\n raise SystemExit('install it')", ["ujson"]),
+        ("try:\n import json\nexcept ImportError:\n import simplejson", []),
+        ("import keras", ["keras", "tensorflow"]),
+        ("import keras, theano", ["keras", "theano"]),
+    ],
+)
+def test_what_the_code_cannot_run_without(code, needed):
+    assert imported(project({"run.py": code})) == needed
+
+
+@pytest.mark.parametrize(
+    ("day", "python", "requirement"),
+    [(date(2018, 1, 1), "3.6", "tensorflow"), (date(2023, 1, 1), "", "tensorflow<2")],
+)
+def test_the_date_weighs_the_hints_and_a_recorded_one_replaces_gits(day, python, requirement):
+    files = {"run.py": "import tensorflow as tf\ntf.Session()", "a.ipynb": notebook(python="3.6.1")}
+    commit("project", files, day="2020-06-01")
+    spec = read_source("project", committed=day)
+    assert (spec.committed, spec.python, imported(spec)) == (day, python, [requirement])
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,19 @@ def test_the_authors_record_stands_in_for_a_computed_list():
     assert (on(metadata), on(metadata, "2.7", extra="x")) == (["a"], ["a", "b", "old"])
 
 
+def test_a_record_that_shows_the_reading_wrong_is_taken_whole_less_its_backports():
+    record = {"demo.egg-info/PKG-INFO": "Name: demo", "PKG-INFO": "Name: demo"}
+    record["demo.egg-info/requires.txt"] = "numpy\nsix\nfunctools32\n"
+    metadata = reading("# numpy is found by a helper\nsetup()", **record)
+    assert (on(metadata), bool(metadata.uncertain)) == (["numpy", "six"], True)
+    assert "functools32" in on(metadata, "2.7")
+
+
+def test_what_a_helper_of_setup_py_imports_may_be_needed_to_build():
+    metadata = reading("import helper\nsetup()", helper_dot_py="def include():\n    import numpy")
+    assert metadata.setup_imports == ("numpy", "setuptools")
+
+
 def test_what_a_build_needs_is_noticed():
     metadata = reading(
         "import numpy\nsetup(setup_requires=['cython'], ext_modules=[Extension('x', ['x.c'])])"

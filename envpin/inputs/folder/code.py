@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from envpin.metadata.setup_py.walk import gives_up
 from envpin.metadata.stdlib import STDLIB, in_stdlib
 from envpin.metadata.syntax import parse
 
@@ -80,6 +81,15 @@ def _always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         match statement:
             case ast.With() | ast.If(test=ast.Compare(left=ast.Name("__name__"))):
                 yield from _always_run(statement.body)
+            case ast.Try(handlers=[handler]) if _tries_third_party(statement):
+                # The import is needed after all if failing ends the program; else its stand-in is.
+                is_fatal = gives_up(handler)
+                yield from _always_run(statement.body if is_fatal else handler.body)
+
+
+def _tries_third_party(attempt: ast.Try) -> bool:
+    imports = (s for s in attempt.body if isinstance(s, ast.Import | ast.ImportFrom))
+    return any(name.partition(".")[0] not in STDLIB for s in imports for name in _imported(s))
 
 
 def _imported(node: ast.Import | ast.ImportFrom) -> list[str]:

@@ -52,6 +52,8 @@ class Declarations:
 def _kind(tree: FolderTree, path: str) -> str:
     pure = PurePosixPath(path.lower())
     kind = kind_by_name(pure.name)
+    if kind == "package" and not path.endswith(pure.name):
+        return ""  # `Setup.py` is some module, since no installer would run it
     if kind == "conda":
         is_likely = _CONDA.fullmatch(pure.name) or pure.parent.name in ("", *_HOMES)
         text = (read_text(tree, path) or "") if is_likely and pure.name[0] != "." else ""

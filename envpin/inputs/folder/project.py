@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -30,6 +31,8 @@ from envpin.model.spec import Import, Need, Spec
 
 _CHORE = re.compile(r"(.*/)?(setup|conftest|noxfile|fabfile|versioneer|test_.*|.*_tests?)\.py")
 _LISTED = 8
+_KERAS_BACKENDS = frozenset({"tensorflow", "theano", "cntk", "plaidml", "jax"})
+_TENSORFLOW2 = date(2019, 9, 30)
 # They compile against MPI, CUDA, MuJoCo and the like: one stray script must not fail the install.
 _NEED_MORE = frozenset(
     {"mujoco-py", "mpi4py", "pycuda", "pyopencl", "pyaudio", "pygraphviz", "mysqlclient", "basemap"}
@@ -59,7 +62,7 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     choose_python(draft, tree, texts, files, stated, notebook_pythons)
     spare_backports(draft)
 
-    hints = {**_code_hints(files), **version_hints(texts)}
+    hints = {**_code_hints(draft, files), **version_hints(texts)}
     _apply_hints(draft, hints)
     own = OwnModules(tree.paths, _submodules(tree))
     named = {name: Hint("", path) for name, path in installed_names(texts).items()}
@@ -91,7 +94,7 @@ def add_imports_of_file(draft: Draft, path: Path) -> None:
     packages = [
         f"{n}/__init__.py" for n in beside if os.path.isfile(path.parent / n / "__init__.py")
     ]
-    hints = _code_hints([code])
+    hints = _code_hints(draft, [code])
     _apply_hints(draft, hints)
     _add_imports(draft, path.parent, [code], OwnModules([*beside, *packages]), hints)
     draft.set(exhaustive=False)
@@ -185,8 +188,10 @@ def _submodules(tree: FolderTree) -> Iterator[str]:
         yield posixpath.basename(path).replace("-", "_")
 
 
-def _code_hints(files: list[Code]) -> dict[str, Hint]:
-    if any(code.tensorflow1 for code in files):
+def _code_hints(draft: Draft, files: list[Code]) -> dict[str, Hint]:
+    """A cap takes its newest match, so it is set only where the date would give too new a one."""
+    is_early = (draft.spec.committed or date.max) < _TENSORFLOW2
+    if any(code.tensorflow1 for code in files) and not is_early:
         return {"tensorflow": Hint("<2", "the code's use of TensorFlow 1 names")}
     return {}
 
@@ -242,6 +247,11 @@ def _add_imports(
 
     found = third_party(files, own, where)
     spoken_for = _spoken_for(draft)
+    families = {name.partition("-")[0] for name in (*found.always, *spoken_for)}
+    if (keras := found.always.get("keras")) and families.isdisjoint(_KERAS_BACKENDS):
+        message = "importing keras imports tensorflow, its default backend"
+        draft.tell("note", "backend", message, keras.where, "keras")
+        found.always["tensorflow"] = Import("tensorflow", keras.where, "tensorflow")
     extra_of = {name: extra for extra, names in sorted(draft.extras.items()) for name in names}
     imports: list[Import] = []
     for module, each in sorted(found.always.items()):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import configparser
+import os
 import re
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from envpin.inputs.entries import add_entry
 from envpin.inputs.readers.document import line_of
 from envpin.metadata.declared import parse_config
 from envpin.metadata.files import FolderTree, read_text
-from envpin.metadata.syntax import parse
+from envpin.metadata.syntax import parse, syntax_error
 from envpin.metadata.tree import read_source_tree
 from envpin.model.errors import InputError
 from envpin.model.names import name_of, normalise
@@ -25,14 +26,17 @@ _FILES = ("setup.py", "setup.cfg", "pyproject.toml")
 
 def read(draft: Draft, path: Path) -> None:
     text = draft.read(path)
-    if path.suffix == ".cfg":
+    if path.suffix.lower() == ".cfg":
         try:
             parse_config(text)
         except configparser.Error as error:
             line = getattr(error, "lineno", 0) or getattr(error, "errors", [(0,)])[0][0]
             raise InputError("not a valid setup.cfg", where=shown(path, line)) from None
-    if path.suffix == ".py" and parse(text)[0] is None:
-        raise InputError("this is not valid Python 2 or 3", where=shown(path))
+    if path.suffix.lower() == ".py" and parse(text)[0] is None:
+        problem, line = syntax_error(text)
+        raise InputError(f"not valid Python 2 or 3: {problem}", where=shown(path, line))
+    if path.name.lower() not in os.listdir(path.parent):
+        raise InputError(f"installers read it only as {path.name.lower()}", hint="rename it")
     metadata = _add(draft, path.parent, draft.selection.extras, path)
     draft.name_project(metadata.name)
 

@@ -19,7 +19,7 @@ _MARKER_KEYS = (
 
 
 def read(draft: Draft, path: Path) -> None:
-    is_lock = path.suffix == ".lock"
+    is_lock = path.suffix.lower() == ".lock"
     document = Document.read(draft, path, is_json=is_lock)
     meta = ("_meta",) if is_lock else ()
     requires = document.at(dict, *meta, "requires")

@@ -22,6 +22,9 @@ def add_table(
     constraint: bool = False,
 ) -> None:
     """`entry` has Poetry's keys, and may have a `commit` that a lock gives."""
+    if not name:
+        draft.fault(InputError("a package has no `name`", where=where))
+        return
     location = entry.get("git") or entry.get("path") or entry.get("url") or entry.get("file")
     if not location:
         add_entry(draft, poetry_requirement(name, entry), where, folder, constraint=constraint)

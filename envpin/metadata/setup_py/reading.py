@@ -47,7 +47,7 @@ def read_setup_py(tree: SourceTree, script_path: str = "setup.py") -> SetupReadi
     walks = _walk_all(files, script)
     usual = walks[_USUAL]
     asked = {cell: _Asked(walk.keywords) for cell, walk in walks.items()}
-    imports = _imports(script) - STDLIB - usual.local_imports
+    imports = _with_helpers(_imports(script), files) - STDLIB - usual.local_imports
     imports = {name for name in imports if not usual.world.module_file(name)}
     keywords = usual.keywords or {}
     return SetupReading(
@@ -155,6 +155,14 @@ def _imports(script: ast.Module) -> set[str]:
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             modules.append(node.module)
     return {module.partition(".")[0] for module in modules}
+
+
+def _with_helpers(modules: set[str], files: Files) -> set[str]:
+    """Also what single files beside setup.py import, two levels deep, as setupext.py does numpy."""
+    for _ in range(2):
+        helpers = [files.parsed(files.text(f"{module}.py") or "") for module in sorted(modules)]
+        modules = modules.union(*(_imports(helper) for helper in helpers if helper))
+    return modules
 
 
 def _has_extension(keywords: dict[Any, Any] | None, files: Files) -> bool:
