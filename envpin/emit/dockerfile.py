@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from envpin.emit.conda import CHANNEL
 from envpin.emit.heading import heading
-from envpin.emit.image import VENV, Image, Local, apt_install, conda_create, image
+from envpin.emit.image import NO_EASY_INSTALL, VENV, Image, Local, apt_install, conda_create, image
 from envpin.emit.plan import Build, Plan, Step
 from envpin.emit.text import comments, document, quoted, slug
 from envpin.model.lock import Lock
@@ -22,7 +22,7 @@ def dockerfile(lock: Lock, plan: Plan, platform: str | None = None) -> str:
     parts = image(lock, plan, platform)
     stages = [_header(lock, parts), _conda(parts), _base(parts), _installer(parts, plan)]
     if parts.builds:
-        stages.append(["FROM installer AS toolchain", _run(apt_install(parts.build_packages))])
+        stages.append(_toolchain(parts))
     stages += [_build(parts, build) for build in parts.builds]
     stages += [_install(parts, plan), _final(lock)]
     return document(line for stage in stages if stage for line in (*stage, ""))
@@ -91,6 +91,15 @@ def _installer(parts: Image, plan: Plan) -> list[str]:
         *(_copy_local(parts, local) for local in parts.locals),
     ]
     return lines + (_pip(parts, "install", plan.pip) if plan.pip else [])
+
+
+def _toolchain(parts: Image) -> list[str]:
+    return [
+        "FROM installer AS toolchain",
+        _run(apt_install(parts.build_packages)),
+        *comments("A setup.py may fetch nothing that is not locked."),
+        _run([f"printf '%s\\n' {shlex.join(NO_EASY_INSTALL)} > ~/.pydistutils.cfg"]),
+    ]
 
 
 def _build(parts: Image, build: Build) -> list[str]:

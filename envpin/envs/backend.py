@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import shutil
 import tomllib
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from envpin.emit.image import NO_EASY_INSTALL
 from envpin.envs import interpreters
 from envpin.envs.create import create
 from envpin.envs.errors import BuildFailed
@@ -30,6 +32,10 @@ from envpin.model.target import Target, host_platform
 from envpin.paths import cache_folder, exclusive, write_whole
 
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
+_UNLOCKED = re.compile(
+    r"(?:suitable distribution for Requirement\.parse\(u?'|No matching distribution found for )"
+    r"([^\s']+)"
+)
 
 
 def recipe(package: Package) -> str:
@@ -76,7 +82,7 @@ class Builder:
         output = scratch / "output"
         output.mkdir()
         variables = venv.activated(isolated_variables() | dict(self.system.env))
-        variables["PIP_NO_INDEX"] = "1"  # setup_requires may fetch nothing that is not locked
+        variables |= _sealed(package, scratch / "home")
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
         command: list[str | Path] = [venv.python, SCRIPTS / "call_backend.py", wanted, output]
         command += _backend(package, tree)
@@ -84,7 +90,7 @@ class Builder:
         made = [*output.glob("*.whl"), *output.glob("*.dist-info")]
         if outcome.status or not made:
             log = outcome.log if outcome.status else f"{outcome.log}\nerror: it made no wheel"
-            raise BuildFailed(package.name, log, hint=self._hint())
+            raise BuildFailed(package.name, log, hint=self._hint(log))
         return made[0]
 
     def _environment(self, tools: Sequence[Package], root: Path) -> Venv:
@@ -103,8 +109,10 @@ class Builder:
     def _tool_wheel(self, tool: Package) -> Path:
         return self.wheel(tool, lambda: self.files.fetch(tool, best_file(tool)))
 
-    def _hint(self) -> str:
+    def _hint(self, log: str) -> str:
         hint = "-v shows the whole log, and `envpin repair` looks for build tools that work"
+        if unlocked := _UNLOCKED.search(log):
+            return f"its build asks for {unlocked[1]}, which is not locked for it\n{hint}"
         if needed := " ".join(self.system.build_apt):
             return f"the lock's builds need these Debian packages: {needed}\n{hint}"
         return hint
@@ -129,6 +137,19 @@ def built_metadata(
         if made.is_dir():
             return read_core_metadata((made / "METADATA").read_bytes())
         return read_local_wheel(made)[0]
+
+
+def _sealed(package: Package, home: Path) -> dict[str, str]:
+    """Variables under which setup_requires can fetch nothing that is not locked."""
+    variables = {"PIP_NO_INDEX": "1"}
+    majors = [tool.version.partition(".")[0] for tool in package.build if tool.name == "setuptools"]
+    # Other builds keep the user's home, where a compiler such as Rust's may live.
+    if any(major.isdecimal() and int(major) < 42 for major in majors):
+        home.mkdir()
+        for name in (".pydistutils.cfg", "pydistutils.cfg"):
+            (home / name).write_text("\n".join([*NO_EASY_INSTALL, ""]))
+        variables |= dict.fromkeys(("HOME", "USERPROFILE"), str(home))
+    return variables
 
 
 def _backend(package: Package, tree: Path) -> list[str]:

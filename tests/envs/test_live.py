@@ -39,6 +39,17 @@ def test_an_old_gym_steps_cartpole(lock, envpin, gym, python):
     assert output_of(CARTPOLE) == "1.0"
 
 
+@pytest.mark.parametrize("day", ["2018-10-01", "2020-01-01"])  # easy_install, then pip
+def test_a_build_fetches_nothing_that_is_not_locked(lock, envpin, day):
+    Path("src").mkdir()
+    Path("src/setup.py").write_text(
+        "import codecs, setuptools\n"
+        "setuptools.setup(name='a', version='1', setup_requires=[codecs.encode('fvk', 'rot13')])"
+    )
+    lock("./src\n", "--as-of", day, python="3.6")
+    assert "its build asks for six" in envpin("sync", "lock", "--venv", "env", status=1).stderr
+
+
 @needs("micromamba")
 def test_conda_keeps_a_package_left_out(lock, envpin):
     lock(WITH_AN_SDIST, "--without", "pysocks", python=PYTHON)

@@ -1,0 +1,84 @@
+"""Whole stacks through the real tools. Each test takes minutes and gigabytes."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from envpin.lockfile.store import read
+
+pytestmark = pytest.mark.live
+
+TOOLS = {"venv": [sys.executable], "conda": ["micromamba"], "docker": ["buildah", "podman"]}
+PIP_PLATFORMS = {
+    "linux-x86_64": ["manylinux2014_x86_64", *(f"manylinux_2_{n}_x86_64" for n in range(5, 29))],
+    "windows-x86_64": ["win_amd64"],
+    "macos-arm64": ["macosx_12_0_arm64"],
+}
+CUDA_SMOKE = """
+import ctypes
+for name in ("cublas", "cufft", "curand", "cusolver", "cusparse"):
+    ctypes.CDLL("lib%s.so.10" % name)
+for name in ("libcudart.so.10.1", "libcupti.so.10.1", "libcudnn.so.7"):
+    ctypes.CDLL(name)
+import tensorflow as tf
+assert tf.__version__.startswith("2.1.") and tf.test.is_built_with_cuda()
+"""
+OPENCV_SMOKE = """
+import albumentations, importlib.metadata, numpy
+image = albumentations.Resize(4, 4)(image=numpy.zeros((8, 8, 3), "uint8"))["image"]
+assert image.shape == (4, 4, 3)
+assert len([d for d in importlib.metadata.distributions() if "opencv" in d.name]) == 1
+"""
+
+
+@pytest.fixture
+def verify(envpin):
+    def run(via, smoke):
+        if not any(map(shutil.which, TOOLS[via])):
+            pytest.skip(f"needs {' or '.join(TOOLS[via])}")
+        Path("smoke.py").write_text(smoke)
+        envpin("verify", "lock", "--via", via, "--smoke", "smoke.py")
+
+    return run
+
+
+def test_pip_fetches_every_platform_of_one_lock(envpin):
+    envpin("lock", "tf-agents-legacy", "--out", "lock", *(f"--platform={p}" for p in PIP_PLATFORMS))
+    fetched = set()
+    for resolution in read(Path("lock")).lock.resolutions:
+        platform = resolution.target.platform
+        text = envpin("export", "lock", "--format", "requirements", "--platform", platform).stdout
+        assert ";" not in re.sub("#.*", "", text)
+        Path("pins.txt").write_text(text)
+        command = [sys.executable, "-m", "pip", "download", "--no-deps", "--require-hashes"]
+        command += ["--no-cache-dir", "--python-version", "3.10", "-r", "pins.txt", "-d", platform]
+        subprocess.run(
+            [*command, *(f"--platform={t}" for t in PIP_PLATFORMS[platform])], check=True
+        )
+        arrived = set(os.listdir(platform))
+        shutil.rmtree(platform)
+        for package in resolution.packages:
+            assert arrived & {file.name for file in package.files}, package.name
+        fetched |= {name.partition("-")[0] for name in arrived}
+    assert {"tensorflow", "tensorflow_intel", "tensorflow_macos"} <= fetched
+
+
+@pytest.mark.parametrize("via", ["conda", "docker"])
+def test_the_loader_finds_the_cuda_that_tensorflow_names(envpin, verify, via):
+    envpin("lock", "keras-rl2", "--gpu", "--out", "lock")
+    verify(via, CUDA_SMOKE)
+
+
+@pytest.mark.parametrize("via", TOOLS)
+def test_the_pasted_hint_mends_a_transitive_collision(lock, verify, via):
+    stack = "albumentations==1.3.0\nopencv-python==4.6.0.66\n"
+    (flags,) = re.findall(r"--without [\w-]+", json.dumps(lock(stack)["findings"]))
+    assert flags == "--without opencv-python-headless"
+    lock(stack, *flags.split(), "--strict")
+    verify(via, OPENCV_SMOKE)
