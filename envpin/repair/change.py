@@ -63,9 +63,9 @@ def without(changes: Changes, *dropped: Change) -> Changes:
 
 
 def differences(good: Resolution, bad: Resolution) -> Changes:
-    """What would give `bad` the versions of `good`."""
+    """What would give `bad` the versions of `good`. Additions, seldom needed, come first."""
     theirs = bad.versions
-    return tuple(
+    changes = (
         Change(
             "cap" if package.name in theirs else "add",
             package.name,
@@ -75,3 +75,4 @@ def differences(good: Resolution, bad: Resolution) -> Changes:
         for package in good.packages
         if package.version != theirs.get(package.name) and not package.origin
     )
+    return tuple(sorted(changes))

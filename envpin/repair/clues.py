@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from envpin.checks.paths import module_of
@@ -19,6 +19,8 @@ from envpin.model.lock import Package, Resolution
 from envpin.model.names import normalise
 
 _TRACEBACK = "Traceback (most recent call last)"
+_CHAINED = ("the following exception:", "another exception occurred:")
+_CHILD_FAILED = "CalledProcessError"
 _END_OF_BOX = "\u256f"  # rich draws the frames in a box, and wraps the error below it
 _WORD = re.compile(r"[A-Za-z_][\w-]*(?:\.\w+)*")
 _OWN_LINE = re.compile(r'File "(?!<|[^"]*/lib/python)[^"]*", line (\d+)', re.IGNORECASE)
@@ -99,25 +101,55 @@ class _Owners:
 def _read(log: str, ending: str, owners: _Owners, sdist: str = "") -> Clues:
     boxes, corner, below = cleaned(log).rpartition(_END_OF_BOX)
     text = boxes + corner + (below.replace(" \n", " ") if corner else below)
-    last = text[max(text.rfind(_TRACEBACK), 0) :]
-    traceback = read_traceback(last)
-    lines = excerpt(last).splitlines() if text.strip() else [ending]
+    clues, *causes = (_read_one(each, ending, owners, sdist) for each in _chain(text))
+    for cause in causes:
+        lacking = clues if clues.module else cause
+        clues = replace(
+            clues,
+            signature=clues.signature + cause.signature,
+            frames=(*(name for name in cause.frames if name not in clues.frames), *clues.frames),
+            named=tuple(dict.fromkeys((*clues.named, *cause.named))),
+            module=lacking.module,
+            symbol=lacking.symbol,
+            owner=lacking.owner,
+        )
+    return replace(clues, log=log)
+
+
+def _chain(text: str) -> list[str]:
+    """The last traceback, then those that led to it. All the text if it has none."""
+    before, *parts = text.split(_TRACEBACK)
+    tracebacks = [_TRACEBACK + part for part in parts] or [before]
+    while tracebacks[1:] and _CHILD_FAILED in read_traceback(tracebacks[-1]).error:
+        tracebacks.pop()  # the child's own traceback says why
+    chain = [tracebacks.pop()]
+    while tracebacks and tracebacks[-1].rstrip().endswith(_CHAINED):
+        chain.append(tracebacks.pop().rstrip().rpartition("\n")[0])
+    return chain
+
+
+def _read_one(text: str, ending: str, owners: _Owners, sdist: str) -> Clues:
+    traceback = read_traceback(text)
+    lines = excerpt(text).splitlines() if text.strip() else [ending]
     error = traceback.error or next((x for x in lines if "error" in x.lower()), lines[-1])
-    message = last[max(last.rfind(error), 0) :][:1500]
+    message = text[max(text.rfind(error), 0) :][:1500]
+    if error.endswith(":"):  # a heading
+        error = " ".join(message.splitlines()[:2])
     frames = owners.of_each(traceback.modules)
 
     module, symbol = traceback.missing_module, ""
     if found := _NOT_IMPORTED.search(error):
-        module, symbol = found[2] or ["", *_FROM_IMPORT.findall(last)][-1], found[1]
+        module, symbol = found[2] or ["", *_FROM_IMPORT.findall(text)][-1], found[1]
     elif found := _NO_ATTRIBUTE.search(error):
         module, symbol = found[1], found[2]
     named = owners.of_each([module, *_WORD.findall(_FOLDERS.sub("", message))])
     if found := _CALLED.search(error):
         named += tuple(owners.defining(found[1] or found[2] or found[3], frames[:2]))
+    named = tuple(dict.fromkeys(named))
 
     error = "".join(filter(str.isprintable, _FOLDERS.sub("", error))).strip()[:160] or ending
     # A warning or a log line is no sign that the failure has changed, but its place is.
-    cause = _VARYING.sub("#", error) if traceback.error else ending
-    signature = ascii((sdist, cause, traceback.raised_by, _OWN_LINE.findall(last)))
-    named = tuple(dict.fromkeys(named))
-    return Clues(log, error, signature, frames, named, module, symbol, owners.of(module), sdist)
+    cause = _VARYING.sub("#", error) if traceback.error else (ending, named)
+    place = traceback.raised_by if traceback.error or _TRACEBACK in text else ""
+    signature = ascii((sdist, cause, place, _OWN_LINE.findall(text)))
+    return Clues(text, error, signature, frames, named, module, symbol, owners.of(module), sdist)

@@ -20,6 +20,7 @@ from envpin.rules.book import RuleBook
 from envpin.rules.rule import allows
 
 YEAR = timedelta(days=365)
+_FEW_LEAPS = 2
 _BUILD_TOOLS = ("cython", "numpy", "setuptools", "wheel")
 
 
@@ -80,9 +81,23 @@ class Suspects:
             return
         # An unpinned requirement may have handed over what broke, and so left no frame.
         others = [*clues.frames, *(package.name for package in packages if package.asked)]
-        for name in dict.fromkeys((*named, *others)):
+        for name in dict.fromkeys((*named, *others, *self._dependencies_that_leapt())):
             if package := self.resolution.package(name):
                 yield self._older(Change("cap", name), package, is_named=name in named)
+
+    def _dependencies_that_leapt(self) -> Iterator[str]:
+        """What the raising package calls leaves no frame if it is compiled, or has returned."""
+        raiser = self.resolution.package(next(iter(self.clues.frames), ""))
+        if not (raiser and raiser.released):
+            return
+        leapt = []
+        for package in self.resolution.packages:
+            releases = raiser.name in package.via and self.releases.of(Change("cap", package.name))
+            if releases:
+                then = releases[_on(str(raiser.released), releases)].version
+                leapt += [package.name] * (Version(package.version).major > then.major)
+        if len(leapt) <= _FEW_LEAPS:  # among more, dates find the culprit sooner
+            yield from leapt
 
     def _older(self, change: Change, package: Package, *, is_named: bool) -> Iterator[Change]:
         locked = Version(package.version)

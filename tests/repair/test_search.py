@@ -45,6 +45,49 @@ def test_a_missing_dependency_is_added(world):
     assert answer["repairs"][0]["bad"] is None
 
 
+def test_a_missing_module_is_seen_behind_the_error_that_wraps_it(world):
+    code = "try: import six\nexcept ImportError: raise RuntimeError('install the extras')"
+    world.release("app", "1.0", "2020-01-01", code)
+    world.series("six", "1.0")
+    world.lock("app")
+    world.repair("import app")
+    assert remedies() == ["add six"]
+
+
+def test_the_traceback_of_a_child_process_is_read(world):
+    world.renamed()
+    world.lock("app==1.0")
+    answer = world.repair(
+        "import subprocess; subprocess.check_call(['python', '-c', 'import app'])"
+    )
+    assert "cannot import name 'old'" in answer["repairs"][0]["reason"]
+    assert answer["trials"] <= 5
+
+
+def test_a_dependency_with_no_frame_is_suspected_if_its_major_version_changed(world):
+    world.release("app", "1.0", "2020-01-15", "import lib; int(lib.WORD)", ["lib", "calm"])
+    world.series("lib", "1.0 2.0", "2.0", good="WORD = '1'", bad="WORD = 'one'")
+    world.series("calm", "1.0 1.1 1.2")
+    world.lock("app==1.0")
+    answer = world.repair("import app", "--max-trials", "3", status=1)
+    assert "passed with lib==1.0" in finding(answer, "partial-repair")["message"]
+
+
+def test_faults_that_print_no_traceback_are_told_apart_by_the_package_they_name(world):
+    code = (
+        "import one, two\nfor plugin in one, two:\n if plugin.VERSION > '1':\n"
+        "  raise SystemExit('Plugin error:\\n%s is too new' % plugin.__name__)"
+    )
+    world.release("app", "1.0", "2020-01-15", code, ["one", "two"])
+    world.series("one", "1 2")
+    world.series("two", "1 2")
+    world.lock("app==1.0")
+    answer = world.repair("import app")
+    assert remedies() == ["cap one<2", "cap two<2"]
+    assert answer["repairs"][0]["reason"].endswith("Plugin error: one is too new")
+    assert answer["trials"] <= 6
+
+
 def test_a_provider_that_dropped_the_module_is_added_with_a_cap(world):
     world.release("app", "1.0", "2020-01-01", "import pkg_resources")
     for version, module in (("79", "pkg_resources"), ("80", "pkg_resources"), ("82", "other")):
