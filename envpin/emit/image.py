@@ -17,7 +17,7 @@ from envpin.model.target import Target
 
 MICROMAMBA = "mambaorg/micromamba:2.3.2"
 VENV, CONDA_PYTHON, CUDA = "/opt/venv", "/opt/python", "/opt/cuda"
-# Lines of .pydistutils.cfg. Before 42, setuptools fetches setup_requires itself, unhashed.
+# Lines of .pydistutils.cfg. Before 52, setuptools can fetch setup_requires itself, unhashed.
 NO_EASY_INSTALL = ("[easy_install]", "index_url = file:///no-index/")
 _ARCHITECTURES = {"linux-x86_64": "linux/amd64", "linux-aarch64": "linux/arm64"}
 # The first patch release of each Python that has an official image on Debian 12.

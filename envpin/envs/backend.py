@@ -32,10 +32,7 @@ from envpin.model.target import Target, host_platform
 from envpin.paths import cache_folder, exclusive, write_whole
 
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
-_UNLOCKED = re.compile(
-    r"(?:suitable distribution for Requirement\.parse\(u?'|No matching distribution found for )"
-    r"([^\s']+)"
-)
+_UNLOCKED = re.compile(r"suitable distribution for Requirement\.parse\(u?'([^\s']+)")
 
 
 def recipe(package: Package) -> str:
@@ -144,7 +141,7 @@ def _sealed(package: Package, home: Path) -> dict[str, str]:
     variables = {"PIP_NO_INDEX": "1"}
     majors = [tool.version.partition(".")[0] for tool in package.build if tool.name == "setuptools"]
     # Other builds keep the user's home, where a compiler such as Rust's may live.
-    if any(major.isdecimal() and int(major) < 42 for major in majors):
+    if any(major.isdecimal() and int(major) < 52 for major in majors):
         home.mkdir()
         for name in (".pydistutils.cfg", "pydistutils.cfg"):
             (home / name).write_text("\n".join([*NO_EASY_INSTALL, ""]))

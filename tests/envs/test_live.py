@@ -39,7 +39,7 @@ def test_an_old_gym_steps_cartpole(lock, envpin, gym, python):
     assert output_of(CARTPOLE) == "1.0"
 
 
-@pytest.mark.parametrize("day", ["2018-10-01", "2020-01-01"])  # easy_install, then pip
+@pytest.mark.parametrize("day", ["2018-10-01", "2020-01-01"])  # setuptools 40 and 44
 def test_a_build_fetches_nothing_that_is_not_locked(lock, envpin, day):
     Path("src").mkdir()
     Path("src/setup.py").write_text(
