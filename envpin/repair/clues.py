@@ -45,6 +45,7 @@ class Clues:
     symbol: str = ""
     owner: str = ""  # the distribution that should have had them
     sdist: str = ""  # whose build failed
+    lines: tuple[int, ...] = ()  # in the user's own files, outermost first
 
     @property
     def is_steady(self) -> bool:
@@ -151,5 +152,6 @@ def _read_one(text: str, ending: str, owners: _Owners, sdist: str) -> Clues:
     # A warning or a log line is no sign that the failure has changed, but its place is.
     cause = _VARYING.sub("#", error) if traceback.error else (ending, named)
     place = traceback.raised_by if traceback.error or _TRACEBACK in text else ""
-    signature = ascii((sdist, cause, place, _OWN_LINE.findall(text)))
-    return Clues(text, error, signature, frames, named, module, symbol, owners.of(module), sdist)
+    own = tuple(map(int, _OWN_LINE.findall(text)))
+    signature, owner = ascii((sdist, cause, place, own)), owners.of(module)
+    return Clues(text, error, signature, frames, named, module, symbol, owner, sdist, own)

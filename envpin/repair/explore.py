@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from itertools import islice, pairwise
 
@@ -27,7 +27,8 @@ _FEW_ENOUGH = 2  # packages between two dates, to take them all as suspects
 class Explorer:
     def __init__(self, lab: Lab, releases: Releases, rules: RuleBook) -> None:
         self._lab, self._releases, self._rules = lab, releases, rules
-        self._met: set[str] = set()  # the faults that have had their suspects tried
+        # The faults that have had their suspects tried, each with the first idea that moved it.
+        self._met: dict[str, list[Changes]] = {}
         self._added: Changes = ()
 
     def passing(self, start: Trial) -> Trial | None:
@@ -47,17 +48,23 @@ class Explorer:
         """A change that turns one fault into another may have uncovered it, so it is followed."""
         if not trial.failure:
             return trial
-        if trial.failure.signature in self._met:
-            return None
-        self._met.add(trial.failure.signature)
-        history = self._lab.history
+        fault, history = trial.failure.signature, self._lab.history
+        ideas: Iterable[Changes]
+        if fault in self._met:
+            slots = {change.slot for change in trial.changes}
+            ideas = [i for i in self._met[fault] if slots.isdisjoint(each.slot for each in i)]
+        else:
+            ideas = islice(self._suspects(trial).ideas(), _MOST_IDEAS)
+        cures = self._met.setdefault(fault, [])
         left = _TRIALS_FOR_ONE_BUILD if trial.failure.sdist else _TRIALS_FOR_ONE_FAULT
-        for idea in islice(self._suspects(trial).ideas(), _MOST_IDEAS):
+        for idea in ideas:
             before = len(history)
             if before >= until or not left:
                 break
             tried = self._lab.trial(merged(trial.changes, *idea))
             left -= len(history) - before
+            if tried and tried.failure and tried.failure.signature != fault and not cures:
+                cures.append(idea)
             if tried and (found := self._by_suspects(tried, until)):
                 return found
         return None

@@ -82,13 +82,13 @@ def _search(lab: Lab, first: Trial, failure: Clues, settings: Settings) -> tuple
     rules = _rules(lab.stored)
     is_own = not (failure.frames or failure.sdist)
     if is_own and failure.error.startswith(("SyntaxError", "IndentationError", "TabError")):
-        raise _unrepaired(first, failure, rules, f"Python {lab.stored.lock.python} cannot read it")
+        raise _unrepaired(first, rules, f"Python {lab.stored.lock.python} cannot read it")
     if not failure.sdist:
         lab.repeat(first)
     with closing(Releases(lab.stored, settings)) as releases:
         passing = Explorer(lab, releases, rules).passing(first)
         if passing is None:
-            raise _unrepaired(first, failure, rules, "nothing that was tried makes it pass")
+            raise _unrepaired(_furthest(lab.history), rules, "nothing that was tried makes it pass")
         best, mends = narrowed(lab, releases, passing)
     lab.repeat(best)
     for _ in range(0 if failure.is_steady else _ROUNDS_AGAINST_CHANCE - 1):
@@ -128,9 +128,21 @@ def _replaces(new: Remedy, old: Remedy) -> bool:
     return len(slots) == 1 and "<" in new.requirement and "<" in old.requirement
 
 
-def _unrepaired(first: Trial, failure: Clues, rules: RuleBook, why: str) -> Unrepaired:
-    findings = system_findings(first.resolution)
-    for found in diagnose(failure.log, first.resolution.versions, rules).diagnoses:
+def _furthest(failed: Sequence[Trial]) -> Trial:
+    """The first to get furthest through the test: its fault is the one that is left to solve."""
+
+    def progress(trial: Trial) -> tuple[bool, bool, tuple[int, ...]]:
+        assert trial.failure
+        lines = trial.failure.lines
+        return not trial.failure.sdist, not lines, lines  # with no traceback, it ran to its end
+
+    return max((trial for trial in failed if trial.failure), key=progress)
+
+
+def _unrepaired(trial: Trial, rules: RuleBook, why: str) -> Unrepaired:
+    failure, findings = trial.failure, system_findings(trial.resolution)
+    assert failure
+    for found in diagnose(failure.log, trial.resolution.versions, rules).diagnoses:
         apt = f"on Debian or Ubuntu: apt-get install {' '.join(found.apt)}" if found.apt else ""
         findings.append(
             Finding("known-issue", "note", found.reason, found.packages, found.advice or apt)
@@ -138,10 +150,12 @@ def _unrepaired(first: Trial, failure: Clues, rules: RuleBook, why: str) -> Unre
     if failure.module and not (failure.symbol or failure.owner):
         hint = f"if you know the package that provides {failure.module}, lock again with --with"
     elif failure.frames or failure.sdist:
-        hint = "your own pins and the Python were kept: try others, with --with or --python"
+        hint = "your own pins and Python were kept: if the test is right, try --with or --python"
     else:
         hint = "no package is in the traceback, so the fault may be in the test itself"
     what = f"{failure.sdist} does not build" if failure.sdist else "the test fails"
+    if trial.changes or trial.day:
+        why += f". It got furthest with {trial}"
     return Unrepaired(f"{what}, and {why}:\n{excerpt(failure.log)}", hint=hint, findings=findings)
 
 

@@ -19,6 +19,8 @@ from envpin.repair.change import Changes
 from envpin.repair.clues import Clues, of_build, of_test
 from envpin.repair.smoke import Smoke
 
+_SHOWN = 10  # changes, in the name of a trial
+
 
 @dataclass(frozen=True)
 class Bounds:
@@ -44,8 +46,8 @@ class Trial:
 
     def __str__(self) -> str:
         parts = [f"as of {self.day}"] * bool(self.day) + list(map(str, self.changes))
-        more = f" and {len(parts) - 5} more" if len(parts) > 5 else ""
-        return ", ".join(parts[:5]) + more or "the lock as it is"
+        more = f" and {len(parts) - _SHOWN} more" if len(parts) > _SHOWN else ""
+        return ", ".join(parts[:_SHOWN]) + more or "the lock as it is"
 
     @property
     def passed(self) -> bool:

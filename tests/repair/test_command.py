@@ -93,6 +93,24 @@ def test_a_script_with_a_bug_of_its_own(broken, script, most_trials):
     assert snapshot() == before
 
 
+def test_a_bug_behind_a_broken_release_is_the_one_shown(broken):
+    before = snapshot()
+    error = finding(broken.repair("import app\nprint(ap)", status=1), "unrepaired")
+    assert "furthest with lib==1.3" in error["message"]
+    assert "NameError" in error["message"]
+    assert "in the test itself" in error["hint"]
+    assert snapshot() == before
+
+
+def test_a_failure_that_a_trial_caused_is_not_shown_as_the_users(world):
+    world.release("app", "1.0", "2020-01-15", "from lib import new", ["lib"])
+    world.series("lib", "1.0 2.0", "2.0", bad="new = 1")
+    world.lock("app==1.0")
+    answer = world.repair("import app\nraise SystemExit('wrong total')", status=1)
+    assert "ImportError" in finding(answer, "tried")["message"]
+    assert finding(answer, "unrepaired")["message"].endswith("pass:\nwrong total")
+
+
 @pytest.mark.parametrize("failing", ["runs == 1", "runs <= 2", "runs != 3"])
 def test_a_flaky_test_is_not_taken_for_a_repair(broken, failing):
     before = snapshot()

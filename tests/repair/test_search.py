@@ -1,5 +1,6 @@
 """What `repair` finds, for each kind of fault."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -134,6 +135,20 @@ def test_one_fault_hides_another_and_each_constraint_is_needed(world, envpin):
     for dropped in (None, *found):
         world.lock(" ".join(["app==1.0", *found - {dropped}]), "--reset")
         world.verify(status=1 if dropped else 0)
+
+
+def test_what_mended_a_fault_is_used_again_after_bisecting_the_one_behind_it(world, envpin):
+    world.release("app", "1.0", "2020-01-15", "from lib import old", ["lib", "sums", "a", "b"])
+    world.series("sums", "1.0 1.1", "1.1", ADDS, SUBTRACTS)
+    for name in ("lib", "a", "b"):
+        world.release(name, "1.0", "2020-01-01", "old = 1")
+        world.series(name, "1.1 1.2 2.0", "2.0", good="old = 1", year=2021)
+    world.lock("app==1.0")
+    code = "import app, sums; assert sums.total(1, 1) == 2"
+    progress = envpin("repair", "lock", "--", "python", "-c", code).stderr
+    assert remedies() == ["cap lib<2.0", "cap sums<1.1"]
+    assert "as of" in progress
+    assert not re.search("as of .*, sums", progress)
 
 
 def test_two_packages_that_break_it_together_need_one_cap(world):
