@@ -79,7 +79,7 @@ def _existing(path: Path, folder: Path) -> Path | None:
 def _add_missing(draft: Draft, text: str, location: str, where: str, constraint: bool) -> None:
     """A path on its author's machine."""
     name, pin = name_of(text), wheel_pin(location)
-    is_conda_build = _CONDA_BUILD.search(re.sub(r".*/[A-Za-z]:", "", location))
+    is_conda_build = _CONDA_BUILD.search(re.sub(r"^.*/[A-Za-z]:", "", location))
     if name and (is_conda_build or pin):
         body, semicolon, marker = text.partition(";")
         requirement = body + pin[pin.find("==") :] + semicolon + marker if pin else text

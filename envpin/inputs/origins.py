@@ -13,7 +13,7 @@ from envpin.model.spec import Origin
 
 ARCHIVES = (".whl", ".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
 
-_NAMED = re.compile(r"([A-Za-z0-9][\w.-]*\s*(?:\[[^\]]*\])?)\s*@\s*(.+)", re.ASCII)
+_NAMED = re.compile(r"([A-Za-z0-9][\w.-]*\s*+(?:\[[^\]]*\])?)\s*@\s*(.+)", re.ASCII)
 _LOCATION = re.compile(r"[a-zA-Z][\w+.-]*://|file:|git\+|git@[\w.-]+:|[./~\\]|[A-Za-z]:[\\/]|\$\{")
 _SCP = re.compile(r"(?:ssh://)?([\w.-]+@[\w.-]+):(?!\d+/)/?(.*)")
 _URL = re.compile(r"([a-z]+://[^/]*|\$\{\w+\})(.*)")

@@ -71,8 +71,8 @@ def mend_specifier(text: str) -> str | None:
     """A valid specifier. Valid text comes back unchanged; None means it has no single reading."""
     if len(text) > MAX_LENGTH or _TRAP.search(text):
         return None
-    if _accepts(SpecifierSet, text):
-        return text
+    if _accepts(SpecifierSet, text):  # it takes empty clauses, which a requirement does not
+        return ",".join(filter(str.strip, text.split(",")))
     clauses = []
     for chunk in re.sub(r"""[()'"]""", "", text).split(","):
         bare, *pairs = _OPERATOR.split(chunk.strip())

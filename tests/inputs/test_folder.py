@@ -200,6 +200,9 @@ def test_the_date_weighs_the_hints_and_a_recorded_one_replaces_gits(day, python,
         ("README.md", "TensorFlow 1.2 or later", "tensorflow>=1.2"),
         ("Dockerfile.cpu", "FROM tensorflow/tensorflow:1.12.0-py3", "tensorflow==1.12.0"),
         ("other.py", "x = tf.placeholder(1)", "tensorflow<2"),
+        ("other.py", "from tensorflow.contrib import slim", "tensorflow<2"),
+        ("other.py", "import tensorflow.compat.v1 as tf\ntf.Session()", "tensorflow"),
+        ("other.py", "'Once a tf.Session'  # and tf.contrib", "tensorflow"),
     ],
 )
 def test_an_import_takes_its_version_from_a_hint(name, text, requirement):

@@ -1,3 +1,4 @@
+import time
 from contextlib import suppress
 
 import pytest
@@ -6,13 +7,13 @@ from hypothesis import strategies as st
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from envpin.inputs import parse_need
+from envpin.inputs import parse_need, read_source
 from envpin.metadata.lenient import mend_requirement
 from envpin.metadata.poetry import poetry_specifier
 from envpin.metadata.text import decode
 from envpin.model.errors import InputError
 from tests.inputs import fuzzing
-from tests.inputs.sources import read, texts
+from tests.inputs.sources import read, texts, write
 
 quick = settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -79,3 +80,21 @@ def test_text_survives_every_way_of_saving_it(text, encoding, ending):
 def test_damaged_files_are_read_or_refused_quickly(first, tmp_path):
     outcomes = {fuzzing.try_one(seed, tmp_path) for seed in range(first, first + 250)}
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "unit"),
+    [
+        ("requirements.txt", "a", " "),
+        ("requirements.txt", "a", "@"),
+        ("requirements.txt", "a", "python"),
+        ("environment.yml", "dependencies:\n", "#"),
+        ("README.md", "pip install python", " "),
+    ],
+)
+def test_a_long_run_of_one_thing_is_no_slower_than_its_length(name, start, unit):
+    write({name: start + unit * (90_000 // len(unit)) + "!", "run.py": "import numpy"})
+    started = time.process_time()
+    with suppress(InputError):
+        read_source(".")
+    assert time.process_time() - started < 2

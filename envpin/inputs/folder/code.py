@@ -23,7 +23,7 @@ _PYTHON2_NAMES = re.compile(
 )
 _COMPATIBLE = re.compile(r"\b(six|past|future|xrange *=|version_info)\b")
 _PYTHON3_ONLY = re.compile(r"super\(\)\.|\) -> [\w\[\]., ]+:$|\bexist_ok=", re.MULTILINE)
-_TENSORFLOW1 = re.compile(r"\b(tf|tensorflow)\.(contrib|placeholder|Session|variable_scope)\b")
+_TENSORFLOW1 = frozenset({"contrib", "placeholder", "Session", "variable_scope"})
 _IMPORT_LINE = re.compile(r"^(?:import|from) +([A-Za-z_][\w.]*)", re.MULTILINE | re.ASCII)
 
 
@@ -46,7 +46,6 @@ def read_code(path: str, sources: Iterable[str]) -> Code:
     code = Code(path)
     for source in sources:
         tree, python2 = parse(source)
-        code.tensorflow1 |= bool(_TENSORFLOW1.search(source)) and "compat.v1" not in source
         if tree is None:
             code.readable = False
             for match in _IMPORT_LINE.finditer(source[:100_000]):
@@ -57,6 +56,9 @@ def read_code(path: str, sources: Iterable[str]) -> Code:
             code.floor = max(code.floor, (3, 4))
         old_names = _PYTHON2_NAMES.search(source) and not _COMPATIBLE.search(source)
         code.python2 |= python2 or (bool(old_names) and code.floor == (2, 7))
+    imported = {*code.always, *code.sometimes}
+    code.tensorflow1 |= any(name.startswith("tensorflow.contrib") for name in imported)
+    code.tensorflow1 &= not any(name.startswith("tensorflow.compat") for name in imported)
     tops = {name.partition(".")[0] for name in code.always} & STDLIB
     code.python2 |= any(in_stdlib(top, "2.7") and not in_stdlib(top, "3.4") for top in tops)
     return code
@@ -67,6 +69,8 @@ def _read_tree(code: Code, tree: ast.Module) -> None:
     for node in ast.walk(tree):
         if type(node) in _FLOORS:
             code.floor = max(code.floor, _FLOORS[type(node)])
+        elif isinstance(node, ast.Attribute) and node.attr in _TENSORFLOW1:
+            code.tensorflow1 |= getattr(node.value, "id", "") in ("tf", "tensorflow")
         elif isinstance(node, ast.Import | ast.ImportFrom):
             found = code.always if id(node) in certain else code.sometimes
             for name in _imported(node):

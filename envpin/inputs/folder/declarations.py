@@ -58,7 +58,7 @@ def _kind(tree: FolderTree, path: str) -> str:
         is_likely = _CONDA.fullmatch(pure.name) or pure.parent.name in ("", *_HOMES)
         text = (read_text(tree, path) or "") if is_likely and pure.name[0] != "." else ""
         is_environment = re.search(
-            r"^dependencies:\s*(#.*\s*)*(- (?!name:)|\[)", text[:50_000], re.M
+            r"^dependencies:\s*+(#.*\s*)*+(- (?!name:)|\[)", text[:50_000], re.M
         )
         return kind if is_environment else ""
     if _LIST.fullmatch(pure.name.replace("_", "-")) or (

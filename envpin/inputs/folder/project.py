@@ -217,10 +217,12 @@ def _pins_of(others: Mapping[str, Draft]) -> dict[str, Hint]:
 
 def _apply_hints(draft: Draft, hints: Mapping[str, Hint]) -> None:
     """Narrow each requirement that has no upper bound to the version that the project mentions."""
-    for name in sorted({need.name for need in draft.requirements if need.name}):
+    for name in sorted(
+        {n.name for n in draft.requirements if n.name.removesuffix("-gpu") in hints}
+    ):
         needs = [n for n in (*draft.requirements, *draft.constraints) if n.name == name]
-        hint = hints.get(name.removesuffix("-gpu"))
-        if not hint or hint.specifier.startswith(">") or not all(_is_open(n, hint) for n in needs):
+        hint = hints[name.removesuffix("-gpu")]
+        if hint.specifier.startswith(">") or not all(_is_open(n, hint) for n in needs):
             continue
         text = name + hint.specifier
         draft.add(Need(name, text, needs[0].where, f"from {hint.evidence}", optional=True))

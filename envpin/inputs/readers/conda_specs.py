@@ -38,7 +38,7 @@ def _split(text: str) -> tuple[str, str, str]:
     """The name, the version with its operators, and the build string."""
     if file := _PACKAGE_FILE.fullmatch(text):
         return file[1], f"=={file[2]}", file[3]
-    match = _SPEC.fullmatch(text[:1000])
+    match = _SPEC.fullmatch(text) if len(text) < 1000 else None
     if not match:
         raise InputError(f"{quoted(text)} is not a conda package")
     rest = match[2]

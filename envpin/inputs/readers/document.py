@@ -44,6 +44,16 @@ class Document:
         """The line reached by finding each key or string in turn."""
         return f"{self._file}:{line_of(self.text, *trail)}"
 
+    @cached_property
+    def _name_lines(self) -> dict[str, int]:
+        lines = enumerate(self.text.split("\n"), 1)
+        return {line[8:].rstrip('" '): n for n, line in lines if line.startswith('name = "')}
+
+    def where_named(self, array: str, name: str) -> str:
+        """The entry of a lock's array with this name. Locks are too long to search for each."""
+        line = self._name_lines.get(name)
+        return f"{self._file}:{line}" if line else self.where(array, f'"{name}"')
+
     def typed(self, value: Any, kind: type, *trail: str) -> Any:
         """The value at `trail`, which must be a list, a table or a string; None is an empty one."""
         if value is None:

@@ -40,7 +40,7 @@ def read(draft: Draft, path: Path) -> None:
         marker = _decided(str(package.get("marker", "")), chosen)
         if marker is not None:
             entry = {**_source(package), "markers": marker}
-            add_table(draft, name, entry, document.where("packages", f'"{name}"'), path.parent)
+            add_table(draft, name, entry, document.where_named("packages", name), path.parent)
 
 
 def _decided(marker: str, chosen: dict[str, set[str]]) -> str | None:

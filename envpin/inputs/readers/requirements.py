@@ -18,7 +18,7 @@ from envpin.inputs.readers.options import Option, apply_option, parse_options, w
 from envpin.model.errors import InputError
 
 PIP_INSTALL = re.compile(
-    r"(?:[$!%>] ?)?(?:sudo (?:-H )?)?(?:\S*python[\d.]*\S* -m |uv )?pip[\d.]* +install +", re.I
+    r"(?:[$!%>] ?)?(?:sudo (?:-H )?)?(?:\S{0,200}python\S{0,20} -m |uv )?pip[\d.]* +install +", re.I
 )
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _EDITABLE_NOTE = re.compile(r"# Editable .*\(([\w.-]+)==", re.IGNORECASE)
@@ -133,7 +133,7 @@ class RequirementsFile:
         self.apply(options, where)
 
     def _requirement(self, text: str, where: str) -> None:
-        requirement, *rest = re.split(r" +(?=--[a-z]|-[fi] )", text, maxsplit=1)
+        requirement, *rest = re.split(r"(?<! ) +(?=--[a-z]|-[fi] )", text, maxsplit=1)
         options = parse_options(words(rest[0])) if rest else []
         if not is_direct(requirement) and "#" in requirement:
             requirement = requirement.partition("#")[0].strip()

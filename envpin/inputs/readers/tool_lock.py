@@ -39,7 +39,7 @@ def read(draft: Draft, path: Path) -> None:
         if normalise(name) == draft.project or (copies[name] > 1 and not entry.get("markers")):
             continue
         if declared or _is_wanted(draft, package):
-            where = document.where(f'name = "{name}"')
+            where = document.where_named("package", name)
             add_table(draft, name, entry, where, path.parent, constraint=declared)
     if declared:
         _pin_requirements(draft, path.name)
