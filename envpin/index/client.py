@@ -220,7 +220,7 @@ def _key(file: RemoteFile) -> str:
 
 @cache
 def _reader_stamp() -> str:
-    return code_stamp("metadata")
+    return code_stamp("metadata", "metadata/setup_py")
 
 
 def _metadata_entry(raw: bytes) -> tuple[str, tuple[Any, ...], bytes]:

@@ -59,7 +59,7 @@ def local_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
         hint = "restore it, or lock its new place with --out " + shlex.quote(str(stored.folder))
         return [*findings, Finding("stale", severity, message, hint=hint)], None
     try:
-        spec = read_spec(source, request.options)
+        spec = read_spec(source, request.options, request.committed)
     except InputError:
         if not request.builtin:
             raise

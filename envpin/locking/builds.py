@@ -67,6 +67,8 @@ def plan_build(
     if not metadata.declares_backend or "setuptools" in declared:
         texts += _DEFAULT_TOOLS
     texts += [_BUILD_MODULES[each] for each in metadata.setup_needs if each in _BUILD_MODULES]
+    if "imp" in metadata.setup_needs and target.python_info >= (3, 12):
+        texts.append("zombie-imp")  # the module that Python 3.12 removed
     # A project that chooses its own NumPy to build against knows best.
     chosen = declared | ({"numpy"} if "oldest-supported-numpy" in declared else set())
     texts += [f"{name}=={locked[name]}" for name in imported if name not in chosen]

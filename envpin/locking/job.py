@@ -61,9 +61,11 @@ def draft(
     previous = _previous(folder, reset)
     before = None if reset or not previous else previous.lock
     options = merged(before.request.options if before else Options(), given, folder)
-    reading = (options.python, options.extras, options.groups)
-    if spec is None or reading != (given.python, given.extras, given.groups):
-        spec = read_spec(source, options)
+    is_same_source = before is not None and _is_source(source, StoredLock(folder, before))
+    committed = before.request.committed if before and is_same_source else None
+    reading = (options.python, options.extras, options.groups, committed)
+    if spec is None or reading != (given.python, given.extras, given.groups, spec.committed):
+        spec = read_spec(source, options, committed)
     request = request_of(source, spec, options, folder)
     if before and not out and before.request.source != request.source:
         if not reset and (
@@ -133,6 +135,10 @@ def _default_folder(source: str, spec: Spec) -> Path:
     if spec.builtin or not path.is_dir() or path.resolve() == Path.cwd().resolve():
         return LOCKS / spec.name
     return LOCKS / (re.sub(r"[^\w.-]+", "-", path.resolve().name).strip("-.") or spec.name)
+
+
+def _is_source(source: str, stored: StoredLock) -> bool:
+    return Path(source).resolve() == Path(source_of(stored)).resolve()
 
 
 def _previous(folder: Path, reset: bool) -> StoredLock | None:

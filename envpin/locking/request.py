@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 
 from envpin.index.cache import digest_of
@@ -16,9 +17,10 @@ from envpin.model.spec import Need, Spec
 from envpin.paths import profiles_folder
 
 
-def read_spec(source: str, options: Options) -> Spec:
+def read_spec(source: str, options: Options, committed: date | None = None) -> Spec:
+    extras, groups = options.extras or (), options.groups or ()
     return read_source(
-        source, python=options.python, extras=options.extras or (), groups=options.groups or ()
+        source, python=options.python, extras=extras, groups=groups, committed=committed
     )
 
 

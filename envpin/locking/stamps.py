@@ -11,7 +11,10 @@ from envpin.index.cache import Cache, file_digest
 from envpin.model.settings import Settings
 from envpin.paths import cache_folder, code_stamp, profiles_folder
 
-_CODE = ("checks", "emit", "inputs", "lockfile", "locking", "metadata", "model", "resolve", "rules")
+_CODE = (
+    *("inputs", "inputs/readers", "inputs/folder", "metadata", "metadata/setup_py"),
+    *("checks", "emit", "lockfile", "locking", "model", "resolve", "rules"),
+)
 
 
 class Stamps:

@@ -18,6 +18,7 @@ from envpin.resolve.validate import admits, faults
 
 MOST_ERA_ROUNDS = 8
 SETUPTOOLS = Requirement("setuptools")
+_OLDEST_SETUPTOOLS = "2017-01-01"  # older ones may have no wheel, or fail on markers
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _best_alone(search: Search, root: Requirement) -> int | None:
 def _eras(search: Search, graph: Graph) -> Eras:
     eras = eras_of(search.catalogue, graph)
     if not eras.is_flat and SETUPTOOLS.name not in search.catalogue.said:
-        eras.of[SETUPTOOLS.name] = eras.oldest
+        eras.of[SETUPTOOLS.name] = max(eras.oldest, _OLDEST_SETUPTOOLS)
         eras.origin.setdefault(SETUPTOOLS.name, "")
     return eras
 

@@ -38,6 +38,16 @@ def test_a_locked_package_that_setup_py_imports_is_built_against(index, lock):
     assert build_of("lap") == {"numpy": "2022", "setuptools": "2020", "wheel": "2020"}
 
 
+@pytest.mark.parametrize(("python", "is_added"), [("3.11", False), ("3.12", True)])
+def test_a_setup_py_that_needs_imp_gets_it_back(index, lock, python, is_added):
+    (
+        index.wheel("zombie-imp", "1"),
+        index.sdist("a", "1", files={"setup.py": f"import imp\n{PLAIN}"}),
+    )
+    lock("a", "--no-rules", python=python)
+    assert ("zombie-imp" in build_of("a")) == is_added
+
+
 def test_a_declared_backend_replaces_the_default_tools(index, lock):
     pyproject = '[build-system]\nrequires = ["cython>=2022"]\nbuild-backend = "cython"\n'
     index.sdist("a", "1", files={"pyproject.toml": pyproject}, date="2020-06-01")

@@ -70,6 +70,11 @@ def test_a_package_that_moved_hands_its_own_day_down(yearly, lock):
     assert found(report, "past-era")[0]["packages"] == ["lib"]
 
 
+def test_setuptools_is_never_ancient(yearly, lock):
+    yearly("app", years=[2011]), yearly("setuptools", years=range(2010, 2020))
+    assert lock("app==2011", "--no-rules", python="2.7")["packages"]["setuptools"] == "2016"
+
+
 def test_nothing_pinned_means_now(yearly, lock):
     yearly("app"), yearly("setuptools")
     report = lock("app")
