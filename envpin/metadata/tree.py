@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 from envpin.metadata.contents import source_contents
@@ -25,6 +26,8 @@ from envpin.model.release import Metadata
 __all__ = ["FolderTree", "SourceTree", "read_source_tree", "source_contents"]
 
 _COMPILING_BACKENDS = ("mesonpy", "maturin", "scikit_build_core", "sipbuild", "py_build_cmake")
+_CYTHON_SOURCE = re.compile(r"(.+)\.pyx(\.tp|\.in)?")
+_NOT_BUILT = re.compile(r"(^|/)(docs?|examples?|demos?|tests?|benchmarks?)/", re.IGNORECASE)
 _TESTS_MACHINE = re.compile(
     r"version_info|sys\.version|hexversion|sys\.platform|platform\.\w+\(|os\.name|ImportError"
 )
@@ -43,15 +46,25 @@ def read_source_tree(tree: SourceTree, name: str = "") -> Metadata:
         *setup.build_requires,
         *(config_list(tree, project.config.get("options", {}).get("setup_requires", "")) or ()),
     ]
+    cython = ["Cython"] if "requires" not in build_system and _lacks_c(project.paths) else []
     return replace(
         metadata,
         uncertain=doubt or metadata.uncertain,
         build_requires=tuple(dict.fromkeys(filter(None, map(mend_requirement, build_requires)))),
         declares_backend="requires" in build_system,
         setup_imports=setup.imports,
-        setup_needs=setup.needs,
+        setup_needs=tuple(sorted({*setup.needs, *cython})),
         imports_itself=any(_is_package(project, module) for module in setup.local_imports),
         needs_compiler=setup.needs_compiler or project.backend.startswith(_COMPILING_BACKENDS),
+    )
+
+
+def _lacks_c(paths: Collection[str]) -> bool:
+    """Whether a Cython source comes without the C that is generated from it."""
+    sources = (_CYTHON_SOURCE.fullmatch(path) for path in paths if ".pyx" in path)
+    stems = (found[1] for found in sources if found and not _NOT_BUILT.search(found[1]))
+    return any(
+        all(stem + end not in paths for end in (".c", ".cpp", ".cxx", ".cc")) for stem in stems
     )
 
 

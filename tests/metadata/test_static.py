@@ -105,6 +105,20 @@ def test_what_a_helper_of_setup_py_imports_may_be_needed_to_build():
     assert metadata.setup_imports == ("numpy", "setuptools")
 
 
+@pytest.mark.parametrize(
+    ("script", "files", "needed"),
+    [
+        ("import imp", {}, {"imp"}),
+        ("import helper", {"helper.py": "import imp"}, {"imp"}),
+        ("try:\n    import imp\nexcept ImportError:\n    pass", {}, set()),
+        ("", {"demo/fast.pyx": ""}, {"Cython"}),
+        ("", {"demo/fast.pyx": "", "demo/fast.cpp": "", "docs/other.pyx": ""}, set()),
+    ],
+)
+def test_imp_and_cython_are_needed_only_where_the_build_would_fail(script, files, needed):
+    assert {*reading(f"{script}\nsetup()", **files).setup_needs} - {"setuptools"} == needed
+
+
 def test_what_a_build_needs_is_noticed():
     metadata = reading(
         "import numpy\nsetup(setup_requires=['cython'], ext_modules=[Extension('x', ['x.c'])])"

@@ -47,7 +47,8 @@ def read_setup_py(tree: SourceTree, script_path: str = "setup.py") -> SetupReadi
     walks = _walk_all(files, script)
     usual = walks[_USUAL]
     asked = {cell: _Asked(walk.keywords) for cell, walk in walks.items()}
-    imports = _with_helpers(_imports(script), files) - STDLIB - usual.local_imports
+    reachable = _with_helpers(script, files)
+    imports = set().union(*map(_imports, reachable)) - STDLIB - usual.local_imports
     imports = {name for name in imports if not usual.world.module_file(name)}
     keywords = usual.keywords or {}
     return SetupReading(
@@ -58,7 +59,7 @@ def read_setup_py(tree: SourceTree, script_path: str = "setup.py") -> SetupReadi
         extras_in_doubt=not asked[_USUAL].extras_known,
         python_floor=_python_floor(walks),
         imports=tuple(sorted(imports | _imports(script) & BUILD_TOOLS)),
-        needs=tuple(sorted(usual.needed & (imports | BUILD_TOOLS))),
+        needs=tuple(sorted(usual.needed & {*imports, *BUILD_TOOLS, "imp"} | _imp(reachable))),
         local_imports=frozenset(usual.local_imports),
         needs_compiler=_has_extension(usual.keywords, files) and not _has_fallback(script),
     )
@@ -157,12 +158,20 @@ def _imports(script: ast.Module) -> set[str]:
     return {module.partition(".")[0] for module in modules}
 
 
-def _with_helpers(modules: set[str], files: Files) -> set[str]:
-    """Also what single files beside setup.py import, two levels deep, as setupext.py does numpy."""
+def _with_helpers(script: ast.Module, files: Files) -> list[ast.Module]:
+    """And the single files beside it that it imports, two levels deep, such as setupext.py."""
+    found = [script]
     for _ in range(2):
-        helpers = [files.parsed(files.text(f"{module}.py") or "") for module in sorted(modules)]
-        modules = modules.union(*(_imports(helper) for helper in helpers if helper))
-    return modules
+        modules = sorted({module for each in found for module in _imports(each)})
+        texts = filter(None, (files.text(f"{module}.py") for module in modules))
+        found = [script, *filter(None, map(files.parsed, texts))]
+    return found
+
+
+def _imp(scripts: list[ast.Module]) -> set[str]:
+    """Python 3.12 removed it. An import under an `if` or a `try` has allowed for that."""
+    plain = [s for each in scripts for s in each.body if isinstance(s, ast.Import | ast.ImportFrom)]
+    return _imports(ast.Module(list(plain), [])) & {"imp"}
 
 
 def _has_extension(keywords: dict[Any, Any] | None, files: Files) -> bool:
