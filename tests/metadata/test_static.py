@@ -111,8 +111,8 @@ def test_what_a_helper_of_setup_py_imports_may_be_needed_to_build():
         ("import imp", {}, {"imp"}),
         ("import helper", {"helper.py": "import imp"}, {"imp"}),
         ("try:\n    import imp\nexcept ImportError:\n    pass", {}, set()),
-        ("", {"demo/fast.pyx": ""}, {"Cython"}),
-        ("", {"demo/fast.pyx": "", "demo/fast.cpp": "", "docs/other.pyx": ""}, set()),
+        ("", {"pkg/fast.pyx": ""}, {"Cython"}),
+        ("", {"pkg/fast.pyx": "", "pkg/fast.cpp": "", "docs/other.pyx": ""}, set()),
     ],
 )
 def test_imp_and_cython_are_needed_only_where_the_build_would_fail(script, files, needed):

@@ -57,7 +57,7 @@ def read_code(path: str, sources: Iterable[str]) -> Code:
         old_names = _PYTHON2_NAMES.search(source) and not _COMPATIBLE.search(source)
         code.python2 |= python2 or (bool(old_names) and code.floor == (2, 7))
     imported = {*code.always, *code.sometimes}
-    code.tensorflow1 |= any(name.startswith("tensorflow.contrib") for name in imported)
+    code.tensorflow1 |= any(name.startswith("tensorflow.contrib") for name in code.always)
     code.tensorflow1 &= not any(name.startswith("tensorflow.compat") for name in imported)
     tops = {name.partition(".")[0] for name in code.always} & STDLIB
     code.python2 |= any(in_stdlib(top, "2.7") and not in_stdlib(top, "3.4") for top in tops)
