@@ -21,6 +21,7 @@ from envpin.model.names import normalise
 _TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("the following exception:", "another exception occurred:")
 _CHILD_FAILED = "CalledProcessError"
+_PYTEST_SUMMARY = "short test summary info"  # repeats each error, cut short
 _END_OF_BOX = "\u256f"  # rich draws the frames in a box, and wraps the error below it
 _WORD = re.compile(r"[A-Za-z_][\w-]*(?:\.\w+)*")
 _OWN_LINE = re.compile(r'File "(?!<|[^"]*/lib/python)[^"]*", line (\d+)', re.IGNORECASE)
@@ -102,6 +103,8 @@ class _Owners:
 def _read(log: str, ending: str, owners: _Owners, sdist: str = "") -> Clues:
     boxes, corner, below = cleaned(log).rpartition(_END_OF_BOX)
     text = boxes + corner + (below.replace(" \n", " ") if corner else below)
+    if "\nE " in (report := text.partition(_PYTEST_SUMMARY)[0]):
+        text = report
     clues, *causes = (_read_one(each, ending, owners, sdist) for each in _chain(text))
     for cause in causes:
         lacking = clues if clues.module else cause

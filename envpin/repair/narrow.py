@@ -24,6 +24,7 @@ class Mend:
     bad: Package | None  # the nearest release that fails; None if any will do
     failed: Trial  # with that release, else without the package
     undone: Trial  # without this change
+    is_exact: bool  # no release between `good` and `bad` went untried
 
 
 def narrowed(lab: Lab, releases: Releases, passing: Trial) -> tuple[Trial, list[Mend]]:
@@ -51,7 +52,8 @@ def narrowed(lab: Lab, releases: Releases, passing: Trial) -> tuple[Trial, list[
         trial = failed.get(change.slot, undone) if change.specifier else undone
         if good := change.subject(best.resolution):
             bad = change.subject(trial.resolution) if change.specifier else None
-            mends.append(Mend(change, good, bad, trial, undone))
+            untried = bad and releases.between(change, (good, bad), may_compile=True)
+            mends.append(Mend(change, good, bad, trial, undone, is_exact=not untried))
     return best, mends
 
 
@@ -86,8 +88,8 @@ class _Bisection:
         if not (start and end):
             return self._good
         first, last = Version(start.version), Version(end.version)
-        low, high = sorted((first, last))
-        between = [r.version for r in self._releases.of(change) if low < r.version < high]
+        # Builds are slow and often fail, unless the one that passed shows otherwise.
+        between = self._releases.between(change, (start, end), may_compile=start.from_source)
         line = [first, *sorted(between, reverse=last < first), last]
         while len(line) > 2:
             at = self._next(line, first)

@@ -15,6 +15,7 @@ from envpin.index.listing import RemoteFile
 from envpin.lockfile.locations import absolute_indexes
 from envpin.lockfile.store import StoredLock
 from envpin.model.errors import BadArchive
+from envpin.model.lock import Package
 from envpin.model.names import name_of
 from envpin.model.settings import Settings
 from envpin.repair.change import Change
@@ -44,7 +45,7 @@ class Releases:
     def close(self) -> None:
         self._index.close()
 
-    def of(self, change: Change) -> list[Release]:
+    def of(self, change: Change, *, may_compile: bool = False) -> list[Release]:
         """Oldest first: final releases within the user's pins, needing no compiler if possible."""
         locked = change.subject(self._resolution)
         if locked and locked.origin:
@@ -55,11 +56,18 @@ class Releases:
             if pin.name == change.name:
                 allowed &= project.matching(pin.specifier)
         usable = list(project.usable(allowed))[::-1]
-        quick = [at for at in usable if not project.needs_compiler(at, NEWEST)]
+        quick = [at for at in usable if may_compile or not project.needs_compiler(at, NEWEST)]
         return [
             Release(Version(project.versions[at]), project.days[at], project.offer(at).files[0])
             for at in quick or usable
         ]
+
+    def between(
+        self, change: Change, ends: Sequence[Package], *, may_compile: bool
+    ) -> list[Version]:
+        low, high = sorted(Version(package.version) for package in ends)
+        versions = (release.version for release in self.of(change, may_compile=may_compile))
+        return [version for version in versions if low < version < high]
 
     def has(self, name: str, release: Release, module: str, symbol: str) -> bool:
         """Whether its wheel has the module, and the module's code mentions the symbol."""

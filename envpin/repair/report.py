@@ -25,6 +25,9 @@ def reason(mend: Mend) -> str:
     seen, locked = mend.undone.failure, change.subject(mend.undone.resolution)
     if seen and locked and seen.error.partition(":")[0] != error.partition(":")[0]:
         error += f"; {locked.version} fails with {seen.error}"
+    if not mend.is_exact:
+        gap = "releases between them need a compiler or do not install"
+        return f"{change.name} {good} is good, and {bad} is bad ({gap}): {error}"
     if _is_upgrade(mend):
         return f"{change.name} {good} is the first good release, and {bad} the last bad: {error}"
     return f"{change.name} {good} is the last good release, and {bad} the first bad: {error}"

@@ -36,6 +36,27 @@ def test_the_reason_has_both_errors_when_the_first_bad_release_fails_otherwise(w
     assert "; 2.0 fails with ImportError" in found["reason"]
 
 
+def test_no_release_is_called_the_first_bad_if_an_earlier_one_could_not_be_tried(world):
+    world.release("app", "1.0", "2020-01-15", "from lib import old", ["lib"])
+    world.release("lib", "1.0", "2020-01-01", "old = 1")
+    world.release("lib", "1.1", "2020-02-01", "old = 1", ["deleted"])
+    world.release("lib", "2.0", "2020-03-01")
+    world.lock("app==1.0")
+    (found,) = world.repair("import app")["repairs"]
+    assert found["reason"].startswith("lib 1.0 (2020-01-01) is good, and 2.0 (2020-03-01) is bad")
+
+
+def test_the_error_is_taken_whole_from_pytests_report(world):
+    report = (
+        ">   import app\nE   ImportError: cannot import name 'old' from 'lib'\n"
+        "=== short test summary info ===\nFAILED a.py::test - ImportError: cannot imp..."
+    )
+    world.renamed()
+    world.lock("app==1.0")
+    answer = world.repair(f"raise SystemExit({report!r})", "--max-trials", "1", status=1)
+    assert finding(answer, "tried")["message"].endswith("name 'old' from 'lib')")
+
+
 def test_a_missing_dependency_is_added(world):
     world.release("app", "1.0", "2020-01-01", "import six")
     world.series("six", "1.0 1.1")
