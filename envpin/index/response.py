@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from envpin.index.limits import MB
 from envpin.model.errors import SurroundingsError
@@ -18,8 +18,7 @@ class Transient(Exception):
         self.stalled = stalled
 
 
-@dataclass(frozen=True)
-class Response:
+class Response(NamedTuple):
     url: str  # after redirects
     status: int
     headers: Mapping[str, str]  # look up with lower-case keys

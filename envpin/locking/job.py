@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from envpin.emit import render
 from envpin.lockfile import store
@@ -28,8 +29,7 @@ LOCKS = Path("locks")
 _NOT_STORED = {"encoding", "shallow-clone"}
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     """A lock that is not saved yet."""
 
     stored: StoredLock

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from envpin.emit import output_findings
 from envpin.index.client import Index
@@ -35,8 +35,7 @@ if TYPE_CHECKING:
     from envpin.locking.backend import Backend
 
 
-@dataclass(frozen=True)
-class Earlier:
+class Earlier(NamedTuple):
     """The lock being replaced, whose inferred choices and pins are kept where they still fit."""
 
     lock: Lock | None = None
@@ -61,8 +60,8 @@ class Planner:
         self._directs = read_directs(spec, pinned, earlier.upgrades, folder, settings)
         self._spec = spec = self._directs.spec
         is_builtin = self._options.rules is not False
-        has_rules = is_builtin or spec.rule_files
-        self._rules = load_rules(spec.rule_files, builtin=is_builtin) if has_rules else None
+        rules = load_rules(spec.rule_files, builtin=is_builtin, cache=index.cache)
+        self._rules = rules if is_builtin or spec.rule_files else None
         self._builds = Builds(index, self._rules)
         self._remedies = self._options.remedies or ()
         self._assembler = Assembler(

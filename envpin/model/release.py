@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from envpin.model.spec import Origin
 
@@ -37,8 +38,7 @@ class Contents:
     entry_points: str = ""  # the text of entry_points.txt
 
 
-@dataclass(frozen=True)
-class DirectRelease:
+class DirectRelease(NamedTuple):
     """A git, URL or local requirement, pinned and read."""
 
     origin: Origin  # with its commit or sha256

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from envpin.model.finding import Finding
 
@@ -81,8 +81,7 @@ class Indexes:
     merge: bool = False  # pool every index's files, instead of the first that has the name
 
 
-@dataclass(frozen=True)
-class AcceptedOverlap:
+class AcceptedOverlap(NamedTuple):
     packages: tuple[str, ...]  # two normalised names, sorted
     reason: str
 

@@ -89,7 +89,7 @@ class Catalogue:
                 opened |= prereleases
         if (kept := self.kept(name)) is not None:
             opened |= 1 << kept
-        if self.problem.pre or next(project.usable(common & project.ordinary), None) is None:
+        if self.problem.pre or not project.any_usable(common & project.ordinary):
             opened |= prereleases
         return opened
 

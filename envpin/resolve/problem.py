@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from envpin.index.listing import Listing, RemoteFile
 from envpin.model.release import Metadata
@@ -28,8 +28,7 @@ class Source(Protocol):
         """Listings cached after this day are recent enough."""
 
 
-@dataclass(frozen=True)
-class Dating:
+class Dating(NamedTuple):
     """`day` set: that date for everything. Else `auto`, or else pip's choice."""
 
     day: date | None = None

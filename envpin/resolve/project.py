@@ -123,6 +123,10 @@ class Project:
         """Newest first."""
         return (at for at in descending(mask) if not self.offer(at).refusal)
 
+    def any_usable(self, mask: int) -> bool:
+        """The oldest is asked first, since it has the fewest files to unpack."""
+        return any(True for part in (mask & -mask, mask) for _ in self.usable(part))
+
     def _own_offer(self, position: int) -> Offer:
         problem, target = self._problem, self._problem.target
         files = self.listing.files(position)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from envpin.model.errors import EnvpinError
 from envpin.resolve import backtracking
@@ -21,8 +21,7 @@ SETUPTOOLS = Requirement("setuptools")
 _OLDEST_SETUPTOOLS = "2017-01-01"  # older ones may have no wheel, or fail on markers
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     search: Search
     graph: Graph
     eras: Eras

@@ -2,35 +2,42 @@
 
 from __future__ import annotations
 
+import json
 import tomllib
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
+from envpin.index.cache import Cache
 from envpin.paths import profiles_folder
 from envpin.rules.book import RuleBook
-from envpin.rules.rule import Rule
+from envpin.rules.rule import Rule, Table
 
 
 def builtin_files() -> list[Path]:
     return sorted((profiles_folder() / "rules").glob("*.toml"))
 
 
-def load_rules(files: Sequence[Path] = (), *, builtin: bool = True) -> RuleBook:
+def load_rules(
+    files: Sequence[Path] = (), *, builtin: bool = True, cache: Cache | None = None
+) -> RuleBook:
     """A rule in `files` replaces an earlier one with the same id."""
-    rules = {rule.id: rule for rule in _builtin_rules()} if builtin else {}
+    tables = _builtin_tables(cache) if builtin else []
     for path in files:
         from envpin.rules.schema import read_checked
 
-        rules.update((table["id"], Rule(table)) for table in read_checked(path))
-    return RuleBook(rules.values())
+        tables += read_checked(path)
+    return RuleBook({table["id"]: Rule(table) for table in tables}.values())
 
 
-@cache
-def _builtin_rules() -> tuple[Rule, ...]:
+def _builtin_tables(cache: Cache | None) -> list[Table]:
     """The tests hold these to the schema, so that no lock pays for it."""
-    return tuple(
-        Rule(table)
-        for path in builtin_files()
-        for table in tomllib.loads(path.read_text("utf-8"))["rule"]
-    )
+    texts = [path.read_text("utf-8") for path in builtin_files()]
+    # Parsing the TOML would be a twentieth of a warm lock.
+    parsed = cache.load("rules", "".join(texts)) if cache else None
+    if parsed is None:
+        rules = [table for text in texts for table in tomllib.loads(text)["rule"]]
+        parsed = json.dumps(rules, default=str)
+        if cache:
+            cache.store("rules", "".join(texts), parsed)
+    tables: list[Table] = json.loads(parsed)
+    return tables

@@ -100,7 +100,7 @@ class Rule:
 
     def _selects(self, subject: Subject, name: str) -> bool:
         """The cheapest tests come first: this runs for every candidate."""
-        table, released = self.table, subject.released
+        table, released = self.table, str(subject.released or "")
         if (
             (self._depends_on and self._depends_on.isdisjoint(subject.dependencies))
             or table.get("from-source", subject.from_source) != subject.from_source
@@ -108,9 +108,9 @@ class Rule:
             or subject.name in self._excepted
         ):
             return False
-        if "released-before" in table and not (released and released < table["released-before"]):
+        if "released-before" in table and not "" < released < str(table["released-before"]):
             return False
-        if "released-since" in table and not (released and released >= table["released-since"]):
+        if "released-since" in table and released < str(table["released-since"]):
             return False
         return self.covers(name, subject.version) and self.fits(subject.target)
 
