@@ -100,7 +100,7 @@ def _search(lab: Lab, first: Trial, failure: Clues, settings: Settings) -> tuple
 def _rules(stored: StoredLock) -> RuleBook:
     """The rules that the lock uses. Its source must be as it was, or a trial would change more."""
     source, request = source_of(stored), stored.lock.request
-    spec = read_spec(source, request.options)
+    spec = read_spec(source, request.options, request.committed)
     if request_of(source, spec, request.options, stored.folder).digest != request.digest:
         raise InputError(
             f"{request.source} has changed since it was locked",
