@@ -23,6 +23,7 @@ from envpin.model.lock import Lock, Options
 from envpin.model.names import normalise
 from envpin.model.settings import Settings
 from envpin.model.spec import Spec
+from envpin.paths import profiles_folder
 
 LOCKS = Path("locks")
 # The same text, in another encoding or another clone, gives the same lock.
@@ -51,6 +52,7 @@ def draft(
     refresh: bool = False,
 ) -> Draft:
     given = checked(given)
+    source = _lock_named(source) or source
     if Path(source).name == LOCK_NAME or (Path(source, LOCK_NAME).is_file() and not out):
         stored = store.read(Path(source))
         source, out = source_of(stored), out or stored.folder
@@ -127,6 +129,14 @@ def save(made: Draft, *, strict: bool = False) -> tuple[LockReport, StoredLock]:
         summary=summary.summary(lock),
     )
     return report, saved
+
+
+def _lock_named(source: str) -> str:
+    """Other commands take a name under locks/, so `lock` does where it can mean nothing else."""
+    if Path(source).exists() or not (LOCKS / source / LOCK_NAME).is_file():
+        return ""
+    is_profile = (profiles_folder() / f"{source}.toml").is_file()
+    return "" if is_profile else str(LOCKS / source / LOCK_NAME)
 
 
 def _default_folder(source: str, spec: Spec) -> Path:

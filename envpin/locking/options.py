@@ -13,15 +13,17 @@ from envpin.model.errors import InputError
 from envpin.model.lock import Options
 from envpin.model.names import VALID_NAME, normalise
 from envpin.model.spec import Need, Spec
-from envpin.model.target import checked_python, split_platform
+from envpin.model.target import Target, split_platform
 
 _IMAGE = re.compile(r"[A-Za-z0-9][\w./:-]*(@sha256:[0-9a-f]{64})?", re.ASCII)
 _LOCATIONS = ("rule_files", "extra_index_urls", "find_links")
 
 
 def checked(given: Options) -> Options:
-    if given.python is not None:
-        checked_python(given.python)
+    # Next year's Python has alphas. A later one is a slip, such as 3.70 for 3.7.
+    next_year = date.today().year + 1
+    if given.python is not None and Target.parse(given.python).python_released.year > next_year:
+        raise InputError(f"there is no Python {given.python} yet", where="--python")
     names = [split_platform(platform)[0] for platform in dict.fromkeys(given.platforms or ())]
     if len(set(names)) < len(names):
         raise InputError("--platform gives one platform with two floors")

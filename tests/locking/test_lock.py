@@ -104,6 +104,7 @@ def test_two_sources_do_not_share_a_default_folder_unasked(index, envpin):
     ("flags", "words"),
     [
         (["--python", "3"], "X.Y"),
+        (["--python", "3.70"], "no Python 3.70 yet"),
         (["--platform", "linux-x86-64"], "did you mean `linux-x86_64`"),
         (["--platform", "linux-x86_64@new"], "not a floor"),
         (["--as-of", "2020-13-01"], "not a date"),

@@ -79,3 +79,11 @@ def test_a_damaged_lock_is_replaced_only_by_reset(aged, lock):
     Path("lock/envpin.lock").write_text("format = 1\n<<<<<<< HEAD\n")
     assert lock("a\nb", status=2)["findings"][-1]["where"].endswith("envpin.lock:2")
     assert lock("a\nb", "--reset")["packages"]["a"] == "2"
+
+
+def test_a_lock_is_found_by_its_name(index, envpin):
+    index.wheel("a", "1")
+    Path("mine.txt").write_text("a")
+    envpin("lock", "mine.txt")
+    index.wheel("a", "2")
+    assert "moved a 1 -> 2" in envpin("lock", "mine", "--upgrade").stderr
