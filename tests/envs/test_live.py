@@ -68,13 +68,14 @@ def test_pip_sync_accepts_requirements_txt(lock):
 
 
 @pytest.mark.parametrize(
-    "install", [["pip", "--python", "env", "install"], ["uv", "pip", "install", "-p", "env"]]
+    "install", [["env/bin/pip", "install"], [find_uv_bin(), "pip", "install", "-p", "env"]]
 )
 def test_pip_and_uv_install_the_pylock(lock, envpin, install):
     lock(WITH_AN_SDIST, "--platform", "linux-x86_64", "--platform", "macos-arm64", python=PYTHON)
     envpin("export", "lock", "--format", "pylock", "--out", "pylock.toml")
     new_venv()
-    subprocess.run([sys.executable, "-m", *install, "-r", "pylock.toml"], check=True)
+    subprocess.run([find_uv_bin(), "pip", "install", "-p", "env", "pip>=26.1"], check=True)
+    subprocess.run([*install, "-r", "pylock.toml"], check=True)
     assert output_of(IMPORTS) == "0.6.2"
 
 
