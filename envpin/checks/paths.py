@@ -17,6 +17,7 @@ _STRAY_FOLDERS = frozenset(
         *("test", "tests", "testing", "unittests", "unit_tests", "e2e_tests", "integration_tests"),
         *("doc", "docs", "example", "examples", "sample", "samples", "demo", "demos"),
         *("benchmark", "benchmarks", "tutorials", "licenses", "__pycache__"),
+        "external",  # what Bazel leaves of a build's dependencies
     }
 )
 _STRAY_MODULES = frozenset({"__init__", "setup", "conftest", "noxfile", "versioneer"})

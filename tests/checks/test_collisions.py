@@ -81,6 +81,7 @@ def test_one_finding_gives_the_count_examples_origins_and_flag():
         ({"go.py": LAUNCHER}, {"go.py": f"from a import api\n{LAUNCHER}"}, CLOBBER),
         ({"go.py": LAUNCHER}, {"go.py": f"{LAUNCHER}\ndef api(): pass"}, CLOBBER),
         ({"tests/conftest.py": "1"}, {"tests/conftest.py": "2"}, STRAY),
+        ({"external/lib/x.py": "1"}, {"external/lib/x.py": "2"}, STRAY),
         ({"LICENSE.txt": "1"}, {"LICENSE.txt": "2"}, STRAY),
         ({"a-1.data/data/LICENSE": "1"}, {"b-1.data/data/LICENSE": "2"}, STRAY),
         ({"p/history.py": "1"}, {"p/history.py": "2"}, CLOBBER),
