@@ -27,6 +27,7 @@ EXAMPLES = {
     "pkg-resources-removed": "zope-event==4.6",
     "protobuf-4": "googleapis-common-protos==1.52.0",
     "sklearn-dependency": "pyldavis==3.3.1",
+    "sndfile-bundled": "librosa==0.9.2",
 }
 
 
