@@ -50,6 +50,8 @@ def _component(pin: Pin, scope: str) -> dict[str, object]:
         place = {"type": "vcs" if origin.kind == "git" else "distribution", "url": url}
         pinned = {"comment": f"commit {origin.commit}"} if origin.commit else {}
         component["externalReferences"] = [place | pinned]
+    elif origin.commit:  # a local repository has no address to refer to
+        component["pedigree"] = {"commits": [{"uid": origin.commit}]}
     if pin.files:
         component["hashes"] = [{"alg": "SHA-256", "content": h} for h in sorted(pin.hashes)]
     component["properties"] = [{"name": "envpin:platform", "value": p} for p in pin.platforms]

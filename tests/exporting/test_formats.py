@@ -102,6 +102,12 @@ def test_the_bill_of_materials_has_the_graph_and_build_tools(export):
     assert (edges["environment"], edges["a==1.0"]) == (["a==1.0"], ["b==1.0", "win==1.0"])
 
 
+def test_the_bill_of_materials_has_the_commit_of_a_local_repository(export):
+    save(resolution(repository("g", "../repo")))
+    (component, *_) = json.loads(export("cyclonedx").stdout)["components"]
+    assert component["pedigree"] == {"commits": [{"uid": "a" * 40}]}
+
+
 def test_the_workflow_covers_each_platform(export):
     two_platforms()
     Path(".git").mkdir()
