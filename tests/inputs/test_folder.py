@@ -313,3 +313,16 @@ def test_a_folder_with_nothing_or_too_much_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "CODE_FILES", 2)
     with pytest.raises(InputError, match="more than 2 Python files"):
         project({f"{name}.py": "" for name in "abc"})
+
+
+def test_a_shallow_clone_finds_its_lock_current(index, lock_folder, envpin, monkeypatch):
+    index.wheel("tensorflow", "1.8", date="2018-04-01")
+    code = "import tensorflow as tf\ntf.Session()"
+    commit("project", {"run.py": code, "a.ipynb": notebook(python="3.6.1")}, day="2018-05-01")
+    monkeypatch.chdir("project")
+    lock_folder(folder=".")
+    commit(".", {}, day="2024-01-01")
+    git(".", "clone", "-q", "--depth=1", Path.cwd().as_uri(), "../shallow")
+    monkeypatch.chdir("../shallow")
+    envpin("check", "lock")
+    assert not lock_folder(folder=".")["changed"]
