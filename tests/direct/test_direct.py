@@ -60,7 +60,8 @@ def test_the_commit_is_in_every_output_and_no_path_of_this_machine_is(lock, envp
     assert head.encode() in files["requirements-direct.txt"]
     assert head.encode() in files["environment.yml"]
     assert b"-r requirements-direct.txt" in files["Dockerfile"]
-    assert head in envpin("export", "lock", "--format", "pylock").stdout
+    for form in ("pylock", "cyclonedx"):
+        assert head in envpin("export", "lock", "--format", form).stdout
 
 
 def test_a_branch_stays_at_its_commit_until_upgraded(lock):
