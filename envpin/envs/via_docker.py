@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,18 +47,22 @@ class _Engine:
 
     def run(self, tag: str, script: Path) -> Outcome:
         """The script's whole folder is mounted, so that it can import its neighbours."""
-        volume, python = f"{script.parent}:/smoke:ro", ["python", "-u", f"/smoke/{script.name}"]
+        options, python = mount_options(script), ["python", "-u", f"/smoke/{script.name}"]
         if self.name != "buildah":
-            return self(
-                "run", "--rm", "--security-opt", "label=disable", "-v", volume, tag, *python
-            )
+            return self("run", "--rm", "--security-opt", "label=disable", *options, tag, *python)
         created = self("from", "--pull-never", "--name", tag, tag)
         if created.status:
             raise failure("starting the container", created)
         try:
-            return self("run", "-v", volume, tag, "--", *python)
+            return self("run", *options, tag, "--", *python)
         finally:
             self("rm", tag)
+
+
+def mount_options(script: Path) -> list[str]:
+    """The image's own user runs the script, unless it is private: then only root can read it."""
+    is_public = script.stat().st_mode & stat.S_IROTH and script.parent.stat().st_mode & stat.S_IXOTH
+    return ["-v", f"{script.parent}:/smoke:ro", *([] if is_public else ["--user", "0"])]
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,3 +93,16 @@ def test_an_excerpt_keeps_an_early_compiler_error():
     log = "a.c:1:10: fatal error: zlib.h: No such file\n" + "copying\n" * 200 + "error: gcc failed"
     lines = excerpt(log).splitlines()
     assert ("zlib.h" in lines[0], lines[-1], len(lines) < 30) == (True, "error: gcc failed", True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+@pytest.mark.parametrize(
+    ("folder", "file", "as_root"),
+    [(0o755, 0o644, False), (0o700, 0o644, True), (0o755, 0o600, True)],
+)
+def test_a_private_smoke_test_runs_as_root_in_a_container(tmp_path, folder, file, as_root):
+    script = tmp_path / "smoke.py"
+    script.touch()
+    script.chmod(file)
+    tmp_path.chmod(folder)
+    assert ("--user" in mount_options(script)) == as_root
