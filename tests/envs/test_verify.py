@@ -8,6 +8,7 @@ import pytest
 from envpin.envs.logs import excerpt
 from envpin.envs.process import Outcome
 from envpin.envs.sandbox import failure
+from envpin.envs.via_docker import mount_options
 from envpin.model.errors import HashMismatch, Refusal, SurroundingsError
 from envpin.model.spec import System
 
