@@ -67,6 +67,9 @@ def plan_build(
     if not metadata.declares_backend or "setuptools" in declared:
         texts += _DEFAULT_TOOLS
     texts += [_BUILD_MODULES[each] for each in metadata.setup_needs if each in _BUILD_MODULES]
+    # The C that Cython made for an sdist does not compile on a Python that came out after it.
+    if "Cython" in metadata.setup_imports and "" < released < target.python_released.isoformat():
+        texts.append("cython")
     if "imp" in metadata.setup_needs and target.python_info >= (3, 12):
         texts.append("zombie-imp")  # the module that Python 3.12 removed
     # A project that chooses its own NumPy to build against knows best.

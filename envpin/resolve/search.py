@@ -90,7 +90,9 @@ class Search:
         project = self.catalogue.project(name)
         users = self.catalogue.user_mask(name)
         users = users & project.ordinary or users
-        return users > 0 and (users & -users) > self.catalogue.mask(want.requirement)
+        oldest = users & -users
+        has_floor = oldest > project.ordinary & -project.ordinary or users.bit_count() == 1
+        return has_floor and oldest > self.catalogue.mask(want.requirement)
 
     def is_banned(self, parent: str, name: str) -> bool:
         """Under a date, anything beats pulling in a nightly."""

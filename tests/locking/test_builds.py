@@ -48,6 +48,14 @@ def test_a_setup_py_that_needs_imp_gets_it_back(index, lock, python, is_added):
     assert ("zombie-imp" in build_of("a")) == is_added
 
 
+@pytest.mark.parametrize(("python", "is_added"), [("3.8", False), ("3.10", True)])
+def test_an_optional_cython_is_added_for_a_later_python(index, lock, python, is_added):
+    setup = f"try:\n    import Cython\nexcept ImportError:\n    pass\n{PLAIN}"
+    index.sdist("a", "1", files={"setup.py": setup}, date="2020-06-01")
+    lock("a", "--no-rules", python=python)
+    assert ("cython" in build_of("a")) == is_added
+
+
 def test_a_declared_backend_replaces_the_default_tools(index, lock):
     pyproject = '[build-system]\nrequires = ["cython>=2022"]\nbuild-backend = "cython"\n'
     index.sdist("a", "1", files={"pyproject.toml": pyproject}, date="2020-06-01")

@@ -46,6 +46,13 @@ def test_a_users_pin_wins_with_a_warning_and_the_dependant_stays(index, ruled):
     assert (warning["severity"], warning["hint"]) == ("warning", "--with 'lib<3'")
 
 
+def test_a_bare_name_does_not_set_a_rule_aside(index, ruled):
+    index.wheel("app", "0.5", date="2019-01-01"), index.wheel("app", "2", date="2021-01-01")
+    lockstep = 'match = "app"\ncap = "lib<={version}"'
+    report = ruled(lockstep, "app\nlib", "--as-of", "2020-06-01")
+    assert report["packages"] == {"app": "2", "lib": "2"}
+
+
 def test_a_dependant_too_new_for_the_users_pin_gives_way(index, ruled):
     index.wheel("app", "1"), index.wheel("app", "2")
     assert ruled('match = ["app>=2"]\ncap = ["lib>=3"]', "app\nlib==1")["packages"]["app"] == "1"
