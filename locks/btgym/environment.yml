@@ -14,6 +14,7 @@ dependencies:
   - "pip<24.1"
   - "setuptools<58"
   - "wheel<0.39"
+  - "cython=0.29"
   - "libgl"
   - "libglib"
   - "lsof"

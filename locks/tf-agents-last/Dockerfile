@@ -28,6 +28,8 @@ FROM installer AS toolchain
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends build-essential \
     && rm -rf /var/lib/apt/lists/*
+# A setup.py may fetch nothing that is not locked.
+RUN printf '%s\n' '[easy_install]' 'index_url = file:///no-index/' > ~/.pydistutils.cfg
 
 # Builds gym
 FROM toolchain AS build-1
