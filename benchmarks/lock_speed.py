@@ -8,6 +8,7 @@ Linux only. Run uv and pip-compile on Python 3.10, the target: see --python and 
 """
 
 import argparse
+import math
 import os
 import random
 import shutil
@@ -51,7 +52,7 @@ def received_bytes():
 
 def measure(command, folder, index=None, limit=None):
     def traffic():
-        return (len(index.requests), index.sent) if index else (0, received_bytes())
+        return (len(index.requests), index.sent) if index else (math.nan, received_bytes())
 
     # The host's extra indexes and constraints would reach only pip.
     variables = {k: v for k, v in os.environ.items() if k != "PIP_FIND_LINKS"}
@@ -111,6 +112,7 @@ def median(runs):
 def row(label, run, ratio):
     seconds = f"{'over ' * bool(run.timed_out)}{run.seconds:.3f} s"
     figures = f"{run.requests:.0f} | {run.megabytes:.1f} | {run.peak_megabytes:.0f}"
+    figures = figures.replace("nan", "not counted")
     print(f"| {label} | {seconds} | {ratio:.2f} | {figures} |", flush=True)
 
 
