@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import NamedTuple
 
 from envpin.checks.entry_points import SCRIPT_GROUPS, may_repeat, parse_entry_points
 from envpin.checks.paths import SCRIPTS, installed_path, is_stray, module_of
@@ -21,8 +22,7 @@ _MOST_STUBS = 8
 _EXTENSION_TAG = re.compile(r"\.(?:cpython-|cp)(\d+)[^/]*$")
 
 
-@dataclass(frozen=True)
-class Distribution:
+class Distribution(NamedTuple):
     name: str
     version: str
     contents: Contents
@@ -33,8 +33,7 @@ class Distribution:
         return f"{self.name} {self.version}"
 
 
-@dataclass(frozen=True, order=True)
-class Shadow:
+class Shadow(NamedTuple):
     module: str
     winner: str  # a distribution's name
     winning_path: str

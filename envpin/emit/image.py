@@ -6,7 +6,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from envpin.emit.pins import local_paths, variable_names
 from envpin.emit.plan import Build, Plan
@@ -25,8 +25,7 @@ _FIRST_ON_BOOKWORM = {(3, 7): 17, (3, 8): 17, (3, 9): 17, (3, 10): 12, (3, 11): 
 _BOOKWORM_GLIBC = 36
 
 
-@dataclass(frozen=True)
-class Local:
+class Local(NamedTuple):
     """A file or folder that the lock names by its path."""
 
     path: str  # relative to the lock's folder
@@ -38,8 +37,7 @@ class Local:
         return posixpath.dirname(self.path) if self.is_file else self.path
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(NamedTuple):
     base: str
     conda_base: str
     platform: str  # empty when the lock has both Linux architectures

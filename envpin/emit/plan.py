@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from envpin.emit.pins import Pin, merged
 from envpin.model.lock import Package, Resolution
@@ -14,8 +14,7 @@ PIP = "install/pip.txt"
 WHEELS = "install/wheels.txt"
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """One requirements file to install."""
 
     path: str
@@ -38,8 +37,7 @@ class Step:
         return f"--no-deps{hashes}{builds} -r {self.path}"
 
 
-@dataclass(frozen=True)
-class Build:
+class Build(NamedTuple):
     """Source packages that have the same build requirements."""
 
     name: str
@@ -51,8 +49,7 @@ class Build:
         return [*self.tools, self.sources]
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     pip: Step | None
     builds: list[Build]
     rest: Step  # installed last; what the builds installed is then left alone

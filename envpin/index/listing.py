@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import marshal
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -33,6 +35,7 @@ class RemoteFile(NamedTuple):
 
 # The first nine fields of a RemoteFile, as a plain tuple that marshal accepts.
 Link = tuple[str, str, str, int, str, str, str, str | None, str]
+_NAME, _UPLOADED, _YANKED = itemgetter(0), itemgetter(4), itemgetter(6)
 
 
 class Listing(NamedTuple):
@@ -77,39 +80,45 @@ def address(file: RemoteFile) -> str:
 
 def build_listing(project: str, links: Iterable[Link], status: str = "") -> Listing:
     """Group a page's links by release. Files of other projects or formats are left out."""
-    stem = _stem(project.count("-"))
-    by_prefix: dict[str, list[Link]] = {}
-    for link in links:
-        filename = link[0]
-        if filename.endswith(".whl"):
-            prefix = filename[: filename.find("-", filename.find("-") + 1)]
-        elif filename.endswith(SDIST_SUFFIXES):
-            prefix = filename.rpartition(".")[0].removesuffix(".tar")
-        else:
-            continue
-        by_prefix.setdefault(prefix, []).append(link)
-
-    releases: dict[Version, list[Link]] = {}
-    for prefix in sorted(by_prefix):
-        if (match := stem.match(prefix)) and normalise(match[1]) == project:
-            try:
-                version = Version(prefix[match.end() :].replace("_", "-"))
-            except InvalidVersion:
-                continue
-            releases.setdefault(version, []).extend(by_prefix[prefix])
-
-    order = sorted(releases)
-    groups = [releases[version] for version in order]
+    order, groups = _by_version(project, links)
+    # A release's files are judged a column at a time, which keeps the loops out of Python.
+    names = ["/".join([*map(_NAME, group), ""]) for group in groups]
     return Listing(
-        versions=[str(version) for version in order],
-        days=[min([link[4] for link in group if link[4]], default="")[:10] for group in groups],
+        versions=list(map(str, order)),
+        days=[min(filter(None, map(_UPLOADED, group)), default="")[:10] for group in groups],
         prereleases=mask_of(version.is_prerelease for version in order),
-        yanked=mask_of(all(link[6] for link in group) for group in groups),
-        with_wheels=mask_of(any(link[0].endswith(".whl") for link in group) for group in groups),
-        compiled=mask_of(any(is_compiled(link[0]) for link in group) for group in groups),
+        yanked=mask_of(all(map(_YANKED, group)) for group in groups),
+        with_wheels=mask_of(".whl/" in each for each in names),
+        compiled=mask_of(each.count(".whl/") > each.count("-any.whl/") for each in names),
         packed=[[("", marshal.dumps(group, 4))] for group in groups],
         status=status,
     )
+
+
+def _by_version(project: str, links: Iterable[Link]) -> tuple[list[Version], list[list[Link]]]:
+    by_prefix: dict[str, list[Link]] = defaultdict(list)
+    for link in links:
+        filename = link[0]
+        if filename[-4:] == ".whl":
+            by_prefix[filename[: filename.find("-", filename.find("-") + 1)]].append(link)
+        elif filename.endswith(SDIST_SUFFIXES):
+            by_prefix[filename.rpartition(".")[0].removesuffix(".tar")].append(link)
+
+    stem, normalised = _stem(project.count("-")), cache(normalise)
+    by_spelling: dict[str, list[Link]] = defaultdict(list)
+    for prefix in sorted(by_prefix):
+        if (match := stem.match(prefix)) and normalised(match[1]) == project:
+            by_spelling[prefix[match.end() :].replace("_", "-")] += by_prefix[prefix]
+
+    releases: dict[Version, list[Link]] = {}
+    # Shortest first is nearly in order already, and comparing versions is slow.
+    for spelling in sorted(by_spelling, key=len):
+        try:
+            releases.setdefault(Version(spelling), []).extend(by_spelling[spelling])
+        except InvalidVersion:
+            continue
+    ordered = sorted(releases.items(), key=itemgetter(0))
+    return [version for version, _ in ordered], [group for _, group in ordered]
 
 
 @cache

@@ -6,10 +6,10 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from envpin.inputs import limits
 from envpin.metadata.text import decode
@@ -20,8 +20,7 @@ from envpin.model.spec import Need, Spec
 from envpin.model.target import checked_python
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """What the command line asked of the source."""
 
     python: str = ""

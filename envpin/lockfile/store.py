@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from envpin.lockfile import codec
 from envpin.model.errors import InputError, SurroundingsError
@@ -19,8 +20,7 @@ LOCK_NAME = "envpin.lock"
 _JOURNAL = ".envpin-pending"
 
 
-@dataclass(frozen=True)
-class StoredLock:
+class StoredLock(NamedTuple):
     folder: Path
     lock: Lock
 
