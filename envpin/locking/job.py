@@ -56,8 +56,11 @@ def draft(
     if Path(source).name == LOCK_NAME or (Path(source, LOCK_NAME).is_file() and not out):
         stored = store.read(Path(source))
         source, out = source_of(stored), out or stored.folder
-    spec = None if out else read_spec(source, given)
-    folder = out or _default_folder(source, spec or read_spec(source, given))
+    if out:
+        spec, folder = None, out
+    else:
+        spec = read_spec(source, given)
+        folder = _default_folder(source, spec)
     if folder.exists() and not folder.is_dir():
         raise InputError("this is a file, and a lock needs a folder", where=str(folder))
     previous = _previous(folder, reset)
@@ -65,8 +68,9 @@ def draft(
     options = merged(before.request.options if before else Options(), given, folder)
     is_same_source = before is not None and _is_source(source, StoredLock(folder, before))
     committed = before.request.committed if before and is_same_source else None
-    reading = (options.python, options.extras, options.groups, committed)
-    if spec is None or reading != (given.python, given.extras, given.groups, spec.committed):
+    reading = (options.python, options.extras, options.groups)
+    is_as_given = reading == (given.python, given.extras, given.groups)
+    if spec is None or not is_as_given or committed not in (None, spec.committed):
         spec = read_spec(source, options, committed)
     request = request_of(source, spec, options, folder)
     if before and not out and before.request.source != request.source:

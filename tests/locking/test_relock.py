@@ -1,7 +1,10 @@
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pytest
 
+from envpin.locking.request import read_spec
 from tests.support.reports import failure, found, locked, snapshot
 
 
@@ -87,3 +90,17 @@ def test_a_lock_is_found_by_its_name(index, envpin):
     envpin("lock", "mine.txt")
     index.wheel("a", "2")
     assert "moved a 1 -> 2" in envpin("lock", "mine", "--upgrade").stderr
+
+
+def test_a_dated_source_is_read_once(index, envpin, monkeypatch):
+    index.wheel("a", "1")
+    Path("r.txt").write_text("a")
+    readings = []
+
+    def read_dated(*arguments):
+        readings.append(arguments)
+        return replace(read_spec(*arguments), committed=date(2021, 1, 1))
+
+    monkeypatch.setattr("envpin.locking.job.read_spec", read_dated)
+    envpin("lock", "r.txt", "--no-rules")
+    assert len(readings) == 1
