@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -19,8 +18,6 @@ Solver = Callable[[Sequence[Need]], Solution]
 Changes = dict[str, str]  # a requirement's name and its new specifier
 
 MOST_ROUNDS = 12
-
-_NEAREST = re.compile(r"--with '?([\w.-]+)(?:\[.*?\])?(==[^\s']+)")
 
 
 def loosened(need: Need, specifier: str = "") -> Need:
@@ -42,7 +39,7 @@ def with_every_blocker(first: NoSolution, needs: Sequence[Need], solve: Solver) 
     while solution is None and len(errors) <= MOST_ROUNDS:
         error = errors[-1]
         if error.is_blocked:  # go on as its own hint would
-            step = {name: pin for name, pin in _NEAREST.findall(error.hint) if name not in changes}
+            step = {name: pin for name, pin in error.nearest if name not in changes}
             dropped |= error.roots - step.keys()
         else:
             step = {name: "" for name in error.roots & pinned if changes.get(name) != ""}

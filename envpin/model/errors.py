@@ -39,6 +39,7 @@ class NoSolution(Refusal):
     code = "no-solution"
     roots: frozenset[str] = frozenset()  # the user's requirements that take part
     is_blocked = False  # they cannot be met even one by one
+    nearest: tuple[tuple[str, str], ...] = ()  # if so: a name, and the pin that the hint gives it
 
 
 class InputError(EnvpinError):

@@ -31,7 +31,7 @@ class Unsolvable(NoSolution):
 
 def blocked_roots(search: Search, blocked: Sequence[Requirement]) -> Unsolvable:
     """Every requirement that no release can meet, all at once."""
-    lines, flags = [], []
+    lines, flags, pins = [], [], []
     for root in blocked:
         project = search.catalogue.project(root.name)
         nearest = _nearest(project, root)
@@ -39,9 +39,10 @@ def blocked_roots(search: Search, blocked: Sequence[Requirement]) -> Unsolvable:
         lines.append(line + (f" (nearest usable: {', '.join(nearest)})" if nearest else ""))
         pin = root._replace(specifier=f"=={nearest[-1]}") if nearest else None
         flags.append(f"--with {shlex.quote(str(pin))}" if pin else f"--without {root.name}")
+        pins += [(pin.name, pin.specifier)] if pin else []
     hints = [*_other_targets(search, blocked), " ".join(flags)]
     error = Unsolvable(search, lines, "try " + ", or ".join(hints), (r.name for r in blocked))
-    error.is_blocked = True
+    error.is_blocked, error.nearest = True, tuple(pins)
     return error
 
 
