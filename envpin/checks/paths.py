@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from envpin.model.release import Contents
 
@@ -28,15 +28,6 @@ _PAPERWORK = re.compile(
     r"|.*\.(md|rst)|pyproject\.toml|setup\.cfg|tox\.ini|py\.typed|\.ds_store|\.gitignore"
 )
 _MODULE_FILE = re.compile(r"([^\W\d]\w*)(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
-
-
-def installed_files(contents: Contents) -> Mapping[str, int | str]:
-    """Fingerprints by path from site-packages, with a wheel's `.data` folder spread out."""
-    return {
-        landing: fingerprint
-        for path, fingerprint in contents.files.items()
-        if (landing := installed_path(path))
-    }
 
 
 def installed_path(path: str) -> str:

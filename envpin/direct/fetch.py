@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from envpin.direct.digest import digest_folder
+from envpin.index.cache import digest_of
 from envpin.index.urls import expand_variables, without_credentials
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
 from envpin.model.settings import Settings
@@ -59,7 +60,7 @@ def _download(origin: Origin, settings: Settings) -> tuple[str, Path]:
     home = cache_folder(settings.cache_dir) / "archives"
     address = without_credentials(origin.location)
     name = _filename(address)
-    last_seen = home / f"{hashlib.sha256(address.encode()).hexdigest()[:32]}.url"
+    last_seen = home / f"{digest_of(address)[:32]}.url"
     known = origin.sha256
     if not known and settings.offline and last_seen.is_file():
         known = last_seen.read_text(errors="replace")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from envpin.direct.git import FETCH_SECONDS, GitFailed, run_git
+from envpin.index.cache import digest_of
 from envpin.index.urls import as_url, expand_variables, without_credentials
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.settings import Settings
@@ -39,7 +39,7 @@ class _Repository:
         address = without_credentials(self.url)
         self.label = f"the repository {address.rpartition('/')[2] if self.is_local else address}"
         self.home = cache_folder(settings.cache_dir) / "git"
-        key = hashlib.sha256(f"{address}\n{origin.ref}".encode()).hexdigest()[:32]
+        key = digest_of(f"{address}\n{origin.ref}")[:32]
         self.last_seen = self.home / f"{key}.ref"
 
     def checkout(self) -> tuple[str, Path]:

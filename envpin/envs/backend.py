@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 import shutil
 import tomllib
@@ -21,7 +20,7 @@ from envpin.envs.supply import Files, best_file, source_pin, system_version
 from envpin.envs.trees import copy_tree
 from envpin.envs.venv import Venv
 from envpin.index.archive import extract, read_local_wheel
-from envpin.index.cache import file_digest
+from envpin.index.cache import digest_of, file_digest
 from envpin.metadata.core import read_core_metadata
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package
@@ -39,7 +38,7 @@ def recipe(package: Package) -> str:
     """Equal for two packages exactly when installing them gives the same files."""
     subdirectory = package.origin.subdirectory if package.origin else ""
     parts = [package.pin, subdirectory, *map(source_pin, (package, *package.build))]
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+    return digest_of(ascii(parts))
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Builder:
         # Extensions link to the interpreter's own libraries, and to the system's.
         key = ascii([recipe(package), interpreter.path, system_version(), dict(self.system.env)])
         folder = cache_folder(self.settings.cache_dir) / "built"
-        folder /= hashlib.sha256(key.encode()).hexdigest()[:32]
+        folder /= digest_of(key)[:32]
         with exclusive(folder):
             seal = folder / "sha256"
             for wheel in folder.glob("*.whl"):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import replace
 
+from envpin.index.cache import digest_of
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Resolution
@@ -38,7 +38,7 @@ def resolution_digest(resolution: Resolution) -> str:
     parts: list[object] = [resolution.target, sorted(resolution.system.env.items())]
     for package in resolution.packages:
         parts += [(p.pin, p.origin, p.files) for p in (package, *package.build)]
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+    return digest_of(ascii(parts))
 
 
 def system_findings(resolution: Resolution) -> list[Finding]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shutil
 from pathlib import Path
 
 from envpin.envs.venv import STATE_NAME
-from envpin.index.cache import file_digest
+from envpin.index.cache import digest_of, file_digest
 from envpin.paths import temporary_beside, write_whole
 
 _ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta", STATE_NAME, "CACHEDIR.TAG")
@@ -57,4 +56,4 @@ def _digest_file(tree: Path) -> Path:
 def _digest(tree: Path) -> bytes:
     files = {path.relative_to(tree).as_posix(): path for path in tree.rglob("*") if path.is_file()}
     listing = [(name, file_digest(files[name])) for name in sorted(files)]
-    return hashlib.sha256(ascii(listing).encode()).hexdigest().encode()
+    return digest_of(ascii(listing)).encode()

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from envpin.resolve.catalogue import Want, nodes_of, split_node
 from envpin.resolve.requirement import Requirement
-
-Pins = Mapping[str, int]  # name: position in its project
 
 
 @dataclass

@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from envpin.lockfile import store
+from tests.support.index import EXTENSION
 from tests.support.reports import failure, found, locked, snapshot
-
-EXTENSION = "from setuptools import setup, Extension\nsetup(ext_modules=[Extension('c', ['c.c'])])"
 
 
 def test_a_lock_records_files_dependants_and_extras(index, lock):

@@ -1,9 +1,9 @@
 import pytest
 
+from tests.support.index import EXTENSION
 from tests.support.reports import found, locked
 
 NATIVE = "cp37-cp37m-manylinux1_x86_64"
-EXTENSION = "from setuptools import setup, Extension\nsetup(ext_modules=[Extension('c', ['c.c'])])"
 
 
 @pytest.fixture

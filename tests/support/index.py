@@ -16,6 +16,8 @@ from urllib.parse import quote, unquote
 
 from packaging.utils import canonicalize_name
 
+EXTENSION = "from setuptools import setup, Extension\nsetup(ext_modules=[Extension('c', ['c.c'])])"
+
 
 def core_metadata(name, version, requires=(), python=None):
     lines = ["Metadata-Version: 2.2", f"Name: {name}", f"Version: {version}"]
