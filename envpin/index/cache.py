@@ -11,7 +11,7 @@ from typing import Any
 
 from envpin.paths import write_whole
 
-_LAYOUT = "v1"
+_LAYOUT = "v2"
 _MARSHAL_VERSION = 4  # every Python that envpin runs on reads this one
 
 

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import marshal
+import json
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
-from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from envpin.index.urls import without_credentials
 from envpin.model.names import normalise
 
 SDIST_SUFFIXES = (".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
 _SAFE_FILENAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+!-]*")
+_NO_REASON = "no reason given"
 
 
 class RemoteFile(NamedTuple):
@@ -33,11 +31,6 @@ class RemoteFile(NamedTuple):
     served_by: str = ""  # the extra index or find-links that lists it
 
 
-# The first nine fields of a RemoteFile, as a plain tuple that marshal accepts.
-Link = tuple[str, str, str, int, str, str, str, str | None, str]
-_NAME, _UPLOADED, _YANKED = itemgetter(0), itemgetter(4), itemgetter(6)
-
-
 class Listing(NamedTuple):
     """Releases in ascending order. Sets of them are bit masks over that order."""
 
@@ -47,15 +40,16 @@ class Listing(NamedTuple):
     yanked: int = 0  # every file is yanked
     with_wheels: int = 0
     compiled: int = 0  # has a platform-specific wheel
-    packed: Sequence[Sequence[tuple[str, bytes]]] = ()  # for each: (index, its links)
+    # For each, from every page that lists it: the index, the page, and its links as PEP 691 JSON.
+    packed: Sequence[Sequence[tuple[str, str, bytes]]] = ()
     status: str = ""  # PEP 792
 
     def files(self, position: int) -> list[RemoteFile]:
         return [
-            RemoteFile._make((*link, index))
-            for index, links in self.packed[position]
-            for link in marshal.loads(links)
-            if _SAFE_FILENAME.fullmatch(link[0])
+            _unpacked(link, page, index)
+            for index, page, links in self.packed[position]
+            for link in json.loads(links.decode())
+            if _SAFE_FILENAME.fullmatch(link["filename"])
         ]
 
     def only(self, mask: int) -> Listing:
@@ -67,64 +61,36 @@ class Listing(NamedTuple):
         return Listing(versions, days, pre, yanked, wheels, compiled, packed)
 
     def served_by(self, index: str) -> Listing:
-        packed = [[(index, links) for _, links in parts] for parts in self.packed]
+        packed = [[(index, page, links) for _, page, links in parts] for parts in self.packed]
         return self._replace(packed=packed)
 
 
 def address(file: RemoteFile) -> str:
-    url = file.url if file.url.startswith("https://") else urljoin(file.page, file.url)
+    url = file.url if file.url.startswith(("https://", "http://")) else urljoin(file.page, file.url)
     # Only a local page may point at local files.
     is_allowed = url.startswith(("http:", "https:")) or file.page.startswith("file:")
     return without_credentials(url.partition("#")[0]) if is_allowed else f"refused:{url}"
 
 
-def build_listing(project: str, links: Iterable[Link], status: str = "") -> Listing:
-    """Group a page's links by release. Files of other projects or formats are left out."""
-    order, groups = _by_version(project, links)
-    # A release's files are judged a column at a time, which keeps the loops out of Python.
-    names = ["/".join([*map(_NAME, group), ""]) for group in groups]
-    return Listing(
-        versions=list(map(str, order)),
-        days=[min(filter(None, map(_UPLOADED, group)), default="")[:10] for group in groups],
-        prereleases=mask_of(version.is_prerelease for version in order),
-        yanked=mask_of(all(map(_YANKED, group)) for group in groups),
-        with_wheels=mask_of(".whl/" in each for each in names),
-        compiled=mask_of(each.count(".whl/") > each.count("-any.whl/") for each in names),
-        packed=[[("", marshal.dumps(group, 4))] for group in groups],
-        status=status,
+def _unpacked(link: dict[str, Any], page: str, index: str) -> RemoteFile:
+    metadata = link.get("core-metadata") or link.get("dist-info-metadata") or None
+    yanked = link.get("yanked") or ""
+    return RemoteFile(
+        link["filename"],
+        link["url"],
+        _sha256(link.get("hashes")),
+        link.get("size") or 0,
+        link.get("upload-time") or "",
+        link.get("requires-python") or "",
+        _NO_REASON if yanked is True else yanked,
+        metadata and _sha256(metadata),
+        page,
+        index,
     )
 
 
-def _by_version(project: str, links: Iterable[Link]) -> tuple[list[Version], list[list[Link]]]:
-    by_prefix: dict[str, list[Link]] = defaultdict(list)
-    for link in links:
-        filename = link[0]
-        if filename[-4:] == ".whl":
-            by_prefix[filename[: filename.find("-", filename.find("-") + 1)]].append(link)
-        elif filename.endswith(SDIST_SUFFIXES):
-            by_prefix[filename.rpartition(".")[0].removesuffix(".tar")].append(link)
-
-    stem, normalised = _stem(project.count("-")), cache(normalise)
-    by_spelling: dict[str, list[Link]] = defaultdict(list)
-    for prefix in sorted(by_prefix):
-        if (match := stem.match(prefix)) and normalised(match[1]) == project:
-            by_spelling[prefix[match.end() :].replace("_", "-")] += by_prefix[prefix]
-
-    releases: dict[Version, list[Link]] = {}
-    # Shortest first is nearly in order already, and comparing versions is slow.
-    for spelling in sorted(by_spelling, key=len):
-        try:
-            releases.setdefault(Version(spelling), []).extend(by_spelling[spelling])
-        except InvalidVersion:
-            continue
-    ordered = sorted(releases.items(), key=itemgetter(0))
-    return [version for version, _ in ordered], [group for _, group in ordered]
-
-
-@cache
-def _stem(hyphens: int) -> re.Pattern[str]:
-    """The start of a file's name, as far as a project's name of so many words would reach."""
-    return re.compile(rf"((?:[^-_.]+[-_.]+){{{hyphens}}}[^-_.]+)-")
+def _sha256(hashes: object) -> str:
+    return (hashes.get("sha256") or "").lower() if isinstance(hashes, dict) else ""
 
 
 def merged(listings: Sequence[Listing]) -> Listing:

@@ -7,19 +7,23 @@ import re
 import time
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from envpin.index import limits
 from envpin.index.cache import Cache
 from envpin.index.default import default_index_url
 from envpin.index.http import Http
-from envpin.index.listing import Link, Listing, build_listing, merged, project_of
-from envpin.index.response import Response, Transient
+from envpin.index.listing import Listing, merged, project_of
+from envpin.index.response import CUT_SHORT, Response, Transient
 from envpin.index.tasks import Once
 from envpin.index.urls import as_url, local_path, storable
 from envpin.model.errors import SurroundingsError
 from envpin.model.settings import Settings
 from envpin.model.spec import Indexes
+
+if TYPE_CHECKING:
+    from envpin.index.pages import Link, Page
 
 # This index is a storage bucket, which answers 403 for a name that it does not have.
 _FORBIDS_UNKNOWN_NAMES = "download.pytorch.org"
@@ -36,7 +40,7 @@ class Listings:
         self._main = self._adopt(own_index or default_index_url(settings))
         http.credentials.adopt_environment(self._main)
         self._listings: Once[tuple[str, str], Listing] = Once()
-        self._flat_pages: Once[str, dict[str, list[Link]]] = Once()
+        self._flat_pages: Once[str, dict[str, Page]] = Once()
         # A listing fetched after this day holds every release that matters, however old it is.
         self.horizon: date | None = None
         self.trusted_cache = False  # whether any listing was used without asking the index
@@ -49,7 +53,7 @@ class Listings:
         if only:
             return self._project(self._adopt(only), name).served_by(storable(only))
         found = [
-            build_listing(name, self._flat(location).get(name, ())).served_by(storable(location))
+            _grouped(name, self._flat(location).get(name)).served_by(storable(location))
             for location in self._indexes.find_links
         ]
         if self._indexes.no_index:
@@ -67,7 +71,7 @@ class Listings:
         url = f"{index}/{name}/"
         if url.startswith("file:"):
             _local_folder(index)
-            return build_listing(name, self._links(url) if local_path(url).is_dir() else ())
+            return _grouped(name, self._page(url) if local_path(url).is_dir() else None)
         fetched, max_age, etag, fields = self._cache.load("listings", url) or (0, 0, "", None)
         cached = None if fields is None else Listing._make(fields)
         # A private index may since have gained the name, and must then win.
@@ -84,7 +88,7 @@ class Listings:
             forbidden = response.status == 403 and urlsplit(url).hostname == _FORBIDS_UNKNOWN_NAMES
             if response.status in (404, 410) or forbidden:
                 return Listing(), "", age
-            return build_listing(name, *_read(response)), response.headers.get("etag", ""), age
+            return _grouped(name, _read(response)), response.headers.get("etag", ""), age
 
         started = time.time()
         listing, etag, max_age = self._http.get(url, read, _headers(etag))
@@ -98,28 +102,39 @@ class Listings:
             return True
         return 0 <= time.time() - fetched < max_age
 
-    def _flat(self, location: str) -> dict[str, list[Link]]:
-        def by_project() -> dict[str, list[Link]]:
+    def _flat(self, location: str) -> dict[str, Page]:
+        def by_project() -> dict[str, Page]:
+            page = self._page(self._http.credentials.adopt(as_url(location)))
             projects: dict[str, list[Link]] = {}
-            for link in self._links(self._http.credentials.adopt(as_url(location))):
-                projects.setdefault(project_of(link[0]), []).append(link)
-            return projects
+            for link in page.links:
+                projects.setdefault(project_of(link.filename), []).append(link)
+            return {name: page._replace(links=links) for name, links in projects.items()}
 
         return self._flat_pages.get(location, by_project)
 
-    def _links(self, url: str) -> list[Link]:
+    def _page(self, url: str) -> Page:
         """Every link of a page, or every file of a local folder."""
+        from msgspec import json
+
+        from envpin.index.pages import Link, Page
+
         if url.startswith("file:") and not local_path(url).is_file():
             folder = _local_folder(url)
             if not (folder / "index.html").is_file():
                 paths = sorted(path for path in folder.iterdir() if path.is_file())
-                return [(p.name, p.as_uri(), "", 0, "", "", "", None, url) for p in paths]
+                return Page(url, [Link(path.name, path.as_uri()) for path in paths])
             url = (folder / "index.html").as_uri()
-        links: list[Link] | None = self._cache.load("pages", url) if self._offline else None
-        if links is None:
-            links = self._http.get(url, _read, _headers(""))[0]
-            self._cache.store("pages", url, links)
-        return links
+        if self._offline and (saved := self._cache.load("pages", url)):
+            return json.decode(saved, type=Page)
+        page = self._http.get(url, _read, _headers(""))
+        self._cache.store("pages", url, json.encode(page))
+        return page
+
+
+def _grouped(name: str, page: Page | None) -> Listing:
+    from envpin.index.grouping import build_listing
+
+    return build_listing(name, page) if page else Listing()
 
 
 def _local_folder(url: str) -> Path:
@@ -136,7 +151,7 @@ def _headers(etag: str) -> dict[str, str]:
     return {**headers, "If-None-Match": etag} if etag else headers
 
 
-def _read(response: Response) -> tuple[list[Link], str]:
+def _read(response: Response) -> Page:
     from envpin.index.pages import read_page
 
     if response.status != 200:
@@ -145,5 +160,5 @@ def _read(response: Response) -> tuple[list[Link], str]:
     # Without a length, only the closing tag shows that an HTML page arrived whole.
     opened = re.search(rb"<(html|body)\b", body[:1000], re.IGNORECASE)
     if not response.is_framed and opened and not re.search(rb"(?i)</(html|body)>", body[-1000:]):
-        raise Transient("the body was cut short")
+        raise Transient(CUT_SHORT)
     return read_page(response.url, headers.get("content-type", ""), body)

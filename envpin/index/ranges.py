@@ -10,7 +10,7 @@ from pathlib import Path
 from envpin.index import limits
 from envpin.index.http import Http, save, wrong_hash
 from envpin.index.listing import RemoteFile, address
-from envpin.index.response import Response, Transient
+from envpin.index.response import CUT_SHORT, Response, Transient
 from envpin.model.errors import SurroundingsError
 
 _KB = 1024
@@ -106,7 +106,7 @@ class RangedFile(io.RawIOBase):
                 return None
             body = response.body(limits.ZIP_DIRECTORY_BYTES * 2)
             if len(body) != last + 1 - first:
-                raise Transient("the body was cut short")
+                raise Transient(CUT_SHORT)
             self.size = size
             return body
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from envpin.index.limits import MB
 from envpin.model.errors import SurroundingsError
 
+CUT_SHORT = "the body was cut short"
+
 
 class Transient(Exception):
     """This attempt failed in a way that another might not."""
@@ -48,3 +50,23 @@ class Response(NamedTuple):
                 "ENVPIN_INDEX_USERNAME and ENVPIN_INDEX_PASSWORD"
             )
         return SurroundingsError(f"{self.url} answered HTTP {self.status}", hint=hint)
+
+
+def failure(url: str, error: BaseException, through: str = "connection") -> Exception:
+    """What to raise for an error of the network."""
+    import ssl
+
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    for cause in causes:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return SurroundingsError(
+                f"the certificate of {url} is not trusted: {cause}",
+                hint="set SSL_CERT_FILE or PIP_CERT to a bundle that holds its authority",
+            )
+        if isinstance(cause, TimeoutError):
+            return Transient("it timed out", stalled=True)
+    last = causes[-1]
+    reason = getattr(last, "strerror", None) or str(last) or type(last).__name__
+    return Transient(f"the {through} failed ({reason})")

@@ -7,7 +7,8 @@ import pytest
 
 from envpin.index.archive import ArchiveTree, extract
 from envpin.index.default import default_index_url, pip_builtin_index
-from envpin.index.listing import build_listing
+from envpin.index.grouping import build_listing
+from envpin.index.pages import Link, Page
 from envpin.index.urls import is_default_index
 from envpin.model.errors import SurroundingsError
 from envpin.model.settings import Settings
@@ -90,8 +91,8 @@ def test_old_file_names():
         "zope.interface-4.0-py2.7.egg",
         "other-5.0.tar.gz",
     ]
-    links = [(name, name, "", 0, "", "", "", None, "") for name in names]
-    assert build_listing("zope-interface", links).versions == ["1.0.post1", "2.0", "3.0rc1"]
+    page = Page("", [Link(name, name) for name in names])
+    assert build_listing("zope-interface", page).versions == ["1.0.post1", "2.0", "3.0rc1"]
 
 
 def test_the_default_index_is_the_flags_then_pips(monkeypatch, tmp_path):

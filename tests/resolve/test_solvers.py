@@ -6,7 +6,8 @@ import random
 import pytest
 from packaging.requirements import Requirement
 
-from envpin.index.listing import build_listing
+from envpin.index.grouping import build_listing
+from envpin.index.pages import Link, Page
 from envpin.model.errors import NoSolution
 from envpin.model.release import Metadata
 from envpin.model.target import Target
@@ -22,7 +23,7 @@ class Memory:
 
     def listing(self, name, index=""):
         files = [f"{name}-{version}-py3-none-any.whl" for version in self.graph.get(name, ())]
-        return build_listing(name, [(f, f, "", 0, "", "", "", None, "") for f in files])
+        return build_listing(name, Page("", [Link(f, f) for f in files]))
 
     def metadata(self, name, file):
         return Metadata(requires=tuple(self.graph[name][file.name.split("-")[1]]))
