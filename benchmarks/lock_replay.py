@@ -17,11 +17,11 @@ from urllib.parse import urljoin
 import requests
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from envpin.index.archive import read_wheel
 from envpin.index.default import default_index_url
 from envpin.index.http import Http
 from envpin.index.listing import RemoteFile
 from envpin.index.ranges import RangedFile
+from envpin.index.wheels import read_wheel
 from envpin.model.settings import Settings
 from tests.support.index import LoopbackIndex
 

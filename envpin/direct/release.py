@@ -10,8 +10,9 @@ from packaging.version import InvalidVersion, Version
 
 from envpin.direct.digest import source_files
 from envpin.direct.fetch import fetch
-from envpin.index.archive import ArchiveTree, read_local_wheel
+from envpin.index.archive import ArchiveTree
 from envpin.index.urls import without_credentials
+from envpin.index.wheels import read_local_wheel
 from envpin.metadata.tree import FolderTree, SourceTree, read_source_tree, source_contents
 from envpin.model.errors import SurroundingsError
 from envpin.model.names import VALID_NAME

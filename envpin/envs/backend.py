@@ -19,8 +19,9 @@ from envpin.envs.process import SCRIPTS, call, isolated_variables
 from envpin.envs.supply import Files, best_file, source_pin, system_version
 from envpin.envs.trees import copy_tree
 from envpin.envs.venv import Venv
-from envpin.index.archive import extract, read_local_wheel
+from envpin.index.archive import extract
 from envpin.index.cache import digest_of, file_digest
+from envpin.index.wheels import read_local_wheel
 from envpin.metadata.core import read_core_metadata
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package

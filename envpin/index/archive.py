@@ -1,4 +1,4 @@
-"""Reads wheels and sdists within limits. No path in an archive leaves its folder."""
+"""Reads archives within limits. No path in an archive leaves its folder."""
 
 from __future__ import annotations
 
@@ -14,7 +14,6 @@ from typing import IO, NamedTuple
 
 from envpin.index import limits
 from envpin.model.errors import BadArchive, SurroundingsError
-from envpin.model.release import Contents, Metadata
 
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
@@ -22,12 +21,6 @@ _DAMAGE = (
 )
 _KEPT_FILE_BYTES = 2 * limits.MB
 _KEPT_TOTAL_BYTES = 48 * limits.MB
-
-
-class WheelFacts(NamedTuple):
-    metadata: bytes
-    files: dict[str, int]  # path: CRC-32
-    entry_points: str
 
 
 @contextmanager
@@ -42,48 +35,24 @@ def _reading(filename: str) -> Iterator[None]:
         raise BadArchive(f"{filename} is not a readable archive: {error}") from None
 
 
-def _zip_member(archive: zipfile.ZipFile, filename: str, path: str) -> bytes | None:
-    info = archive.NameToInfo.get(path)
-    if info is None:
-        return None
-    if info.file_size > limits.METADATA_BYTES:
-        megabytes = limits.METADATA_BYTES // limits.MB
-        raise SurroundingsError(f"{path} in {filename} is over the limit of {megabytes} MB")
-    with archive.open(info) as member:
-        return member.read(info.file_size + 1)
+class Zip:
+    """Any zip file, read a member at a time."""
 
+    def __init__(self, file: IO[bytes], filename: str) -> None:
+        self._filename = filename
+        with _reading(filename):
+            self._archive = zipfile.ZipFile(file)
+        self.files = {i.filename: i.CRC for i in self._archive.filelist if i.filename[-1:] != "/"}
 
-def read_wheel(file: IO[bytes], filename: str) -> WheelFacts:
-    with _reading(filename), zipfile.ZipFile(file) as wheel:
-        files = {info.filename: info.CRC for info in wheel.filelist if info.filename[-1:] != "/"}
-        folder = dist_info_folder(files, filename)
-        metadata = _zip_member(wheel, filename, f"{folder}/METADATA") or b""
-        entry_points = _zip_member(wheel, filename, f"{folder}/entry_points.txt") or b""
-    return WheelFacts(metadata, files, entry_points.decode(errors="replace"))
-
-
-def dist_info_folder(files: dict[str, int], filename: str) -> str:
-    folders = [
-        path.partition("/")[0]
-        for path in files
-        if path.endswith(".dist-info/METADATA") and path.count("/") == 1
-    ]
-    if len(folders) != 1:
-        raise BadArchive(f"{filename} has {len(folders)} .dist-info folders, not one")
-    return folders[0]
-
-
-def read_wheel_member(file: IO[bytes], filename: str, path: str) -> bytes | None:
-    with _reading(filename), zipfile.ZipFile(file) as wheel:
-        return _zip_member(wheel, filename, path)
-
-
-def read_local_wheel(path: Path) -> tuple[Metadata, Contents]:
-    from envpin.metadata.core import read_core_metadata
-
-    with path.open("rb") as file:
-        facts = read_wheel(file, path.name)
-    return read_core_metadata(facts.metadata), Contents(facts.files, facts.entry_points)
+    def read(self, path: str) -> bytes | None:
+        info = self._archive.NameToInfo.get(path)
+        if info is None:
+            return None
+        if info.file_size > limits.METADATA_BYTES:
+            limit = limits.METADATA_BYTES // limits.MB
+            raise SurroundingsError(f"{path} in {self._filename} is over the limit of {limit} MB")
+        with _reading(self._filename), self._archive.open(info) as member:
+            return member.read(info.file_size + 1)
 
 
 class _Member(NamedTuple):

@@ -159,31 +159,32 @@ class Index:
 
     def _read_archive(self, name: str, file: RemoteFile) -> None:
         """One visit gives both the metadata and the file list."""
-        from envpin.index import archive
-
         if file.name.endswith(".whl"):
-            facts, size = self._with_wheel(file, lambda f: archive.read_wheel(f, file.name))
+            from envpin.index.wheels import read_wheel
+
+            facts, size = self._with_wheel(file, lambda wheel: read_wheel(wheel, file.name))
             self._keep("contents", file, (facts.files, facts.entry_points, size))
             if file.metadata_sha256 is None or self.cache.load("metadata", _key(file)) is None:
                 self._keep("metadata", file, _metadata_entry(facts.metadata))
             return
+        from envpin.index.archive import ArchiveTree
         from envpin.metadata.tree import read_source_tree, source_contents
 
         path = self.download(file)
-        tree = archive.ArchiveTree(path)
+        tree = ArchiveTree(path)
         contents, size = source_contents(tree, name), path.stat().st_size
         self._keep("contents", file, (dict(contents.files), contents.entry_points, size))
         fields = tuple(vars(read_source_tree(tree, name)).values())
         self._keep("metadata", file, (_reader_stamp(), fields, b""))
 
     def _read_member(self, file: RemoteFile, path: str) -> bytes | None:
-        from envpin.index import archive
-
         if file.name.endswith(".whl"):
-            return self._with_wheel(file, lambda f: archive.read_wheel_member(f, file.name, path))[
-                0
-            ]
-        tree = archive.ArchiveTree(self.download(file))
+            from envpin.index.wheels import read_wheel_member
+
+            return self._with_wheel(file, lambda f: read_wheel_member(f, file.name, path))[0]
+        from envpin.index.archive import ArchiveTree
+
+        tree = ArchiveTree(self.download(file))
         found = [each for each in tree.paths if each == path or each.endswith(f"/{path}")]
         return tree.read(min(found, key=lambda each: (len(each), each))) if found else None
 

@@ -32,13 +32,13 @@ def test_it_finds_the_wheels_own_metadata():
 @pytest.mark.parametrize(
     "content",
     [
-        zipped(["a-1.dist-info/METADATA"], zipfile.ZIP_STORED),
+        zipped(["a-1.dist-info/METADATA"], zipfile.ZIP_BZIP2),
         zipped(["a-1.dist-info/METADATA", "b-1.dist-info/METADATA"]),
         zipped(["a-1.dist-info/METADATA.orig"]),
         zipped(["a-1.dist-info/METADATA", *(f"a/m{n}.py" for n in range(200))]),
         b"",
     ],
-    ids=["stored", "two", "longer name", "not last", "empty"],
+    ids=["bzip2", "two", "longer name", "not last", "empty"],
 )
 def test_an_unusual_wheel_is_left_to_zipfile(content):
     assert skim(content) is None
