@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import get_ident
 
 TEMPORARY_PREFIX = ".envpin-tmp-"
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
 def profiles_folder() -> Path:
@@ -41,21 +42,33 @@ def code_stamp(*parts: str) -> str:
 
 def temporary_beside(path: Path) -> Path:
     """A name in the same folder that no other process or thread is using."""
-    return path.with_name(f"{TEMPORARY_PREFIX}{os.getpid()}-{get_ident()}-{path.name[:80]}")
+    return path.with_name(_temporary_name(path.name))
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def _temporary_name(name: str) -> str:
+    return f"{TEMPORARY_PREFIX}{os.getpid()}-{get_ident()}-{name[:80]}"
+
+
+def write_whole(path: Path | str, content: bytes) -> None:
     """Readers see the old bytes or the new ones, even if this process is killed."""
-    temporary = temporary_beside(path)
+    # A cold lock writes thousands of these, and `open` and `Path` would triple the cost.
+    folder, name = os.path.split(path)
+    temporary = os.path.join(folder, _temporary_name(name))
     try:
         try:
-            temporary.write_bytes(content)
+            descriptor = os.open(temporary, _WRITING, 0o666)
         except FileNotFoundError:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            temporary.write_bytes(content)
-        temporary.replace(path)
+            os.makedirs(folder, exist_ok=True)
+            descriptor = os.open(temporary, _WRITING, 0o666)
+        try:
+            left = memoryview(content)
+            while left:
+                left = left[os.write(descriptor, left) :]
+        finally:
+            os.close(descriptor)
+        os.replace(temporary, path)
     except BaseException:
-        temporary.unlink(missing_ok=True)
+        Path(temporary).unlink(missing_ok=True)
         raise
 
 

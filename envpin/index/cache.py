@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import marshal
+import mmap
 import os
+import sys
 import zlib
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from envpin.paths import write_whole
 
 _LAYOUT = "v2"
 _MARSHAL_VERSION = 4  # every Python that envpin runs on reads this one
+_MAPPED_BYTES = 1 << 20  # few are so large, and each map holds a file open
 
 
 class Cache:
@@ -20,22 +23,27 @@ class Cache:
         self.root = root
 
     def load(self, kind: str, key: str) -> Any:
+        return self.load_with_bulk(kind, key)[0]
+
+    def load_with_bulk(self, kind: str, key: str) -> tuple[Any, memoryview]:
         try:
-            with open(self._path(kind, key), "rb", buffering=0) as file:
-                raw = memoryview(file.read())
+            raw = _read(self._path(kind, key))
         except OSError:
-            return None
-        is_whole = len(raw) > 4 and raw[:4] == _checksum(key, raw[4:])
-        return marshal.loads(raw[4:]) if is_whole else None
+            raw = memoryview(b"")
+        if len(raw) <= 8 or raw[:4] != _checksum(key, raw[4:]):
+            return None, raw[:0]
+        end = 8 + int.from_bytes(raw[4:8])
+        return marshal.loads(raw[8:end]), raw[end:]
 
     def has(self, kind: str, key: str) -> bool:
         return os.path.exists(self._path(kind, key))
 
-    def store(self, kind: str, key: str, value: Any) -> bool:
-        """Whether the entry was saved."""
-        raw = marshal.dumps(value, _MARSHAL_VERSION)
+    def store(self, kind: str, key: str, value: Any, bulk: bytes = b"") -> bool:
+        """Whether the entry was saved. `bulk` is for bytes that are seldom all read again."""
+        packed = marshal.dumps(value, _MARSHAL_VERSION)
+        raw = len(packed).to_bytes(4) + packed + bulk
         try:
-            write_whole(Path(self._path(kind, key)), _checksum(key, raw) + raw)
+            write_whole(self._path(kind, key), _checksum(key, raw) + raw)
         except OSError:
             return False
         return True
@@ -46,6 +54,14 @@ class Cache:
 
     def _path(self, kind: str, key: str) -> str:
         return f"{self.root}/{kind}-{_LAYOUT}/{digest_of(key)[:32]}"
+
+
+def _read(path: str) -> memoryview:
+    with open(path, "rb", buffering=0) as file:
+        # Mapping saves a copy, but on Windows it would keep the entry from being replaced.
+        if sys.platform != "win32" and os.fstat(file.fileno()).st_size > _MAPPED_BYTES:
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        return memoryview(file.read())
 
 
 def digest_of(text: str) -> str:

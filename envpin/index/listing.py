@@ -31,6 +31,10 @@ class RemoteFile(NamedTuple):
     served_by: str = ""  # the extra index or find-links that lists it
 
 
+# One release on one page: the index, the page, and the files as PEP 691 JSON.
+Links = tuple[str, str, bytes | memoryview]
+
+
 class Listing(NamedTuple):
     """Releases in ascending order. Sets of them are bit masks over that order."""
 
@@ -40,15 +44,14 @@ class Listing(NamedTuple):
     yanked: int = 0  # every file is yanked
     with_wheels: int = 0
     compiled: int = 0  # has a platform-specific wheel
-    # For each, from every page that lists it: the index, the page, and its links as PEP 691 JSON.
-    packed: Sequence[Sequence[tuple[str, str, bytes]]] = ()
+    packed: Sequence[Sequence[Links]] = ()  # for each, from every page that lists it
     status: str = ""  # PEP 792
 
     def files(self, position: int) -> list[RemoteFile]:
         return [
             _unpacked(link, page, index)
             for index, page, links in self.packed[position]
-            for link in json.loads(links.decode())
+            for link in json.loads(str(links, "utf-8"))
             if _SAFE_FILENAME.fullmatch(link["filename"])
         ]
 

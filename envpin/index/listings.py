@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import calendar
 import re
 import time
 from datetime import date
@@ -10,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from envpin.index import limits
+from envpin.index import limits, shelf
 from envpin.index.cache import Cache
 from envpin.index.default import default_index_url
 from envpin.index.http import Http
 from envpin.index.listing import Listing, merged, project_of
 from envpin.index.response import CUT_SHORT, Response, Transient
+from envpin.index.shelf import Shelved
 from envpin.index.tasks import Once
 from envpin.index.urls import as_url, local_path, storable
 from envpin.model.errors import SurroundingsError
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 # This index is a storage bucket, which answers 403 for a name that it does not have.
 _FORBIDS_UNKNOWN_NAMES = "download.pytorch.org"
 _DAY = 24 * 60 * 60
+_EPOCH = date(1970, 1, 1).toordinal()
 
 
 class Listings:
@@ -72,35 +73,36 @@ class Listings:
         if url.startswith("file:"):
             _local_folder(index)
             return _grouped(name, self._page(url) if local_path(url).is_dir() else None)
-        fetched, max_age, etag, fields = self._cache.load("listings", url) or (0, 0, "", None)
-        cached = None if fields is None else Listing._make(fields)
-        # A private index may since have gained the name, and must then win.
-        may_age = cached is not None and (bool(cached.versions) or index == self._main)
-        if cached is not None and self._is_fresh(fetched, max_age, may_age):
+        cached = shelf.load(self._cache, url)
+        if cached and self._is_fresh(cached, index):
             self.trusted_cache = True
-            return cached
+            return cached.listing
+        started = time.time()
 
-        def read(response: Response) -> tuple[Listing, str, int]:
+        def read(response: Response) -> Shelved:
             ages = re.findall(r"max-age=(\d+)", response.headers.get("cache-control", ""))
             age = int(ages[0]) if ages else 0
-            if response.status == 304 and cached is not None:
-                return cached, etag, age
+            if response.status == 304 and cached:
+                return cached._replace(fetched=started, max_age=age)
             forbidden = response.status == 403 and urlsplit(url).hostname == _FORBIDS_UNKNOWN_NAMES
             if response.status in (404, 410) or forbidden:
-                return Listing(), "", age
-            return _grouped(name, _read(response)), response.headers.get("etag", ""), age
+                return Shelved(Listing(), started, age, "")
+            listing = _grouped(name, _read(response))
+            return Shelved(listing, started, age, response.headers.get("etag", ""))
 
-        started = time.time()
-        listing, etag, max_age = self._http.get(url, read, _headers(etag))
-        self._cache.store("listings", url, (started, max_age, etag, tuple(listing)))
-        return listing
+        fresh = self._http.get(url, read, _headers(cached.etag if cached else ""))
+        shelf.store(self._cache, url, fresh)
+        return fresh.listing
 
-    def _is_fresh(self, fetched: float, max_age: int, may_age: bool) -> bool:
+    def _is_fresh(self, cached: Shelved, index: str) -> bool:
         if self._offline or self._refresh:
             return self._offline
-        if may_age and self.horizon and fetched > calendar.timegm(self.horizon.timetuple()) + _DAY:
+        # A private index may since have gained the name, and must then win.
+        may_age = cached.listing.versions or index == self._main
+        day = self.horizon
+        if may_age and day and cached.fetched > (day.toordinal() - _EPOCH + 1) * _DAY:
             return True
-        return 0 <= time.time() - fetched < max_age
+        return 0 <= time.time() - cached.fetched < cached.max_age
 
     def _flat(self, location: str) -> dict[str, Page]:
         def by_project() -> dict[str, Page]:

@@ -54,6 +54,7 @@ class Catalogue:
         self._projects: Once[str, Project] = Once()
         self._releases: dict[tuple[str, int], Release] = {}
         self._wants: dict[tuple[str, int], list[Want]] = {}
+        self._user_masks: dict[str, int] = {}
         self.said: dict[str, list[Requirement]] = {}  # by the user, of each name
         for requirement in (*problem.roots, *problem.constraints):
             self.said.setdefault(requirement.name, []).append(requirement)
@@ -69,10 +70,12 @@ class Catalogue:
 
     def user_mask(self, name: str) -> int:
         """What the user's requirements, constraints and limits leave of a project."""
-        mask = self.project(name).everything
-        for requirement in (*self.said.get(name, ()), *self.limits.get(name, ())):
-            mask &= self.mask(requirement)
-        return mask
+        if name not in self._user_masks:
+            mask = self.project(name).everything
+            for requirement in (*self.said.get(name, ()), *self.limits.get(name, ())):
+                mask &= self.mask(requirement)
+            self._user_masks[name] = mask
+        return self._user_masks[name]
 
     def opened_by(self, requirements: Iterable[Requirement], name: str) -> int:
         """The releases that may be used, by pip's rules for pre-releases and yanks."""
@@ -89,7 +92,7 @@ class Catalogue:
                 opened |= prereleases
         if (kept := self.kept(name)) is not None:
             opened |= 1 << kept
-        if self.problem.pre or not project.any_usable(common & project.ordinary):
+        if prereleases and (self.problem.pre or not project.any_usable(common & project.ordinary)):
             opened |= prereleases
         return opened
 

@@ -12,6 +12,7 @@ from nab_resolver.types import IncompatibilityCause
 
 from envpin.model.errors import Refusal
 from envpin.resolve.catalogue import split_node
+from envpin.resolve.dead_ends import DeadEnds
 from envpin.resolve.requirement import Requirement
 from envpin.resolve.search import NOTHING, Edge, Search
 from envpin.resolve.versions import descending
@@ -87,23 +88,22 @@ class _Releases:
 
 
 class _Provider(BaseProvider[str, int]):
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, *, skips_dead_ends: bool) -> None:
         self._search = search
         self._latest: dict[str, int] = {}
         self._asked: dict[str, dict[str, Requirement]] = {}
         self.tried: dict[str, int] = {}
+        self.dead_ends = DeadEnds(search, self.tried if skips_dead_ends else None)
 
     def choose_version(self, package: str, version_range: Any) -> int | None:
-        search = self._search
-        search.check_time()
+        self._search.check_time()
         if package == NOTHING:
             return None
         name, extra = split_node(package)
         if extra and self._latest.get(name, 0) & version_range.mask:
             return self._latest[name].bit_length() - 1
-        allowed = version_range.mask & search.opened.get(name, 0)
         asked = self._asked.get(name, {}).values()
-        position = next(search.candidates(package, allowed, asked), None)
+        position = self.dead_ends.best(package, version_range.mask, asked)
         if position is not None:
             self._latest[name] = 1 << position
         return position
@@ -137,8 +137,8 @@ class _Provider(BaseProvider[str, int]):
         return None
 
 
-def solve(search: Search) -> dict[str, int] | Proof:
-    provider = _Provider(search)
+def solve(search: Search, *, skips_dead_ends: bool = True) -> dict[str, int] | Proof:
+    provider = _Provider(search, skips_dead_ends=skips_dead_ends)
     range_type: Any = _Releases
     resolver = Resolver(
         provider, max_iterations=MOST_ITERATIONS, range_type=range_type, format_range=lambda _: ""
@@ -151,6 +151,8 @@ def solve(search: Search) -> dict[str, int] | Proof:
                 f"gave up searching for a solution: {str(error).splitlines()[0]}",
                 hint="narrow the search: pin the main packages with --with",
             ) from None
+        if provider.dead_ends.any_found:  # the proof must say why those are dead
+            return solve(search, skips_dead_ends=False)
         return _proof(error.incompatibility.walk(), search, provider.tried)
 
 

@@ -11,7 +11,7 @@ from envpin.index.pages import Link, Page
 from envpin.model.errors import NoSolution
 from envpin.model.release import Metadata
 from envpin.model.target import Target
-from envpin.resolve import backtracking
+from envpin.resolve import backtracking, dead_ends
 from envpin.resolve.problem import Problem
 from envpin.resolve.requirement import parse
 from envpin.resolve.solve import solve
@@ -51,13 +51,10 @@ def need_of(text, known={}):  # noqa: B006
     return known.get(text) or known.setdefault(text, Requirement(text))
 
 
-@pytest.mark.parametrize("first_solver", ["resolvelib", "none"])
-def test_random_graphs(first_solver, monkeypatch):
-    if first_solver == "none":
-        monkeypatch.setattr(backtracking, "solve", lambda search: None)
-    rng, names, solved = random.Random(7), "abcd", 0
-    for _ in range(150):
-        graph = {
+def random_graphs(count, names="abcd"):
+    rng = random.Random(7)
+    for _ in range(count):
+        yield {
             name: {
                 version: [
                     f"{other}{rng.choice(['==', '!='])}{rng.randint(1, 3)}"
@@ -68,6 +65,14 @@ def test_random_graphs(first_solver, monkeypatch):
             }
             for name in names
         }
+
+
+@pytest.mark.parametrize("first_solver", ["resolvelib", "none"])
+def test_random_graphs(first_solver, monkeypatch):
+    if first_solver == "none":
+        monkeypatch.setattr(backtracking, "solve", lambda search: None)
+    names, solved = "abcd", 0
+    for graph in random_graphs(150, names):
         choices = itertools.product([None, *"123"], repeat=len(names))
         attempts = ({n: v for n, v in zip(names, each, strict=True) if v} for each in choices)
         if any(is_solution(graph, "ab", pins) for pins in attempts):
@@ -77,6 +82,21 @@ def test_random_graphs(first_solver, monkeypatch):
             with pytest.raises(NoSolution):
                 pins_for(graph, "ab")
     assert 30 < solved < 140
+
+
+def outcome(graph, roots):
+    try:
+        return pins_for(graph, roots)
+    except NoSolution as error:
+        return error.message
+
+
+@pytest.mark.parametrize("roots", [["a", "b"], ["a", "c!=3"]])
+def test_skipping_dead_ends_changes_no_pin_and_no_explanation(roots, monkeypatch):
+    monkeypatch.setattr(backtracking, "solve", lambda search: None)
+    expected = [outcome(graph, roots) for graph in random_graphs(150)]
+    monkeypatch.setattr(dead_ends, "TRIES_BEFORE_LOOKING", 0)
+    assert [outcome(graph, roots) for graph in random_graphs(150)] == expected
 
 
 def test_an_invalid_answer_of_the_first_solver_is_caught(monkeypatch):
