@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from envpin.model.finding import Finding
 from envpin.model.lock import File, Package, Remedy, Resolution
 from envpin.model.release import Contents, DirectRelease
 from envpin.model.spec import Need, Spec
+from envpin.model.values import frozen
 from envpin.resolve.project import NOW
 from envpin.resolve.requirement import parse
 from envpin.resolve.solve import SETUPTOOLS, Solution
@@ -28,7 +29,7 @@ from envpin.resolve.versions import descending
 from envpin.resolve.why import why
 
 
-@dataclass(frozen=True)
+@frozen
 class Assembler:
     spec: Spec
     folder: Path

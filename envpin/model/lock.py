@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from typing import Literal
 
 from envpin.model.finding import Finding
 from envpin.model.spec import Indexes, Origin, System
 from envpin.model.target import Target
+from envpin.model.values import frozen
 
 FORMAT = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class File:
     name: str
     sha256: str
@@ -25,7 +26,7 @@ class File:
         return self.name.endswith(".whl")
 
 
-@dataclass(frozen=True)
+@frozen
 class Package:
     name: str
     version: str
@@ -54,7 +55,7 @@ class Package:
         return f"{self.name}=={self.version}"
 
 
-@dataclass(frozen=True)
+@frozen
 class AppliedRule:
     rule: str
     package: str
@@ -62,7 +63,7 @@ class AppliedRule:
     reason: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Resolution:
     """The lock for one target."""
 
@@ -83,7 +84,7 @@ class Resolution:
         return next((package for package in self.packages if package.name == name), None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Remedy:
     """A change that `repair` found, which later locks keep."""
 
@@ -95,7 +96,7 @@ class Remedy:
     package: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     """Options that shape a lock. They are recorded, and kept until overridden or reset.
 
@@ -120,7 +121,7 @@ class Options:
     remedies: tuple[Remedy, ...] | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     """What was asked, and what was inferred from it."""
 
@@ -137,7 +138,7 @@ class Request:
     committed: date | None = None  # kept, so that a shallow clone changes nothing
 
 
-@dataclass(frozen=True)
+@frozen
 class Lock:
     name: str
     request: Request

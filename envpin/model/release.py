@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from envpin.model.spec import Origin
+from envpin.model.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Metadata:
     name: str = ""
     version: str = ""
@@ -28,7 +29,7 @@ class Metadata:
     needs_compiler: bool = False  # it has an extension, and no fallback if that fails to build
 
 
-@dataclass(frozen=True)
+@frozen
 class Contents:
     """The files of one distribution, for finding collisions."""
 

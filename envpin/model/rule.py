@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from typing import Protocol
 
 from envpin.model.spec import System
 from envpin.model.target import Target
+from envpin.model.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     """A release, as rules see it."""
 
@@ -23,7 +24,7 @@ class Subject:
     from_source: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Effect:
     """What one rule does to one release. Requirements are PEP 508, with no markers."""
 
@@ -39,7 +40,7 @@ class Effect:
     warning: str = ""  # advice to give as a `known-issue` warning when the release is locked
 
 
-@dataclass(frozen=True)
+@frozen
 class Substitute:
     """On some target, releases of one distribution are taken from elsewhere."""
 

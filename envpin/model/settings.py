@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
+
+from envpin.model.values import frozen
 
 
 class Progress:
@@ -22,7 +24,7 @@ class Progress:
         """Clear the terminal's status line, before anything else writes there."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     index_url: str | None = None  # None: the index that pip would use
     offline: bool = False

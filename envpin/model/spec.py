@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from envpin.model.finding import Finding
+from envpin.model.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     """Where a requirement that is on no index comes from."""
 
@@ -25,7 +26,7 @@ class Origin:
     sha256: str = ""  # pins an archive, or the files of a local folder
 
 
-@dataclass(frozen=True)
+@frozen
 class Need:
     """One requirement or constraint of the user's."""
 
@@ -39,7 +40,7 @@ class Need:
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Import:
     """A third-party module that the project's code imports."""
 
@@ -49,7 +50,7 @@ class Import:
     evidence: str = ""  # where the version hint was read, as in `README.md`
 
 
-@dataclass(frozen=True)
+@frozen
 class System:
     """What an environment needs besides Python distributions."""
 
@@ -70,7 +71,7 @@ class System:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Indexes:
     """Places to look besides the default index. Paths follow the rule of `Origin.location`."""
 
@@ -86,7 +87,7 @@ class AcceptedOverlap(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Spec:
     # A safe slug from the content (a profile's or project's name) or the file's stem. Never
     # from the folders above it: the same files give the same lock wherever they lie.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
-from dataclasses import dataclass
 from datetime import date
 
 from envpin.model.errors import InputError, did_you_mean
+from envpin.model.values import frozen
 
 # X.Y: its first release, and the lowest patch release that an emitted environment has.
 PYTHONS: dict[str, tuple[date, int]] = {
@@ -37,7 +37,7 @@ PLATFORMS: dict[str, tuple[str, str, str, str]] = {
 DEFAULT_PLATFORM = "linux-x86_64"
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     python: str  # X.Y or X.Y.Z, as asked
     platform: str = DEFAULT_PLATFORM

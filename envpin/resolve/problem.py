@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from typing import NamedTuple, Protocol
 
@@ -11,6 +11,7 @@ from envpin.index.listing import Listing, RemoteFile
 from envpin.model.release import Metadata
 from envpin.model.rule import Rules
 from envpin.model.target import Target
+from envpin.model.values import frozen
 from envpin.resolve.requirement import Requirement
 
 
@@ -36,7 +37,7 @@ class Dating(NamedTuple):
     fallback: date | None = None  # under `auto`, when nothing is pinned
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     target: Target
     roots: tuple[Requirement, ...]
