@@ -49,7 +49,7 @@ def _temporary_name(name: str) -> str:
     return f"{TEMPORARY_PREFIX}{os.getpid()}-{get_ident()}-{name[:80]}"
 
 
-def write_whole(path: Path | str, content: bytes) -> None:
+def write_whole(path: Path | str, *parts: bytes) -> None:
     """Readers see the old bytes or the new ones, even if this process is killed."""
     # A cold lock writes thousands of these, and `open` and `Path` would triple the cost.
     folder, name = os.path.split(path)
@@ -61,9 +61,10 @@ def write_whole(path: Path | str, content: bytes) -> None:
             os.makedirs(folder, exist_ok=True)
             descriptor = os.open(temporary, _WRITING, 0o666)
         try:
-            left = memoryview(content)
-            while left:
-                left = left[os.write(descriptor, left) :]
+            for part in parts:
+                left = memoryview(part)
+                while left:
+                    left = left[os.write(descriptor, left) :]
         finally:
             os.close(descriptor)
         os.replace(temporary, path)

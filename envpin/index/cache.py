@@ -41,9 +41,9 @@ class Cache:
     def store(self, kind: str, key: str, value: Any, bulk: bytes = b"") -> bool:
         """Whether the entry was saved. `bulk` is for bytes that are seldom all read again."""
         packed = marshal.dumps(value, _MARSHAL_VERSION)
-        raw = len(packed).to_bytes(4) + packed + bulk
+        head = len(packed).to_bytes(4) + packed
         try:
-            write_whole(self._path(kind, key), _checksum(key, raw) + raw)
+            write_whole(self._path(kind, key), _checksum(key, head, bulk) + head, bulk)
         except OSError:
             return False
         return True
@@ -77,5 +77,8 @@ def file_digest(path: Path) -> str:
         return ""
 
 
-def _checksum(key: str, raw: bytes | memoryview) -> bytes:
-    return zlib.crc32(raw, zlib.crc32(key.encode(errors="surrogateescape"))).to_bytes(4)
+def _checksum(key: str, *parts: bytes | memoryview) -> bytes:
+    crc = zlib.crc32(key.encode(errors="surrogateescape"))
+    for part in parts:
+        crc = zlib.crc32(part, crc)
+    return crc.to_bytes(4)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
-from functools import cache
+from functools import cache, partial
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
 from envpin.index import limits
-from envpin.index.cache import Cache, digest_of, file_digest
+from envpin.index.cache import digest_of, file_digest
 from envpin.index.http import Http
+from envpin.index.lagging import LaggingCache
+from envpin.index.limits import SMALL_WHEEL_BYTES
 from envpin.index.listing import Listing, RemoteFile, address
 from envpin.index.listings import Listings
 from envpin.index.response import Response
@@ -28,30 +31,37 @@ from envpin.paths import cache_folder, code_stamp
 T = TypeVar("T")
 
 WORKERS = 48
+_KEPT_WHEELS = 200
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 class Index:
-    """Safe to use from several threads. `close` ends the prefetching."""
+    """Safe to use from several threads. `close` ends the prefetching, and fills the cache."""
 
     def __init__(
         self, settings: Settings, indexes: Indexes | None = None, *, refresh: bool = False
     ) -> None:
-        self.cache = Cache(cache_folder(settings.cache_dir))
+        self.cache = LaggingCache(cache_folder(settings.cache_dir))
         self._prefetcher = Prefetcher(WORKERS)
         self.http = Http(settings, self._prefetcher.start)
         self.listings = Listings(settings, indexes or Indexes(), self.http, self.cache, refresh)
         self._metadata: Once[RemoteFile, Metadata] = Once()
         self._opened: Once[RemoteFile, None] = Once()
         self._downloads: Once[RemoteFile, Path] = Once()
-        # What was just read from an archive, in case the cache cannot be written.
-        self._recent: dict[tuple[str, str], Any] = {}
+        self._small_wheels: dict[RemoteFile, bytes] = {}  # the collision check may look inside
 
     def close(self) -> None:
         self._prefetcher.stop()
+        self.cache.close()
 
     def soon(self, task: Callable[[], object]) -> None:
         self._prefetcher.soon(task)
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Start on the listings that no cached copy could stand in for."""
+        for name in filter(self.listings.is_unseen, names):
+            self.http.prepare()
+            self.soon(partial(self.listing, name))
 
     def releases_matter_until(self, day: date | None) -> None:
         self.listings.horizon = day
@@ -143,18 +153,17 @@ class Index:
 
     def _archive_entry(self, kind: str, name: str, file: RemoteFile) -> Any:
         key = _key(file)
-        entry = self._recent.get((kind, key)) or self.cache.load(kind, key)
+        entry = self.cache.load(kind, key)
         if entry is None:
             self._opened.get(file, lambda: self._read_archive(name, file))
-            entry = self._recent.get((kind, key)) or self.cache.load(kind, key)
+            entry = self.cache.load(kind, key)
         if entry is None:  # another process pruned the cache just now
             self._read_archive(name, file)
             return self._archive_entry(kind, name, file)
         return entry
 
     def _keep(self, kind: str, file: RemoteFile, entry: Any) -> Any:
-        if not self.cache.store(kind, _key(file), entry):
-            self._recent[kind, _key(file)] = entry
+        self.cache.store(kind, _key(file), entry)
         return entry
 
     def _read_archive(self, name: str, file: RemoteFile) -> None:
@@ -192,11 +201,17 @@ class Index:
         """Read by ranges; whatever goes wrong with them, the whole, hashed file decides."""
         from envpin.index.ranges import NoRanges, RangedFile
 
+        if content := self._small_wheels.get(file):
+            return read(BytesIO(content)), len(content)
         whole = self._whole(file)
         if not (address(file).startswith("file:") or whole.exists()):
             try:
                 ranged = RangedFile(self.http, file, whole)
-                return read(cast(IO[bytes], ranged)), ranged.size
+                found = read(cast(IO[bytes], ranged))
+                if len(self._small_wheels) < _KEPT_WHEELS and ranged.size <= SMALL_WHEEL_BYTES:
+                    ranged.seek(0)
+                    self._small_wheels[file] = ranged.read()
+                return found, ranged.size
             except (NoRanges, BadArchive, HashMismatch):
                 pass
         path = self.download(file)

@@ -81,13 +81,17 @@ class Http:
             raise SurroundingsError(
                 f"{url} is not in the cache", hint="run once without --offline to fill the cache"
             )
-        self._on_network()
         self._settings.progress.detail(f"GET {url} {headers.get('Range', '')}".rstrip())
-        return self._transport.get(None, self._connect).get(url, headers, timeout)
+        return self.prepare().get(url, headers, timeout)
+
+    def prepare(self) -> Transport:
+        """Load what requests need, and which a warm run does without."""
+        return self._transport.get(None, self._connect)
 
     def _connect(self) -> Transport:
         from envpin.index.transport import Transport
 
+        self._on_network()
         return Transport(self.credentials)
 
 

@@ -8,3 +8,4 @@ ZIP_DIRECTORY_BYTES = 64 * MB
 DOWNLOAD_BYTES = 16 * 1024 * MB
 EXPANDED_BYTES = 4 * 1024 * MB  # an sdist, unpacked
 ARCHIVE_MEMBERS = 500_000
+SMALL_WHEEL_BYTES = 128 * 1024  # read whole, in one request

@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 
 # This index is a storage bucket, which answers 403 for a name that it does not have.
 _FORBIDS_UNKNOWN_NAMES = "download.pytorch.org"
+_ACCEPT = (
+    "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, "
+    "text/html;q=0.01"
+)
 _DAY = 24 * 60 * 60
 _EPOCH = date(1970, 1, 1).toordinal()
 
@@ -49,6 +53,13 @@ class Listings:
     def get(self, name: str, index: str = "") -> Listing:
         """From the configured places, or from `index` alone. Empty if none has the name."""
         return self._listings.get((name, index), lambda: self._find(name, index))
+
+    def is_unseen(self, name: str) -> bool:
+        """Whether it is certain that the main index must be asked for this name."""
+        places = self._indexes
+        if self._offline or places.extra_urls or places.no_index or self._main.startswith("file:"):
+            return False
+        return not self._cache.has("listings", f"{self._main}/{name}/")
 
     def _find(self, name: str, only: str) -> Listing:
         if only:
@@ -147,9 +158,7 @@ def _local_folder(url: str) -> Path:
 
 
 def _headers(etag: str) -> dict[str, str]:
-    from envpin.index.pages import ACCEPT
-
-    headers = {"Accept": ACCEPT, "Accept-Encoding": "gzip"}
+    headers = {"Accept": _ACCEPT, "Accept-Encoding": "gzip"}
     return {**headers, "If-None-Match": etag} if etag else headers
 
 

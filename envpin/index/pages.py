@@ -13,11 +13,6 @@ from envpin.index.response import Transient
 from envpin.index.urls import without_credentials
 from envpin.model.errors import SurroundingsError
 
-ACCEPT = (
-    "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, "
-    "text/html;q=0.01"
-)
-
 
 class Hashes(msgspec.Struct, gc=False):
     sha256: str | None = None

@@ -23,7 +23,9 @@ class NoRanges(Exception):
 
 def first_read(size: int, tail: int = 0) -> int:
     """How much of a wheel's end probably holds its directory and its .dist-info."""
-    return size if size <= 128 * _KB else tail or min(64 * _KB + size // 32, 512 * _KB)
+    if size <= limits.SMALL_WHEEL_BYTES:
+        return size
+    return tail or min(64 * _KB + size // 32, 512 * _KB)
 
 
 class RangedFile(io.RawIOBase):
@@ -41,7 +43,7 @@ class RangedFile(io.RawIOBase):
         self._window = (0, b"")
         self._tail = b""
         if not self.size:
-            self._window = (0, self._fetch(0, 128 * _KB))
+            self._window = (0, self._fetch(0, limits.SMALL_WHEEL_BYTES))
         if len(self._window[1]) == self.size:
             self._tail = self._window[1]
         else:

@@ -7,7 +7,6 @@ So renaming a field, or changing a default, in `envpin.model` changes the format
 from __future__ import annotations
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import MISSING, Field, fields, is_dataclass
 from datetime import date
@@ -71,6 +70,8 @@ def dumps(lock: Lock) -> str:
 
 
 def loads(text: str, filename: str) -> Lock:
+    import tomllib
+
     restore = "restore it from version control, or lock again with --reset"
     try:
         document = tomllib.loads(text)

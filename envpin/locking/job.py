@@ -13,8 +13,8 @@ from envpin.lockfile import store
 from envpin.lockfile.codec import NewerFormat
 from envpin.lockfile.store import LOCK_NAME, StoredLock
 from envpin.locking import summary
+from envpin.locking.making import Earlier, make_lock
 from envpin.locking.options import applied, checked, merged
-from envpin.locking.plan import Earlier, make_lock
 from envpin.locking.report import LockReport
 from envpin.locking.request import read_spec, request_of, source_of
 from envpin.model.errors import InputError, Refusal, did_you_mean

@@ -1,4 +1,4 @@
-"""Makes a Lock from a Spec. It reads the index, and writes nothing but the cache."""
+"""Chooses a Python, solves for each platform, and puts the Lock together."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from envpin.emit import output_findings
 from envpin.index.client import Index
@@ -18,7 +18,7 @@ from envpin.locking.assemble import Assembler
 from envpin.locking.builds import Builds
 from envpin.locking.direct import read_directs
 from envpin.locking.guesses import Settled, import_needs, settle
-from envpin.locking.options import applied
+from envpin.locking.making import Earlier
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding, in_order
 from envpin.model.lock import Lock, Request, Resolution
@@ -33,14 +33,6 @@ from envpin.rules import load_rules
 
 if TYPE_CHECKING:
     from envpin.locking.backend import Backend
-
-
-class Earlier(NamedTuple):
-    """The lock being replaced, whose inferred choices and pins are kept where they still fit."""
-
-    lock: Lock | None = None
-    upgrades: frozenset[str] = frozenset()  # names whose pins are let go
-    keeps_pins: bool = True
 
 
 class Planner:
@@ -222,28 +214,3 @@ def _dating(option: str | None, profiles_date: date | None, committed: date | No
     if option:
         return Dating(None if option == "now" else date.fromisoformat(option))
     return Dating(profiles_date) if profiles_date else Dating(auto=True, fallback=committed)
-
-
-def make_lock(
-    spec: Spec,
-    request: Request,
-    folder: Path,
-    earlier: Earlier,
-    settings: Settings,
-    *,
-    refresh: bool = False,
-) -> Lock:
-    """Its findings still hold `where`, and those that a lock does not store."""
-    changed = applied(spec, request.options, folder)
-    index = Index(settings, changed.indexes, refresh=refresh)
-    try:
-        return Planner(changed, request, folder, earlier, index, settings).lock()
-    except NoSolution as error:
-        if refresh or settings.offline or not index.listings.trusted_cache:
-            error.findings = in_order([*error.findings, *spec.findings])
-            raise
-    finally:
-        index.close()
-    # What was missing may have been published since the cache was filled.
-    settings.progress.step("No solution in the cached listings, so asking the index again")
-    return make_lock(spec, request, folder, earlier, settings, refresh=True)

@@ -18,6 +18,10 @@ _OPERATOR = re.compile(r"(===|==|~=|!=|<=|>=|=>|=<|~>|[<>=^~])")
 _RESPELLED = {"=": "==", "": "==", "=>": ">=", "=<": "<=", "~>": "~="}
 _RELEASE = re.compile(r"v?(\d{1,18}(?:\.\d{1,18})*)", re.ASCII)
 _UNQUOTED = re.compile(r"""("[^"]*"|'[^']*')|([<>=!~]=|[<>])\s*([A-Za-z0-9][\w.*-]*)""")
+_WORD = r"[A-Za-z0-9]++(?:[._-][A-Za-z0-9]++)*+"
+_CLAUSE = r"(?:[<>]=?|[=!]=) ?[0-9]++(?:\.[0-9]++)*+"
+_PLAIN = re.compile(rf"{_WORD} ?(\()?(?:{_CLAUSE}(?:, ?{_CLAUSE})*+)?(?(1)\)) ?")
+_ONLY_EXTRA = re.compile(r""" ?extra ?== ?(?:"[\w.-]+"|'[\w.-]+')""", re.ASCII)
 
 
 def _accepts(kind: type, text: str) -> bool:
@@ -28,12 +32,23 @@ def _accepts(kind: type, text: str) -> bool:
     return True
 
 
+def _is_plain(text: str) -> bool:
+    """Most requirements are, and packaging takes ten times as long to accept them."""
+    body, semicolon, marker = text.partition(";")
+    return bool(_PLAIN.fullmatch(body)) and (not semicolon or _is_marker(marker))
+
+
+@lru_cache(maxsize=1024)
+def _is_marker(text: str) -> bool:
+    return bool(_ONLY_EXTRA.fullmatch(text)) or _accepts(Requirement, f"a;{text}")
+
+
 @lru_cache(maxsize=8192)
 def mend_requirement(text: str) -> str | None:
     """Valid PEP 508. Valid text comes back unchanged; None means it has no single reading."""
     if len(text) > MAX_LENGTH or _TRAP.search(text):
         return None
-    if _accepts(Requirement, text):
+    if _is_plain(text) or _accepts(Requirement, text):
         return text
     body, _, marker = _unquoted(re.split(r"(?:^|\s)#", text)[0]).partition(";")
     parts = _PARTS.fullmatch(body.strip())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,6 +34,8 @@ def _builtin_tables(cache: Cache | None) -> list[Table]:
     # Parsing the TOML would be a twentieth of a warm lock.
     parsed = cache.load("rules", "".join(texts)) if cache else None
     if parsed is None:
+        import tomllib
+
         rules = [table for text in texts for table in tomllib.loads(text)["rule"]]
         parsed = json.dumps(rules, default=str)
         if cache:
