@@ -50,7 +50,7 @@ class Cache:
 
     def file_path(self, identity: str, filename: str) -> Path:
         """Where a download lies. Installers need the real file name."""
-        return self.root / "files" / identity[:32] / filename
+        return Path(f"{self.root}/files/{identity[:32]}/{filename}")
 
     def _path(self, kind: str, key: str) -> str:
         return f"{self.root}/{kind}-{_LAYOUT}/{digest_of(key)[:32]}"

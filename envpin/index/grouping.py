@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
+from typing import Literal
 
 from msgspec.json import encode
 from packaging.version import Version
@@ -15,7 +16,7 @@ from envpin.index.listing import SDIST_SUFFIXES, Listing, mask_of
 from envpin.index.pages import Link, Page
 from envpin.model.names import normalise
 
-_NAME, _UPLOADED, _YANKED = map(attrgetter, ("filename", "upload_time", "yanked"))
+_UPLOADED, _YANKED = attrgetter("upload_time"), attrgetter("yanked")
 _NUMBER = r"(?:0|[1-9][0-9]{0,17})"
 _PLAIN = re.compile(rf"{_NUMBER}(?:\.{_NUMBER})*")
 
@@ -26,44 +27,75 @@ _Key = tuple[int, tuple[int, ...], int, Version | None]
 
 def build_listing(project: str, page: Page) -> Listing:
     """Files of other projects or formats are left out."""
-    releases: dict[_Key, tuple[str, list[Link]]] = {}
-    spellings = _by_spelling(project, page.links)
-    for spelling in sorted(spellings, key=len):  # of `1.0` and `1.0.0`, the shorter names both
-        if version := _read_version(spelling):
-            key, text = version
-            releases.setdefault(key, (text, []))[1].extend(spellings[spelling])
-    order = sorted(releases)
-    versions, groups = zip(*map(releases.__getitem__, order), strict=True) if order else ((), ())
-    # A release's files are judged a column at a time, which keeps the loops out of Python.
-    names = ["/".join(map(_NAME, group)) + "/" for group in groups]
+    releases = _releases(project, page.links)
+    groups = [links for _, _, links in releases]
+    kinds = list(map(_kind, groups))
     return Listing(
-        versions=list(versions),
-        days=[min([*filter(None, map(_UPLOADED, group))] or [""])[:10] for group in groups],
-        prereleases=mask_of([version and version.is_prerelease for *_, version in order]),
-        yanked=mask_of([group[0].yanked and all(map(_YANKED, group)) for group in groups]),
-        with_wheels=mask_of([".whl/" in each for each in names]),
-        compiled=mask_of([each.count(".whl/") > each.count("-any.whl/") for each in names]),
+        versions=[version for _, version, _ in releases],
+        days=[min([*filter(None, map(_UPLOADED, links))] or [""])[:10] for links in groups],
+        prereleases=mask_of([key[-1] and key[-1].is_prerelease for key, _, _ in releases]),
+        yanked=mask_of([links[0].yanked and all(map(_YANKED, links)) for links in groups]),
+        with_wheels=mask_of([kind != "source" for kind in kinds]),
+        compiled=mask_of([kind == "compiled" for kind in kinds]),
         packed=[(("", page.url, links),) for links in map(encode, groups)],
         status=page.status,
     )
 
 
+def _kind(links: list[Link]) -> Literal["source", "pure", "compiled"]:
+    has_wheel = False
+    for link in links:
+        if link.filename.endswith(".whl"):
+            if not link.filename.endswith("-any.whl"):
+                return "compiled"
+            has_wheel = True
+    return "pure" if has_wheel else "source"
+
+
+def _releases(project: str, links: Iterable[Link]) -> list[tuple[_Key, str, list[Link]]]:
+    """Each one's key, version and files, in ascending order."""
+    spellings = _by_spelling(project, links)
+    found = [
+        (*version, spellings[spelling])
+        for spelling in sorted(spellings, key=len)
+        if (version := _read_version(spelling))
+    ]
+    releases: list[tuple[_Key, str, list[Link]]] = []
+    for release in sorted(found, key=itemgetter(0)):
+        if releases and releases[-1][0] == release[0]:  # `1.0.0` joins `1.0`
+            releases[-1][2].extend(release[2])
+        else:
+            releases.append(release)
+    return releases
+
+
 def _by_spelling(project: str, links: Iterable[Link]) -> dict[str, list[Link]]:
     """The project's files, by the version as their names spell it."""
+    stem, start = _stem(project.count("-")), ""
+    by_spelling: dict[str, list[Link]] = defaultdict(list)
+    for prefix, group in sorted(_by_prefix(links).items()):
+        if not (start and prefix.startswith(start)):
+            if not (match := stem.match(prefix)) or normalise(match[1]) != project:
+                continue
+            start = match[0]
+        by_spelling[prefix[len(start) :].replace("_", "-")] += group
+    return by_spelling
+
+
+def _by_prefix(links: Iterable[Link]) -> dict[str, list[Link]]:
+    """Wheels and sdists, by their `name-version`."""
     by_prefix: dict[str, list[Link]] = defaultdict(list)
+    start = prefix = ""
     for link in links:
         filename = link.filename
         if filename.endswith(".whl"):
-            by_prefix[filename[: filename.find("-", filename.find("-") + 1)]].append(link)
+            if not (start and filename.startswith(start)):  # a release's wheels lie together
+                prefix = filename[: filename.find("-", filename.find("-") + 1)]
+                start = prefix + "-"
+            by_prefix[prefix].append(link)
         elif filename.endswith(SDIST_SUFFIXES):
             by_prefix[filename.rpartition(".")[0].removesuffix(".tar")].append(link)
-
-    stem, normalised = _stem(project.count("-")), cache(normalise)
-    by_spelling: dict[str, list[Link]] = defaultdict(list)
-    for prefix in sorted(by_prefix):
-        if (match := stem.match(prefix)) and normalised(match[1]) == project:
-            by_spelling[prefix[match.end() :].replace("_", "-")] += by_prefix[prefix]
-    return by_spelling
+    return by_prefix
 
 
 @cache
@@ -81,8 +113,8 @@ def _read_version(spelling: str) -> tuple[_Key, str] | None:
         version = Version(spelling)
     except ValueError:
         return None
-    plain = Version(version.base_version)
-    side = (version > plain) - (version < plain)
+    is_early = version.pre or (version.is_devrelease and not version.is_postrelease)
+    side = -1 if is_early else int(version.is_postrelease or bool(version.local))
     return (version.epoch, _trimmed(version.release), side, version if side else None), str(version)
 
 

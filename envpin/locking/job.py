@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from envpin.emit import render
 from envpin.lockfile import store
 from envpin.lockfile.codec import NewerFormat
 from envpin.lockfile.store import LOCK_NAME, StoredLock
@@ -110,6 +109,8 @@ def redraft(stored: StoredLock, given: Options, settings: Settings) -> Draft:
 
 
 def save(made: Draft, *, strict: bool = False) -> tuple[LockReport, StoredLock]:
+    from envpin.emit import render
+
     folder, lock, previous = made.stored.folder, made.stored.lock, made.previous
     warnings = sum(finding.severity != "note" for finding in made.findings)
     if strict and warnings:

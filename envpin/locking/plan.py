@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from envpin.emit import output_findings
 from envpin.index.client import Index
 from envpin.lockfile.locations import relative_indexes
 from envpin.lockfile.store import StoredLock
@@ -33,6 +33,9 @@ from envpin.rules import load_rules
 
 if TYPE_CHECKING:
     from envpin.locking.backend import Backend
+
+# A cold lock imports these while it waits for the network.
+_NEEDED_LAST = ("envpin.resolve.pubgrub", "envpin.emit", "tomli_w")
 
 
 class Planner:
@@ -65,6 +68,8 @@ class Planner:
     def lock(self) -> Lock:
         wanted, optional = platforms.choose(self._options, self._spec, self._earlier.lock)
         self._index.soon(partial(self._index.listing, "pip"))
+        for module in _NEEDED_LAST:
+            self._index.soon(partial(import_module, module))
         first, python_reason = self._first(wanted[0])
         python = first.solution.catalogue.problem.target.python
         targets = [self._target(python, platform) for platform in wanted[1:]]
@@ -93,6 +98,8 @@ class Planner:
             relative_indexes(self._spec.indexes, self._folder),
             self._spec.smoke,
         )
+        from envpin.emit import output_findings
+
         return replace(lock, findings=in_order([*findings, *output_findings(lock)]))
 
     def _target(self, python: str, platform: str) -> Target:
