@@ -7,7 +7,7 @@ import sys
 
 def run() -> None:
     # A lock keeps nearly all that it allocates, so looking for garbage finds none.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     from envpin.cli import main
 
     try:

@@ -46,6 +46,7 @@ class Index:
         self.http = Http(settings, self._prefetcher.start)
         self.listings = Listings(settings, indexes or Indexes(), self.http, self.cache, refresh)
         self._metadata: Once[RemoteFile, Metadata] = Once()
+        self._contents: Once[RemoteFile, Contents] = Once()
         self._opened: Once[RemoteFile, None] = Once()
         self._downloads: Once[RemoteFile, Path] = Once()
         self._small_wheels: dict[RemoteFile, bytes] = {}  # the collision check may look inside
@@ -74,13 +75,9 @@ class Index:
         return self._metadata.get(file, lambda: self._read_metadata(name, file, alone))
 
     def contents(self, name: str, file: RemoteFile) -> Contents:
-        files, entry_points, _ = self._archive_entry("contents", name, file)
-        return Contents(files, entry_points)
-
-    def warm_contents(self, name: str, file: RemoteFile) -> None:
-        """Have the file list in the cache, without the cost of loading it."""
-        if not self.cache.has("contents", _key(file)):
-            self._opened.get(file, lambda: self._read_archive(name, file))
+        return self._contents.get(
+            file, lambda: Contents(*self._archive_entry("contents", name, file)[:2])
+        )
 
     def member(self, file: RemoteFile, path: str) -> bytes | None:
         """One small file of a wheel, or of an sdist by where it would be installed."""

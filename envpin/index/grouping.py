@@ -9,7 +9,7 @@ from functools import cache
 from operator import attrgetter, itemgetter
 from typing import Literal
 
-from msgspec.json import encode
+import msgspec
 from packaging.version import Version
 
 from envpin.index.listing import SDIST_SUFFIXES, Listing, mask_of
@@ -37,7 +37,7 @@ def build_listing(project: str, page: Page) -> Listing:
         yanked=mask_of([links[0].yanked and all(map(_YANKED, links)) for links in groups]),
         with_wheels=mask_of([kind != "source" for kind in kinds]),
         compiled=mask_of([kind == "compiled" for kind in kinds]),
-        packed=[(("", page.url, links),) for links in map(encode, groups)],
+        packed=[(("", page.url, links),) for links in map(msgspec.json.encode, groups)],
         status=page.status,
     )
 

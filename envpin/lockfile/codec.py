@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import MISSING, Field, fields, is_dataclass
+from dataclasses import MISSING, Field, fields
 from datetime import date
+from functools import cache
 from typing import Any
 
 from envpin.model.errors import InputError
@@ -112,16 +113,25 @@ def _default(field: Field[Any]) -> object:
     return field.default if field.default_factory is MISSING else field.default_factory()
 
 
+@cache
+def _stored_fields(table: type) -> list[tuple[str, str, object]]:
+    """Each one's name and key, and the value at which it is left out."""
+    stored = []
+    for field in fields(table):
+        if (place := (table, field.name)) not in _NEVER_STORED:
+            left_out_at = MISSING if place in _ALWAYS_STORED else _default(field)
+            stored.append((field.name, field.name.replace("_", "-"), left_out_at))
+    return stored
+
+
 def _encode(value: Any) -> Any:
-    if isinstance(value, str | int | date):
+    if isinstance(value, (str, int, date)):
         return value
-    if is_dataclass(value):
+    if table := _TABLES.get(type(value).__name__):
         return {
-            field.name.replace("_", "-"): _encode(item)
-            for field in fields(value)
-            if (type(value), field.name) not in _NEVER_STORED
-            if (item := getattr(value, field.name)) != _default(field)
-            or (type(value), field.name) in _ALWAYS_STORED
+            key: _encode(item)
+            for name, key, default in _stored_fields(table)
+            if (item := getattr(value, name)) != default
         }
     return dict(sorted(value.items())) if isinstance(value, Mapping) else list(map(_encode, value))
 

@@ -43,7 +43,7 @@ class Assembler:
         project, pins = solution.catalogue.project, solution.graph.pins
         files = {n: found[0] for n in sorted(pins) if (found := project(n).offer(pins[n]).files)}
         for name, file in files.items():
-            self.index.soon(partial(self.index.warm_contents, name, file))
+            self.index.soon(partial(self.index.contents, name, file))
         contents = {name: self.index.contents(name, file) for name, file in files.items()}
         return contents | {
             name: self.directs[name].contents for name in pins if name in self.directs

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from envpin.emit import render
+from envpin.emit.folder import render
 from envpin.index.files import LockedFiles
 from envpin.lockfile.locations import absolute
 from envpin.lockfile.store import StoredLock, altered_files, digest

@@ -109,7 +109,7 @@ def redraft(stored: StoredLock, given: Options, settings: Settings) -> Draft:
 
 
 def save(made: Draft, *, strict: bool = False) -> tuple[LockReport, StoredLock]:
-    from envpin.emit import render
+    from envpin.emit.folder import render
 
     folder, lock, previous = made.stored.folder, made.stored.lock, made.previous
     warnings = sum(finding.severity != "note" for finding in made.findings)

@@ -35,7 +35,10 @@ if TYPE_CHECKING:
     from envpin.locking.backend import Backend
 
 # A cold lock imports these while it waits for the network.
-_NEEDED_LAST = ("envpin.resolve.pubgrub", "envpin.emit", "tomli_w")
+_NEEDED_LATER = (
+    *("envpin.index.grouping", "envpin.index.ranges", "envpin.index.wheels"),
+    *("envpin.metadata.core", "envpin.resolve.pubgrub", "envpin.emit.folder", "tomli_w"),
+)
 
 
 class Planner:
@@ -68,8 +71,7 @@ class Planner:
     def lock(self) -> Lock:
         wanted, optional = platforms.choose(self._options, self._spec, self._earlier.lock)
         self._index.soon(partial(self._index.listing, "pip"))
-        for module in _NEEDED_LAST:
-            self._index.soon(partial(import_module, module))
+        self._index.soon(lambda: list(map(import_module, _NEEDED_LATER)))
         first, python_reason = self._first(wanted[0])
         python = first.solution.catalogue.problem.target.python
         targets = [self._target(python, platform) for platform in wanted[1:]]
@@ -98,7 +100,7 @@ class Planner:
             relative_indexes(self._spec.indexes, self._folder),
             self._spec.smoke,
         )
-        from envpin.emit import output_findings
+        from envpin.emit.folder import output_findings
 
         return replace(lock, findings=in_order([*findings, *output_findings(lock)]))
 

@@ -12,7 +12,6 @@ from envpin.resolve.catalogue import split_node
 from envpin.resolve.search import NOTHING, Edge, Search
 
 # Each round copies and checks the whole state, so PubGrub is far quicker past these.
-MOST_PACKAGES = 64
 MOST_ROUNDS = 150
 MOST_REJECTIONS = 12
 
@@ -76,8 +75,6 @@ class _Provider(AbstractProvider[Edge, _Candidate, str]):
 
 def solve(search: Search) -> dict[str, int] | None:
     """A position for each node, unchecked. None proves nothing: this solver is not sound."""
-    if len(search.order) > MOST_PACKAGES:
-        return None
     try:
         result = Resolver(_Provider(search), _Impatient()).resolve(search.root_edges(), MOST_ROUNDS)
     except (ResolverException, _GiveUp, RecursionError):

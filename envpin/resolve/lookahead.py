@@ -76,7 +76,7 @@ class Lookahead:
                 for child in catalogue.declared(metadata, extra):
                     self.follow(child._replace(marker=""), era, eras)
         if not catalogue.problem.for_build:
-            catalogue.source.warm_contents(name, file)
+            catalogue.source.contents(name, file)
 
     def tried(self, name: str, position: int, era: str) -> None:
         """When one project's releases keep failing, fetch the next ones in growing batches."""

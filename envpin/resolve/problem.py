@@ -8,7 +8,7 @@ from datetime import date
 from typing import NamedTuple, Protocol
 
 from envpin.index.listing import Listing, RemoteFile
-from envpin.model.release import Metadata
+from envpin.model.release import Contents, Metadata
 from envpin.model.rule import Rules
 from envpin.model.target import Target
 from envpin.model.values import frozen
@@ -20,7 +20,7 @@ class Source(Protocol):
 
     def metadata(self, name: str, file: RemoteFile, *, alone: bool = False) -> Metadata: ...
 
-    def warm_contents(self, name: str, file: RemoteFile) -> None: ...
+    def contents(self, name: str, file: RemoteFile) -> Contents: ...
 
     def soon(self, task: Callable[[], object]) -> None:
         """Perhaps run `task` in the background."""

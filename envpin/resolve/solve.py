@@ -6,7 +6,6 @@ from datetime import date
 from typing import NamedTuple
 
 from envpin.model.errors import EnvpinError
-from envpin.resolve import backtracking
 from envpin.resolve.catalogue import Catalogue
 from envpin.resolve.eras import Eras, eras_of, pinned_names
 from envpin.resolve.graph import Graph, walk
@@ -17,6 +16,7 @@ from envpin.resolve.search import Search
 from envpin.resolve.validate import admits, faults
 
 MOST_ERA_ROUNDS = 8
+_MOST_BACKTRACKED_PACKAGES = 64  # past this, PubGrub is far quicker
 SETUPTOOLS = Requirement("setuptools")
 _OLDEST_SETUPTOOLS = "2017-01-01"  # older ones may have no wheel, or fail on markers
 
@@ -130,9 +130,11 @@ def _date_by(search: Search, graph: Graph) -> Eras:
 
 
 def _search(search: Search) -> Graph:
-    if (nodes := backtracking.solve(search)) is not None:
-        graph = _graph(search, nodes)
-        if not faults(search, graph):
+    if len(search.order) <= _MOST_BACKTRACKED_PACKAGES:
+        from envpin.resolve import backtracking
+
+        nodes = backtracking.solve(search)
+        if nodes is not None and not faults(search, graph := _graph(search, nodes)):
             return graph
     from envpin.resolve import pubgrub
     from envpin.resolve.concessions import concede

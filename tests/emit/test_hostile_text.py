@@ -13,7 +13,7 @@ import yaml
 from click.testing import CliRunner
 
 from envpin.cli import main
-from envpin.emit import render
+from envpin.emit.folder import render
 from envpin.emit.pylock import pylock
 from envpin.exporting.formats import FORMATS, export
 from envpin.lockfile.store import StoredLock, read

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from envpin.emit import output_findings, render
+from envpin.emit.folder import output_findings, render
 from envpin.model.lock import Package
 from envpin.model.spec import Indexes, Origin, System
 from envpin.model.target import PLATFORMS, Target

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from envpin.emit import render
+from envpin.emit.folder import render
 from envpin.lockfile import store
 from envpin.model.lock import File, Package
 from envpin.model.spec import Indexes

@@ -11,7 +11,7 @@ import yaml
 from packaging.pylock import Pylock
 from uv import find_uv_bin
 
-from envpin.emit import render
+from envpin.emit.folder import render
 from envpin.exporting import pre_commit
 from envpin.lockfile import store
 from envpin.model.lock import Package
