@@ -8,14 +8,14 @@ import time
 import zlib
 from binascii import b2a_base64
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urljoin, urlsplit
 
 from envpin import __version__
-from envpin.index.connections import DirectPool
 from envpin.index.credentials import Credentials, Site, site_of
 from envpin.index.default import pip_setting
+from envpin.index.direct_pool import DirectPool, OddServer
 from envpin.index.response import CUT_SHORT, Response, Transient
 from envpin.index.tasks import Once
 from envpin.index.urls import without_credentials
@@ -24,7 +24,7 @@ from envpin.model.errors import InputError, SurroundingsError
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from envpin.index.proxied import ProxiedPool
+    from envpin.index.requests_pool import RequestsPool
 
 _REDIRECTS = 10
 _REDIRECTING = frozenset({301, 302, 303, 307, 308})
@@ -37,7 +37,8 @@ class Transport:
     def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
         self._contexts: Once[str, SSLContext | None] = Once()
-        self._pools: Once[Site, DirectPool | ProxiedPool] = Once()
+        self._pools: Once[tuple[Site, bool], DirectPool | RequestsPool] = Once()
+        self._odd_sites: set[Site] = set()
 
     @contextmanager
     def get(self, url: str, headers: Mapping[str, str], timeout: float) -> Iterator[Response]:
@@ -55,27 +56,32 @@ class Transport:
             url = without_credentials(urljoin(url, location))
         raise SurroundingsError(f"{url} redirects more than {_REDIRECTS} times")
 
-    def _send(
-        self, url: str, headers: Mapping[str, str], timeout: float
-    ) -> AbstractContextManager[Response]:
+    @contextmanager
+    def _send(self, url: str, headers: Mapping[str, str], timeout: float) -> Iterator[Response]:
         site = site_of(url)
-        pool = self._pools.get(site, lambda: self._open_pool(site, url))
+        is_odd = site in self._odd_sites
+        pool = self._pools.get((site, is_odd), lambda: self._open_pool(site, url, is_odd))
         headers = {**_HEADERS, **headers}
         if login := self._credentials.login_for(url):
             token = b2a_base64(":".join(login).encode(), newline=False).decode()
             headers["Authorization"] = f"Basic {token}"
-        return pool.get(url, _path_and_query(url), headers, timeout)
+        try:
+            with pool.get(url, _path_and_query(url), headers, timeout) as response:
+                yield response
+        except OddServer:
+            self._odd_sites.add(site)
+            raise
 
-    def _open_pool(self, site: Site, url: str) -> DirectPool | ProxiedPool:
+    def _open_pool(self, site: Site, url: str, is_odd: bool) -> DirectPool | RequestsPool:
         scheme, host, port = site
         if scheme not in ("http", "https") or not host or not port:
             raise InputError(f"{url} is not an http, https or file URL")
         context = self._contexts.get(scheme, lambda: _context_for(scheme))
-        if _may_have_proxies():
-            from envpin.index import proxied
+        if is_odd or _may_have_proxies():
+            from envpin.index.requests_pool import RequestsPool, proxy_for
 
-            if proxy := proxied.proxy_for(url):
-                return proxied.ProxiedPool(urljoin(url, "/"), proxy, context)
+            if (proxy := proxy_for(url)) or is_odd:
+                return RequestsPool(url, proxy, context)
         try:
             return DirectPool(host, port, context)
         except UnicodeError:

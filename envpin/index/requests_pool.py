@@ -1,11 +1,13 @@
-"""Requests through a proxy. requests knows every kind, and every place that names one."""
+"""Connections to one site by way of requests, which knows every proxy and bears odd servers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from http.client import IncompleteRead
 from ssl import SSLContext
 from typing import Any
+from urllib.parse import urljoin
 
 import requests
 import urllib3
@@ -35,12 +37,12 @@ class _Adapter(HTTPAdapter):
         return host, {**pool, "ssl_context": self._context} if self._context else pool
 
 
-class ProxiedPool:
-    """The connections to one site. requests sets them up once, and not for every request."""
+class RequestsPool:
+    """requests picks the pool once for the site, and not for every request."""
 
-    def __init__(self, url: str, proxy: str, context: SSLContext | None) -> None:
-        adapter, proxies, request = _Adapter(context), {"all": proxy}, requests.PreparedRequest()
-        request.url = url
+    def __init__(self, url: str, proxy: str | None, context: SSLContext | None) -> None:
+        adapter, request = _Adapter(context), requests.PreparedRequest()
+        request.url, proxies = urljoin(url, "/"), {"all": proxy} if proxy else {}
         with _failing(url):
             self._pool: Any = adapter.get_connection_with_tls_context(request, True, proxies)
         # A plain HTTP proxy is asked for whole URLs.
@@ -84,7 +86,7 @@ def _failing(url: str) -> Iterator[None]:
     try:
         yield
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        if isinstance(error.__cause__, urllib3.exceptions.IncompleteRead):
+        if isinstance(error.__cause__, IncompleteRead):
             raise Transient(CUT_SHORT) from None
         is_proxys = isinstance(error, urllib3.exceptions.ProxyError)
         raise failure(url, error, "proxy" if is_proxys else "connection") from None

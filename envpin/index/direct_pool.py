@@ -1,6 +1,6 @@
 """Kept-alive connections straight to one site, with httptools as the HTTP parser.
 
-Importing requests and sending through it would be a third of a cold lock's time.
+requests takes longer to import than a round trip, and several times the CPU for each request.
 """
 
 from __future__ import annotations
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 _READ_BYTES = 120 * 1024
 _HEAD_BYTES = 256 * 1024
 _DRAINED_BYTES = 4096
+
+
+class OddServer(Transient):
+    """A more lenient parser might read this answer."""
 
 
 class DirectPool:
@@ -74,7 +78,6 @@ class _Exchange:
         self._chunks: list[bytes] = []
         self._is_whole = self._is_reusable = False
         self._parser = httptools.HttpResponseParser(self)
-        self._parser.set_dangerous_leniencies(lenient_optional_cr_before_lf=True)
         try:
             if connection.gettimeout() != timeout:
                 connection.settimeout(timeout)
@@ -98,7 +101,7 @@ class _Exchange:
         """Close the connection, unless it can take another request."""
         length = self.headers.get("content-length", "")
         if not self._is_whole and length.isdecimal() and int(length) < _DRAINED_BYTES:
-            with suppress(OSError):
+            with suppress(OSError, OddServer):
                 self._receive()
         del self._parser  # it points back here, and the garbage collector rarely runs
         if not self._is_reusable:
@@ -121,7 +124,7 @@ class _Exchange:
         except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
             self._is_reusable = False
             if not self._is_whole:
-                raise ConnectionError(f"its answer is not HTTP: {error}") from None
+                raise OddServer(f"its answer is not strictly HTTP: {error}") from None
         return len(data)
 
     def on_message_begin(self) -> None:
