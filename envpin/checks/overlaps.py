@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -118,9 +119,7 @@ def _contested_trees(
     """
     claims: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for each in distributions:
-        by_top: dict[str, list[str]] = defaultdict(list)
-        for key in each.contents.files:
-            by_top[key.partition("/")[0]].append(key)
+        by_top = _by_top(each.contents.files)
         for top in [top for top in by_top if top.endswith(".data")]:
             for key in by_top.pop(top):
                 by_top[installed_path(key).partition("/")[0]].append(key)
@@ -134,6 +133,18 @@ def _contested_trees(
                 trees[name].update((installed_path(key), key) for key in keys)
                 trees[name].pop("", None)
     return dict(sorted(trees.items()))
+
+
+def _by_top(paths: Iterable[str]) -> dict[str, list[str]]:
+    """Sorted, a folder's paths lie together, so they need not be looked at one by one."""
+    by_top: dict[str, list[str]] = defaultdict(list)
+    ordered, start = sorted(paths), 0
+    while start < len(ordered):
+        top, slash, _ = ordered[start].partition("/")
+        end = bisect_left(ordered, f"{top}0", start) if slash else start + 1  # "0" follows "/"
+        by_top[top] += ordered[start:end]
+        start = end
+    return by_top
 
 
 def _differing_files(

@@ -75,10 +75,12 @@ def provides(contents: Contents, module: str) -> bool:
 
 def importable_modules(contents: Contents) -> tuple[str, ...]:
     """What to import to try a distribution: its outermost modules, without the stray ones."""
-    paths = [
-        installed_path(path) for path in contents.files if path.endswith((".py", ".so", ".pyd"))
-    ]
-    outermost = _outermost(paths)
+    paths = [path for path in contents.files if path.endswith((".py", ".so", ".pyd"))]
+    tops = (path.removesuffix("/__init__.py") for path in paths if path.endswith("/__init__.py"))
+    packages = tuple(f"{top}/" for top in tops if top.isidentifier())
+    # Nearly all lie inside a top-level package, which speaks for them.
+    outer = [path for path in paths if not path.startswith(packages) or "/__init__." in path]
+    outermost = _outermost(map(installed_path, outer))
     proper = [name for name, path in outermost.items() if not is_stray(path)]
     public = [name for name in proper if "._" not in f".{name}"]
     # Loose files in a folder with no __init__.py are often vendored data, as in `external/`.

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from resolvelib import AbstractProvider, BaseReporter, Resolver
 from resolvelib.resolvers import ResolverException
 
 from envpin.resolve.catalogue import split_node
-from envpin.resolve.search import NOTHING, Edge, Search
+from envpin.resolve.search import Edge, Search
 
 # Each round copies and checks the whole state, so PubGrub is far quicker past these.
 MOST_ROUNDS = 150
@@ -53,18 +54,11 @@ class _Provider(AbstractProvider[Edge, _Candidate, str]):
         requirements: Mapping[str, Iterator[Edge]],
         incompatibilities: Mapping[str, Iterator[_Candidate]],
     ) -> Callable[[], Iterator[_Candidate]]:
-        if identifier == NOTHING:
-            return lambda: iter(())
-        name = split_node(identifier)[0]
-        edges = [edge for node in {identifier, name} for edge in requirements.get(node, ())]
-        asked = [edge.want.requirement for edge in edges if edge.want]
-        allowed = self._search.catalogue.opened_by(asked, name)
-        for edge in edges:
-            allowed &= edge.mask
-        for candidate in incompatibilities[identifier]:
-            allowed &= ~(1 << candidate.position)
-        positions = self._search.candidates
-        return lambda: (_Candidate(identifier, at) for at in positions(identifier, allowed, asked))
+        nodes = {identifier, split_node(identifier)[0]}
+        incoming = {node: list(requirements.get(node, ())) for node in nodes}
+        excluded = sum({1 << candidate.position for candidate in incompatibilities[identifier]})
+        matches = partial(self._search.matches, identifier, incoming, excluded)
+        return lambda: (_Candidate(identifier, position) for position in matches())
 
     def is_satisfied_by(self, requirement: Edge, candidate: _Candidate) -> bool:
         return bool(requirement.mask >> candidate.position & 1)

@@ -124,8 +124,10 @@ class Project:
         return (at for at in descending(mask) if not self.offer(at).refusal)
 
     def any_usable(self, mask: int) -> bool:
-        """The oldest is asked first, since it has the fewest files to unpack."""
-        return any(True for part in (mask & -mask, mask) for _ in self.usable(part))
+        """First asked is the date's release, which is unpacked anyway, or else the smallest."""
+        day = self._problem.dating.day
+        likely = mask & self.until(day.isoformat()) if day else mask & -mask
+        return any(True for part in (likely, mask) for _ in self.usable(part))
 
     def _own_offer(self, position: int) -> Offer:
         problem, target = self._problem, self._problem.target

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from envpin.model.errors import Refusal
@@ -65,6 +65,20 @@ class Search:
         pre = self.problem.pre or any(mentions_prerelease(each.specifier) for each in voices)
         allowed &= catalogue.user_mask(name)
         return ranked(catalogue.project(name), allowed, era, pre=pre, kept=catalogue.kept(name))
+
+    def matches(
+        self, node: str, incoming: Mapping[str, Iterable[Edge]], excluded: int = 0
+    ) -> Iterator[int]:
+        """The candidates that every edge so far admits. An extra heeds its base's edges too."""
+        if node == NOTHING:
+            return iter(())
+        name = split_node(node)[0]
+        edges = [edge for each in {node, name} for edge in incoming.get(each, ())]
+        asked = [edge.want.requirement for edge in edges if edge.want]
+        allowed = self.catalogue.opened_by(asked, name) & ~excluded
+        for edge in edges:
+            allowed &= edge.mask
+        return self.candidates(node, allowed, asked)
 
     def wants(self, node: str, position: int) -> list[Want]:
         """What a candidate requires or caps, less the rule effects that were set aside."""

@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from envpin.model.errors import EnvpinError
+from envpin.resolve import straight
 from envpin.resolve.catalogue import Catalogue
 from envpin.resolve.eras import Eras, eras_of, pinned_names
 from envpin.resolve.graph import Graph, walk
@@ -130,12 +131,13 @@ def _date_by(search: Search, graph: Graph) -> Eras:
 
 
 def _search(search: Search) -> Graph:
-    if len(search.order) <= _MOST_BACKTRACKED_PACKAGES:
+    nodes = straight.solve(search)
+    if nodes is None and len(search.order) <= _MOST_BACKTRACKED_PACKAGES:
         from envpin.resolve import backtracking
 
         nodes = backtracking.solve(search)
-        if nodes is not None and not faults(search, graph := _graph(search, nodes)):
-            return graph
+    if nodes is not None and not faults(search, graph := _graph(search, nodes)):
+        return graph
     from envpin.resolve import pubgrub
     from envpin.resolve.concessions import concede
 

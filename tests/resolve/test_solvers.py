@@ -11,7 +11,7 @@ from envpin.index.pages import Link, Page
 from envpin.model.errors import NoSolution
 from envpin.model.release import Metadata
 from envpin.model.target import Target
-from envpin.resolve import backtracking, dead_ends
+from envpin.resolve import backtracking, dead_ends, straight
 from envpin.resolve.problem import Problem
 from envpin.resolve.requirement import parse
 from envpin.resolve.solve import solve
@@ -69,6 +69,7 @@ def random_graphs(count, names="abcd"):
 
 @pytest.mark.parametrize("first_solver", ["resolvelib", "none"])
 def test_random_graphs(first_solver, monkeypatch):
+    monkeypatch.setattr(straight, "solve", lambda search: None)
     if first_solver == "none":
         monkeypatch.setattr(backtracking, "solve", lambda search: None)
     names, solved = "abcd", 0
@@ -99,7 +100,20 @@ def test_skipping_dead_ends_changes_no_pin_and_no_explanation(roots, monkeypatch
     assert [outcome(graph, roots) for graph in random_graphs(150)] == expected
 
 
+@pytest.mark.parametrize("first_solver", ["resolvelib", "none"])
+def test_going_straight_chooses_what_a_solver_would(first_solver, monkeypatch):
+    answers, go = [], straight.solve
+    monkeypatch.setattr(straight, "solve", lambda s: answers.append(go(s)) or answers[-1])
+    if first_solver == "none":
+        monkeypatch.setattr(backtracking, "solve", lambda search: None)
+    found = [outcome(graph, "a") for graph in random_graphs(300)]
+    assert 30 < sum(map(bool, answers)) < 270
+    monkeypatch.setattr(straight, "solve", lambda search: None)
+    assert [outcome(graph, "a") for graph in random_graphs(300)] == found
+
+
 def test_an_invalid_answer_of_the_first_solver_is_caught(monkeypatch):
+    monkeypatch.setattr(straight, "solve", lambda search: None)
     monkeypatch.setattr(backtracking, "solve", lambda search: {"a": 0, "b": 1})
     graph = {"a": {"1": ["b<2"]}, "b": {"1": [], "2": []}}
     assert pins_for(graph, "a") == {"a": "1", "b": "1"}
@@ -116,6 +130,7 @@ def test_long_backtracking_ends_at_the_newest_release_that_fits():
 
 @pytest.mark.parametrize("first_solver", ["resolvelib", "none"])
 def test_a_prerelease_opened_by_a_later_requirement(first_solver, monkeypatch):
+    monkeypatch.setattr(straight, "solve", lambda search: None)
     if first_solver == "none":
         monkeypatch.setattr(backtracking, "solve", lambda search: None)
     graph = {"a": {"1": ["c>=1"]}, "b": {"1": ["c==2b1"]}, "c": {"1": [], "2b1": []}}
