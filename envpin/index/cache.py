@@ -57,11 +57,15 @@ class Cache:
 
 
 def _read(path: str) -> memoryview:
-    with open(path, "rb", buffering=0) as file:
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        size = os.fstat(descriptor).st_size
         # Mapping saves a copy, but on Windows it would keep the entry from being replaced.
-        if sys.platform != "win32" and os.fstat(file.fileno()).st_size > _MAPPED_BYTES:
-            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        return memoryview(file.read())
+        if size > _MAPPED_BYTES and sys.platform != "win32":
+            return memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
+        return memoryview(os.read(descriptor, size))
+    finally:
+        os.close(descriptor)
 
 
 def digest_of(text: str) -> str:

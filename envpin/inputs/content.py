@@ -5,12 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from packaging.requirements import Requirement
-
 from envpin.inputs import known
 from envpin.inputs.draft import Draft
 from envpin.inputs.lines import canonical, mended, quoted
-from envpin.metadata.lenient import with_marker
+from envpin.metadata.lenient import parsed_requirement, with_marker
 from envpin.metadata.stdlib import BACKPORTS, STDLIB, in_stdlib, python_key
 from envpin.model.names import name_of, normalise
 from envpin.model.spec import Need
@@ -58,7 +56,7 @@ def _corrected(draft: Draft, need: Need, is_system: bool) -> Need | None:
 
 
 def _take_python(draft: Draft, need: Need) -> None:
-    specifier = Requirement(need.text).specifier
+    specifier = parsed_requirement(need.text).specifier
     exact = [clause.version for clause in specifier if clause.operator in ("==", "===")]
     if exact and re.match(r"\d\.\d", exact[0]):
         draft.name_python(exact[0], f"the line `{need.text}`", need.where)
@@ -89,7 +87,7 @@ def _reason_to_drop(need: Need, is_system: bool) -> str:
 def _renamed(draft: Draft, need: Need) -> Need:
     if need.name not in known.RENAMED:
         return need
-    parsed = Requirement(need.text)
+    parsed = parsed_requirement(need.text)
     name, same_versions = known.RENAMED[need.name]
     if need.name == "msgpack-python" and re.search(r"(==|<=?)0\.[0-5]\b", need.text):
         return need  # its real name until 0.5

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from envpin.inputs.origins import is_direct, parse_direct
-from envpin.metadata.lenient import mend_marker, mend_requirement
+from envpin.metadata.lenient import mend_marker, mend_requirement, parsed_requirement, plain_parts
 from envpin.model.errors import InputError
 from envpin.model.names import name_of, normalise
 from envpin.model.spec import Need, Origin
@@ -42,7 +42,9 @@ def quoted(text: str) -> str:
 
 def canonical(requirement: str) -> str:
     """One spelling for each meaning, so that a lock does not depend on how it was typed."""
-    parsed = Requirement(requirement)
+    if parts := plain_parts(requirement):
+        return f"{normalise(parts[0])}{SpecifierSet(parts[1])}"
+    parsed = parsed_requirement(requirement)
     parsed.name = normalise(parsed.name)
     parsed.extras = {normalise(extra) for extra in parsed.extras}
     return str(parsed)
@@ -51,7 +53,7 @@ def canonical(requirement: str) -> str:
 def mended(text: str, where: str) -> tuple[str, bool]:
     """Canonical PEP 508, and whether the text needed a repair."""
     found = mend_requirement(text) if text.isprintable() else None
-    if found is None or Requirement(found).url:
+    if found is None or ("@" in found and parsed_requirement(found).url):
         raise InputError(f"{quoted(text)} is not a requirement", where=where, hint=_advice(text))
     return canonical(found), found != text
 

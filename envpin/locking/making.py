@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import packaging
+
+from envpin.index.cache import Cache
 from envpin.index.client import Index
 from envpin.locking.options import applied
 from envpin.model.errors import NoSolution
 from envpin.model.finding import in_order
 from envpin.model.lock import Lock, Request
+from envpin.model.memo import verdicts
 from envpin.model.settings import Settings
 from envpin.model.spec import Spec
+from envpin.paths import code_stamp
+
+_MOST_VERDICTS = 5000
 
 
 class Earlier(NamedTuple):
@@ -38,7 +47,8 @@ def make_lock(
         index.expect(_certain_names(changed))
         from envpin.locking.plan import Planner  # while the first answers are on their way
 
-        return Planner(changed, request, folder, earlier, index, settings).lock()
+        with _saved_verdicts(index.cache):
+            return Planner(changed, request, folder, earlier, index, settings).lock()
     except NoSolution as error:
         if refresh or settings.offline or not index.listings.trusted_cache:
             error.findings = in_order([*error.findings, *spec.findings])
@@ -56,3 +66,14 @@ def _certain_names(spec: Spec) -> list[str]:
         return []
     unconditional = (need.name for need in spec.requirements if ";" not in need.text)
     return [name for name in unconditional if name not in spec.without]
+
+
+@contextmanager
+def _saved_verdicts(cache: Cache) -> Iterator[None]:
+    key = f"{packaging.__version__} {code_stamp('model', 'resolve')}"
+    saved = cache.load("verdicts", key) or {}
+    if len(saved) < _MOST_VERDICTS:  # or else they start afresh
+        verdicts.update(saved)
+    yield
+    if (known := verdicts.copy()) != saved:
+        cache.store("verdicts", key, known)

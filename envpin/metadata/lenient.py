@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from packaging.markers import Marker
-from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 MAX_LENGTH = 10_000
 
@@ -20,16 +23,32 @@ _RELEASE = re.compile(r"v?(\d{1,18}(?:\.\d{1,18})*)", re.ASCII)
 _UNQUOTED = re.compile(r"""("[^"]*"|'[^']*')|([<>=!~]=|[<>])\s*([A-Za-z0-9][\w.*-]*)""")
 _WORD = r"[A-Za-z0-9]++(?:[._-][A-Za-z0-9]++)*+"
 _CLAUSE = r"(?:[<>]=?|[=!]=) ?[0-9]++(?:\.[0-9]++)*+"
-_PLAIN = re.compile(rf"{_WORD} ?(\()?(?:{_CLAUSE}(?:, ?{_CLAUSE})*+)?(?(1)\)) ?")
+_PLAIN = re.compile(
+    rf"(?P<name>{_WORD}) ?(?P<bracket>\()?"
+    rf"(?P<specifier>(?:{_CLAUSE}(?:, ?{_CLAUSE})*+)?)(?(bracket)\)) ?"
+)
 _ONLY_EXTRA = re.compile(r""" ?extra ?== ?(?:"[\w.-]+"|'[\w.-]+')""", re.ASCII)
 
 
-def _accepts(kind: type, text: str) -> bool:
+def _accepts(kind: Callable[[str], object], text: str) -> bool:
     try:
         kind(text)
     except (ValueError, SyntaxError, RecursionError):
         return False
     return True
+
+
+def parsed_requirement(text: str) -> Requirement:
+    """The parser is slow to import, and plain requirements do without it."""
+    from packaging.requirements import Requirement
+
+    return Requirement(text)
+
+
+def plain_parts(text: str) -> tuple[str, str] | None:
+    """The name and specifier of a requirement that has no more, and only numbers for versions."""
+    match = _PLAIN.fullmatch(text)
+    return (match["name"], match["specifier"]) if match else None
 
 
 def _is_plain(text: str) -> bool:
@@ -40,7 +59,7 @@ def _is_plain(text: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _is_marker(text: str) -> bool:
-    return bool(_ONLY_EXTRA.fullmatch(text)) or _accepts(Requirement, f"a;{text}")
+    return bool(_ONLY_EXTRA.fullmatch(text)) or _accepts(parsed_requirement, f"a;{text}")
 
 
 @lru_cache(maxsize=8192)
@@ -48,7 +67,7 @@ def mend_requirement(text: str) -> str | None:
     """Valid PEP 508. Valid text comes back unchanged; None means it has no single reading."""
     if len(text) > MAX_LENGTH or _TRAP.search(text):
         return None
-    if _is_plain(text) or _accepts(Requirement, text):
+    if _is_plain(text) or _accepts(parsed_requirement, text):
         return text
     body, _, marker = _unquoted(re.split(r"(?:^|\s)#", text)[0]).partition(";")
     parts = _PARTS.fullmatch(body.strip())
@@ -61,7 +80,7 @@ def mend_requirement(text: str) -> str | None:
     if specifier is None or condition is None:
         return None
     mended = name + extras + specifier + (f"; {condition}" if condition else "")
-    return mended if _accepts(Requirement, mended) else None
+    return mended if _accepts(parsed_requirement, mended) else None
 
 
 def _unquoted(text: str) -> str:
@@ -71,6 +90,8 @@ def _unquoted(text: str) -> str:
 
 def mend_marker(text: str) -> str | None:
     """Quote the bare value of `python_version<3.8`, and join `a; b` with `and`."""
+    from packaging.markers import Marker
+
     clauses = [clause.strip() for clause in text.split(";") if clause.strip()]
     if not clauses:
         return ""

@@ -6,6 +6,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from envpin.model.markers import holds
 from envpin.model.names import normalise
 from envpin.model.target import Target
 
@@ -45,7 +46,7 @@ class Requirement(NamedTuple):
             return True
         if not extra and "extra ==" in self.marker and " or " not in self.marker:
             return False
-        return _holds(self.marker, target, extra)
+        return holds(self.marker, target, extra)
 
 
 @cache
@@ -61,17 +62,3 @@ def parse(text: str) -> Requirement:
         marker.strip(),
         url,
     )
-
-
-@cache
-def _holds(marker: str, target: Target, extra: str) -> bool:
-    from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
-
-    environment = {**target.marker_environment(), "extra": extra}
-    # Real markers use `===` on words that are no versions.
-    for text in (marker, marker.replace("===", "==")):
-        try:
-            return Marker(text).evaluate(environment)
-        except (UndefinedComparison, UndefinedEnvironmentName, ValueError):
-            continue
-    return False

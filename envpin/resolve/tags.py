@@ -6,8 +6,7 @@ import re
 from functools import cache
 from itertools import product
 
-from packaging import tags
-
+from envpin.model.memo import remembered
 from envpin.model.target import Target
 
 _LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
@@ -23,7 +22,7 @@ def wheel_rank(filename: str, target: Target) -> tuple[int, int] | None:
     return rank, -1 - int(build[0]) if build else 0
 
 
-@cache
+@remembered
 def _tag_rank(pythons: str, abis: str, platforms: str, target: Target) -> int | None:
     ranks = _ranks(target)
     offered = product(*(part.lower().split(".") for part in (pythons, abis, platforms)))
@@ -32,6 +31,8 @@ def _tag_rank(pythons: str, abis: str, platforms: str, target: Target) -> int | 
 
 @cache
 def _ranks(target: Target) -> dict[tuple[str, ...], int]:
+    from packaging import tags
+
     version, platforms = target.python_info, platform_tags(target)
     interpreter = abi = "cp{}{}".format(*version)
     if version < (3, 8):
@@ -50,7 +51,9 @@ def platform_tags(target: Target) -> list[str]:
     architecture = target.platform.partition("-")[2]
     major, minor = (*map(int, target.floor.split(".")), 0)[:2]
     if target.os == "macos":
-        return list(tags.mac_platforms((major, minor), architecture))
+        from packaging.tags import mac_platforms
+
+        return list(mac_platforms((major, minor), architecture))
     names = []
     for glibc in range(minor, 4 if architecture == "x86_64" else 16, -1):
         names.append(f"manylinux_2_{glibc}")

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
+from envpin.model.markers import holds
 from envpin.model.names import name_of, normalise
 from envpin.model.rule import Effect, Subject
 from envpin.model.spec import System
@@ -48,18 +49,11 @@ def allows(specifier: str, version: str) -> bool:
     return not specifier or _parsed(specifier).contains(version, prereleases=True)
 
 
-@cache
-def _holds(marker: str, target: Target) -> bool:
-    from packaging.markers import Marker
-
-    return Marker(marker).evaluate(target.marker_environment())
-
-
 def _fits(table: Table, target: Target) -> bool:
     return (
         table.get("gpu", target.gpu) == target.gpu
         and ("platforms" not in table or target.platform in listed(table, "platforms"))
-        and ("marker" not in table or _holds(table["marker"], target))
+        and ("marker" not in table or holds(table["marker"], target))
     )
 
 

@@ -46,12 +46,12 @@ def test_no_two_threads_can_deadlock_on_an_import():
     ("out", "unwanted"),
     [
         ("first", {"envpin.locking.job", "packaging"}),
-        ("second", {"socket", "ssl", "msgspec", "zipfile"}),
+        ("second", {"socket", "ssl", "msgspec", "zipfile", "packaging.markers", "packaging.tags"}),
     ],
     ids=["unchanged", "warm"],
 )
 def test_a_repeated_lock_loads_only_what_it_needs(index, out, unwanted):
-    index.wheel("a", "1")
+    index.wheel("a", "1", ["b; os_name == 'nt'"])
     Path("requirements.in").write_text("a")
 
     def lock(out):

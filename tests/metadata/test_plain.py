@@ -1,7 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
+from envpin.inputs.lines import canonical
 from envpin.metadata.lenient import _is_plain
 
 PIECES = [*"ab1.-_ (),;'\"[]*@\n", ">=", "<", "==", "!=", "~=", "1.0", "extra", "'x'", "é"]
@@ -14,6 +16,9 @@ def test_the_usual_requirements_are_plain():
 
 @settings(max_examples=1000)
 @given(st.sampled_from(SAMPLES), st.integers(0, 30), st.integers(0, 2), st.sampled_from(PIECES))
-def test_whatever_is_plain_packaging_accepts(sample, at, removed, piece):
+def test_whatever_is_plain_packaging_accepts_and_spells_alike(sample, at, removed, piece):
     text = sample[:at] + piece + sample[at + removed :]
-    assert not _is_plain(text) or Requirement(text).name
+    if _is_plain(text):
+        parsed = Requirement(text)
+        parsed.name = canonicalize_name(parsed.name)
+        assert canonical(text) == str(parsed)
