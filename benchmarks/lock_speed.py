@@ -35,6 +35,7 @@ WORKLOADS = {
 }
 BIN = Path(sys.executable).parent
 TIMED_OUT = 124
+PIP_COMPILE = "pip-compile cold"
 
 
 class Run(NamedTuple):
@@ -132,12 +133,15 @@ def compare(args):
             for _ in range(args.runs):
                 for label, run in one_round(folder, day, url, index, args):
                     runs[label].append(run)
-            if args.pip_compile:
-                runs["pip-compile cold"].append(pip_compile(folder, day, url, index, args))
+                if args.pip_compile and sum(r.seconds for r in runs[PIP_COMPILE]) < args.limit:
+                    runs[PIP_COMPILE].append(pip_compile(folder, day, url, index, args))
         medians = {label: median(each) for label, each in runs.items()}
         for label, run in medians.items():
             base = medians["uv cold" if "cold" in label else "uv warm"]
             row(f"{name} | {label}", run, run.seconds / base.seconds)
+        if args.pip_compile:
+            times = medians[PIP_COMPILE].seconds / medians["envpin cold"].seconds
+            print(f"| {name} | pip-compile, in times envpin's | | {times:.2f} | | | |")
         ratios.append(medians["envpin cold"].seconds / medians["uv cold"].seconds)
     print(f"\nCold, geometric mean: {statistics.geometric_mean(ratios):.2f} times uv's")
 
@@ -182,6 +186,6 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--python", default="python3.10", help="the interpreter for uv's builds")
     parser.add_argument("--pip-compile", help="the command; without it, pip-compile is not run")
-    parser.add_argument("--limit", type=int, default=130, help="seconds allowed to pip-compile")
+    parser.add_argument("--limit", type=int, default=130, help="seconds for pip-compile's runs")
     arguments = parser.parse_args()
     (scaling if arguments.scaling else compare)(arguments)

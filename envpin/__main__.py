@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 
 
 def run() -> None:
@@ -13,19 +14,17 @@ def run() -> None:
     try:
         main()
     except SystemExit as ending:
-        if not isinstance(ending.code, int):
-            raise
-        _leave(ending.code)
+        if ending.code == 0:
+            _leave()
+        raise
 
 
-def _leave(status: int) -> None:
-    """Commands clean up before they return, so Python need not take every object apart."""
-    try:
+def _leave() -> None:
+    """A command that succeeded has cleaned up, so Python need not take every object apart."""
+    with suppress(OSError):  # then Python reports what could not be written
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.flush()
-    except OSError:
-        sys.exit(status)  # Python reports what could not be written
-    os._exit(status)
+        os._exit(0)
 
 
 if __name__ == "__main__":

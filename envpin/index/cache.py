@@ -38,8 +38,11 @@ class Cache:
     def has(self, kind: str, key: str) -> bool:
         return os.path.exists(self._path(kind, key))
 
-    def store(self, kind: str, key: str, value: Any, bulk: bytes = b"") -> bool:
-        """Whether the entry was saved. `bulk` is for bytes that are seldom all read again."""
+    def store(self, kind: str, key: str, value: Any, bulk: bytes = b"") -> None:
+        """`bulk` is for bytes that are seldom all read again."""
+        self._write(kind, key, value, bulk)
+
+    def _write(self, kind: str, key: str, value: Any, bulk: bytes) -> bool:
         packed = marshal.dumps(value, _MARSHAL_VERSION)
         head = len(packed).to_bytes(4) + packed
         try:

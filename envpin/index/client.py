@@ -118,7 +118,7 @@ class Index:
         if entry is None and (raw := self._metadata_file(file) or (alone and self._skim(file))):
             entry = self._keep("metadata", file, _metadata_entry(raw))
         stamp, fields, raw = entry or self._archive_entry("metadata", name, file)
-        if stamp != _reader_stamp():  # read by another release of envpin
+        if stamp != _reader_stamp():  # unread, or read by another release of envpin
             stamp, fields, raw = self._keep("metadata", file, _metadata_entry(raw))
         return Metadata(*fields)
 
@@ -170,8 +170,10 @@ class Index:
 
             facts, size = self._with_wheel(file, lambda wheel: read_wheel(wheel, file.name))
             self._keep("contents", file, (facts.files, facts.entry_points, size))
-            if file.metadata_sha256 is None or self.cache.load("metadata", _key(file)) is None:
+            if file.metadata_sha256 is None:
                 self._keep("metadata", file, _metadata_entry(facts.metadata))
+            elif not self.cache.load("metadata", _key(file)):  # in case the PEP 658 file is bad
+                self._keep("metadata", file, ("unread", (), facts.metadata))
             return
         from envpin.index.archive import ArchiveTree
         from envpin.metadata.tree import read_source_tree, source_contents

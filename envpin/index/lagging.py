@@ -29,13 +29,12 @@ class LaggingCache(Cache):
     def has(self, kind: str, key: str) -> bool:
         return (kind, key) in self._unsaved or super().has(kind, key)
 
-    def store(self, kind: str, key: str, value: Any, bulk: bytes = b"") -> bool:
+    def store(self, kind: str, key: str, value: Any, bulk: bytes = b"") -> None:
         self._unsaved[kind, key] = (value, bulk)
         if self._is_closed:
             self._save(kind, key)
         else:
             self._queue.put((kind, key))
-        return True
 
     def close(self) -> None:
         """Wait until all is saved. Later entries are saved at once."""
@@ -49,5 +48,5 @@ class LaggingCache(Cache):
 
     def _save(self, kind: str, key: str) -> None:
         entry = self._unsaved.get((kind, key))
-        if entry and super().store(kind, key, *entry) and self._unsaved.get((kind, key)) is entry:
+        if entry and self._write(kind, key, *entry) and self._unsaved.get((kind, key)) is entry:
             self._unsaved.pop((kind, key), None)

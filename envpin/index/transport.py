@@ -47,11 +47,8 @@ class Transport:
                 location = response.headers.get("location")
                 if not (location and response.status in _REDIRECTING):
                     chunks = _watched(response.chunks, timeout)
-                    # Some servers call a .tar.gz encoded, though its hash is of the packed bytes.
-                    is_asked = "Accept-Encoding" in headers
-                    if is_asked and "gzip" in response.headers.get("content-encoding", "").lower():
-                        chunks = _inflated(chunks)
-                    yield Response(url, response.status, response.headers, chunks)
+                    chunks = _inflated(chunks) if _is_encoded(response) else chunks
+                    yield response._replace(chunks=chunks)
                     return
             url = without_credentials(urljoin(url, location))
         raise SurroundingsError(f"{url} redirects more than {_REDIRECTS} times")
@@ -97,10 +94,14 @@ def _context_for(scheme: str) -> SSLContext | None:
 
 
 def _may_have_proxies() -> bool:
-    """Only on Linux is it plain without asking requests: other systems have their own settings."""
     names = {name.lower() for name, value in os.environ.items() if value}
-    is_named = names & {"http_proxy", "https_proxy", "all_proxy"} or pip_setting("proxy")
-    return bool(is_named) or sys.platform != "linux"
+    if names & {"http_proxy", "https_proxy", "all_proxy"} or pip_setting("proxy"):
+        return True
+    if sys.platform == "linux":
+        return False
+    from urllib.request import getproxies  # it knows the system's own settings
+
+    return bool(getproxies())
 
 
 def _path_and_query(url: str) -> str:
@@ -116,6 +117,12 @@ def _watched(chunks: Iterator[bytes], timeout: float) -> Iterator[bytes]:
         if received < (time.monotonic() - started - timeout) * _SLOWEST_BYTES_PER_SECOND:
             raise Transient("the transfer slowed to a trickle", stalled=True)
         yield chunk
+
+
+def _is_encoded(response: Response) -> bool:
+    """Some servers say so of a .tar.gz, though its hash is of the packed bytes."""
+    says_so = "gzip" in response.headers.get("content-encoding", "").lower()
+    return says_so and not urlsplit(response.url).path.endswith((".gz", ".tgz"))
 
 
 def _inflated(chunks: Iterator[bytes]) -> Iterator[bytes]:

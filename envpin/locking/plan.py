@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 # A cold lock imports these while it waits for the network.
 _NEEDED_LATER = (
-    *("envpin.index.grouping", "envpin.index.ranges", "envpin.index.wheels"),
+    *("envpin.index.grouping", "packaging.markers", "envpin.index.ranges", "envpin.index.wheels"),
     *("envpin.metadata.core", "envpin.emit.folder", "tomli_w"),
 )
 

@@ -49,6 +49,7 @@ class Lookahead:
         project = catalogue.project(name)
         allowed = catalogue.mask(requirement) & catalogue.user_mask(name)
         position = self._guessed.get((name, era))
+        is_new = position is None
         if position is None or not allowed >> position & 1:
             allowed &= catalogue.opened_by([requirement], name)
             by = eras.to_choose(name) if name in eras.pinned else era
@@ -59,7 +60,11 @@ class Lookahead:
         offer = project.offer(position)
         if not offer.files or (offer.is_sdist and offer.files[0].size > _GUESSED_SDIST_BYTES):
             return None
-        catalogue.source.metadata(name, offer.files[0])
+        file = offer.files[0]
+        # Beside a PEP 658 file the file list is a request of its own, which need not wait.
+        if is_new and file.metadata_sha256 is not None and not catalogue.problem.for_build:
+            catalogue.source.soon(partial(catalogue.source.contents, name, file))
+        catalogue.source.metadata(name, file)
         return position
 
     def _follow(self, requirement: Requirement, era: str, eras: Eras) -> None:

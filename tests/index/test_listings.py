@@ -95,8 +95,8 @@ def test_a_cached_listing_is_the_same_or_a_miss(tmp_path, count):
 
 
 def test_an_entry_is_there_before_it_is_saved_and_saved_by_the_close(tmp_path, monkeypatch):
-    may_save, store = threading.Event(), Cache.store
-    monkeypatch.setattr(Cache, "store", lambda *given: may_save.wait() and store(*given))
+    may_save, store = threading.Event(), Cache._write
+    monkeypatch.setattr(Cache, "_write", lambda *given: may_save.wait() and store(*given))
     cache = LaggingCache(tmp_path)
     cache.store("things", "early", 1)
     assert cache.load("things", "early") == 1 and not Cache(tmp_path).has("things", "early")

@@ -97,9 +97,10 @@ def test_a_broken_answer_is_never_taken_for_a_body(server, raw, cause):
         fetch(server.url, GZIP)
 
 
-def test_a_download_keeps_an_encoding_that_was_not_asked_for(server):
+def test_only_a_gzip_file_keeps_its_encoding(server):
     answer(server, encoded(PACKED))
-    assert fetch(server.url) == PACKED
+    assert fetch(f"{server.root}/a-1.tar.gz") == PACKED
+    assert fetch(f"{server.root}/a-1.zip") == b"hello"
 
 
 def test_a_connection_is_used_again(server):
