@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import httptools
 
 from envpin.index.response import CUT_SHORT, Response, Transient, failure
+from envpin.index.tasks import Once
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -33,6 +34,7 @@ class DirectPool:
         name = f"[{host}]" if ":" in host else self._host
         self._host_header = name if port == (443 if context else 80) else f"{name}:{port}"
         self._idle: list[socket.socket] = []
+        self._addresses: Once[None, list[str]] = Once()
         weakref.finalize(self, _close_all, self._idle).atexit = False
 
     @contextmanager
@@ -61,11 +63,27 @@ class DirectPool:
         return _Exchange(self._connect(timeout), request, timeout)
 
     def _connect(self, timeout: float) -> socket.socket:
-        connection = socket.create_connection((self._host, self._port), timeout)
+        connection = self._dial(timeout)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if self._context is None:
             return connection
         return self._context.wrap_socket(connection, server_hostname=self._host.rstrip("."))
+
+    def _dial(self, timeout: float) -> socket.socket:
+        """The name is looked up once: a resolver that drops one of many queries costs seconds."""
+        try:
+            *first, last = self._addresses.get(None, self._look_up)
+            for address in first:
+                with suppress(OSError):
+                    return socket.create_connection((address, self._port), timeout)
+            return socket.create_connection((last, self._port), timeout)
+        except OSError:
+            self._addresses = Once()
+            raise
+
+    def _look_up(self) -> list[str]:
+        found = socket.getaddrinfo(self._host, self._port, type=socket.SOCK_STREAM)
+        return [str(address[0]) for *_, address in found]
 
 
 class _Exchange:

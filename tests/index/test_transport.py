@@ -118,6 +118,23 @@ def test_a_connection_closed_while_idle_costs_no_attempt(index, monkeypatch):
     assert [fetch(index.url, http=http) for _ in range(3)] == [b"hello"] * 3
 
 
+def test_a_name_is_looked_up_until_it_leads_somewhere_and_no_more(index, monkeypatch):
+    # Nothing listens on the server's port at ::1.
+    answers = [socket.gaierror("try again"), ["::1"], ["::1", "127.0.0.1"]]
+    real = socket.getaddrinfo
+
+    def look_up(host, *rest, **more):
+        found = answers.pop(0) if host == "index.invalid" else [host]
+        if isinstance(found, Exception):
+            raise found
+        return [each for address in found for each in real(address, *rest, **more)]
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    answer(index, b"HTTP/1.0 200 OK\r\n\r\nhello")
+    url, http = index.url.replace("127.0.0.1", "index.invalid"), Http(Settings())
+    assert [fetch(url, http=http) for _ in range(3)] == [b"hello"] * 3 and not answers
+
+
 def test_an_address_cannot_add_a_header(server):
     answer(server, OK + b"\r\n")
     fetch(f"{server.root}/a b/é%2B?q=1 HTTP/1.1\r\nEvil: yes#fragment")
