@@ -17,12 +17,12 @@ from urllib.parse import urljoin
 import requests
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from envpin.index.default import default_index_url
-from envpin.index.http import Http
+from envpin.base.pip_config import default_index_url
+from envpin.distributions.wheels import read_wheel
 from envpin.index.listing import RemoteFile
 from envpin.index.ranges import RangedFile
-from envpin.index.wheels import read_wheel
 from envpin.model.settings import Settings
+from envpin.net.client import Http
 from tests.support.index import LoopbackIndex
 
 JSON = "application/vnd.pypi.simple.v1+json"

@@ -23,7 +23,7 @@ from typing import NamedTuple
 
 from lock_replay import LoopbackIndex, Replay
 
-from envpin.index.default import default_index_url
+from envpin.base.pip_config import default_index_url
 from envpin.model.settings import Settings
 
 LARGE = "apache-airflow[amazon,google,microsoft-azure,celery,cncf-kubernetes]==2.8.3"

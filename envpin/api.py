@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 
+from envpin.commands.lock.report import Relocking
 from envpin.model.errors import EnvpinError
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings
@@ -47,7 +48,7 @@ def lock(
     cache_dir: _Path | None = None,
 ) -> Result:
     """As `envpin lock`; `add` is its `--with`."""
-    from envpin.locking.run import lock_source
+    from envpin.commands.lock.run import lock_source
 
     lists = {"platforms": tuple(platforms), "add": tuple(add), "without": tuple(without)}
     options = {"python": python, "as_of": as_of, **lists}
@@ -56,7 +57,7 @@ def lock(
         {key: value for key, value in options.items() if value},
         _settings(index_url, offline, cache_dir),
         out=None if out is None else Path(out),
-        upgrade=upgrade,
+        how=Relocking(upgrade),
         strict=strict,
     )
     return Result(Path(report.folder), report.python, report.packages, report.findings)
@@ -70,7 +71,7 @@ def check(
     cache_dir: _Path | None = None,
 ) -> Result:
     """As `envpin check`. A stale lock gives a result that is not `ok`."""
-    from envpin.locking.check import check_lock
+    from envpin.commands.check.run import check_lock
 
     report = check_lock(fspath(lock), _settings(index_url, offline, cache_dir))
     return Result(Path(report.folder), report.python, report.packages, report.findings)
@@ -85,8 +86,8 @@ def sync(
     cache_dir: _Path | None = None,
 ) -> Path:
     """As `envpin sync`. Returns the environment's interpreter."""
-    from envpin.envs.sync import sync as sync_lock
-    from envpin.locking.locate import open_lock
+    from envpin.commands.locate import open_lock
+    from envpin.environments.sync import sync as sync_lock
 
     settings = _settings(index_url, offline, cache_dir)
     return sync_lock(open_lock(fspath(lock), settings), Path(venv), settings).python
@@ -101,8 +102,8 @@ def verify(
     cache_dir: _Path | None = None,
 ) -> Result:
     """As `envpin verify`, in a virtual environment. A failing test raises."""
-    from envpin.envs.verify import verify as verify_lock
-    from envpin.locking.locate import open_lock
+    from envpin.commands.locate import open_lock
+    from envpin.environments.verify import verify as verify_lock
 
     settings = _settings(index_url, offline, cache_dir)
     stored = open_lock(fspath(lock), settings)

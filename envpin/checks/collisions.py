@@ -4,31 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from envpin.checks.overlaps import Distribution, Overlap, Read, find_overlaps
-from envpin.checks.paths import importable_modules
+from envpin.checks.overlaps import Distribution, Overlap
+from envpin.distributions.modules import importable_modules
 from envpin.model.finding import Finding
 from envpin.model.names import is_nightly
 from envpin.model.spec import AcceptedOverlap
-from envpin.model.target import Target
-
-__all__ = ["Distribution", "counted", "describe", "find_collisions", "keep_and_drop"]
+from envpin.model.words import counted
 
 _EXAMPLES = 3
 
 
-def find_collisions(
+def collision_findings(
     distributions: Iterable[Distribution],
-    target: Target,
+    overlaps: Iterable[Overlap],
     accepted: Sequence[AcceptedOverlap],
-    read: Read,
 ) -> list[Finding]:
-    """`read(name, key)` gives one small file, or None; it is asked only about possible stubs."""
     by_name = {each.name: each for each in distributions}
     reasons = {tuple(sorted(overlap.packages)): overlap.reason for overlap in accepted}
-    return [
-        _finding(overlap, by_name, reasons.get(overlap.names))
-        for overlap in find_overlaps(by_name.values(), target, read)
-    ]
+    return [_finding(overlap, by_name, reasons.get(overlap.names)) for overlap in overlaps]
 
 
 def _finding(
@@ -53,33 +46,35 @@ def describe(overlap: Overlap) -> str:
     """What the pair has in conflict, with examples."""
     pair = f"{overlap.first} and {overlap.second}"
     if not overlap.harmful:
-        return f"{pair} both ship {counted(overlap.strays, 'stray file')}, which does no harm."
+        return (
+            f"{pair} both ship {with_examples(overlap.strays, 'stray file')}, which does no harm."
+        )
     faults = []
     if overlap.files:
-        faults.append(f"overwrite each other in {counted(overlap.files, 'file')}")
+        faults.append(f"overwrite each other in {with_examples(overlap.files, 'file')}")
     if overlap.scripts:
-        faults.append(f"give different targets to {counted(overlap.scripts, 'script')}")
+        faults.append(f"give different targets to {with_examples(overlap.scripts, 'script')}")
     if overlap.plugins:
-        faults.append(f"both declare {counted(overlap.plugins, 'plugin')}")
+        faults.append(f"both declare {with_examples(overlap.plugins, 'plugin')}")
     if overlap.shadows:
         modules = [shadow.module for shadow in overlap.shadows]
         first = overlap.shadows[0]
         faults.append(
-            f"both provide {counted(modules, 'module')}: on import, {first.winning_path} "
+            f"both provide {with_examples(modules, 'module')}: on import, {first.winning_path} "
             f"of {first.winner} hides {first.hidden_path}"
         )
     return f"{pair} {', and '.join(faults)}."
 
 
-def counted(items: Sequence[str], noun: str) -> str:
+def with_examples(items: Sequence[str], noun: str) -> str:
     """As in `4 files (a, b, c, ...)`. The shallowest paths are the most telling."""
     examples = sorted(items, key=lambda item: (item.count("/"), item))[:_EXAMPLES]
     more = ", ..." if len(items) > _EXAMPLES else ""
-    return f"{len(items):,} {noun}{'s' * (len(items) != 1)} ({', '.join(examples)}{more})"
+    return f"{counted(len(items), noun)} ({', '.join(examples)}{more})"
 
 
 def _origin(each: Distribution) -> str:
-    origins = ["asked for"] * each.asked
+    origins = ["asked for"] if each.asked else []
     if each.via:
         origins.append(f"required by {', '.join(sorted(each.via))}")
     return f"{each.name} is {' and '.join(origins) or 'required by nothing'}"

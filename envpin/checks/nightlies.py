@@ -6,6 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date
 
+from envpin.knowledge.frameworks import (
+    STABLE_NAMES,
+)
 from envpin.model.finding import Finding
 from envpin.model.lock import Package, Resolution
 from envpin.model.names import is_nightly, name_of
@@ -14,23 +17,6 @@ StableVersions = Callable[[str], Sequence[tuple[str, "date | None"]]]
 
 _DATE_STAMP = re.compile(r"(dev|a)20\d{6}")
 _RELEASE = re.compile(r"\d+(\.\d+)*")
-# Nightlies whose stable project is not simply the name without `nightly`.
-_STABLE_NAMES = {
-    "tb": "tensorboard",
-    "tf": "tensorflow",
-    "tf-2-0-preview": "tensorflow",
-    "tf-cpu": "tensorflow-cpu",
-    "tf-estimator": "tensorflow-estimator",
-    "tf-gpu": "tensorflow-gpu",
-    "tf-gpu-2-0-preview": "tensorflow-gpu",
-    "tf-hub": "tensorflow-hub",
-    "tf-intel": "tensorflow-intel",
-    "tf-macos": "tensorflow-macos",
-    "tf-models": "tf-models-official",
-    "tfa": "tensorflow-addons",
-    "tfds": "tensorflow-datasets",
-    "tfp": "tensorflow-probability",
-}
 
 
 def stable_name(name: str) -> str:
@@ -38,7 +24,7 @@ def stable_name(name: str) -> str:
     if not is_nightly(name):
         return name
     stem = "-".join(word for word in name.split("-") if word != "nightly")
-    return _STABLE_NAMES.get(stem, stem or name)
+    return STABLE_NAMES.get(stem, stem or name)
 
 
 def find_nightlies(resolution: Resolution, stable_versions: StableVersions) -> list[Finding]:
@@ -62,7 +48,7 @@ def _finding(nightly: Package, resolution: Resolution, stable_versions: StableVe
     else:
         via = ", ".join(nightly.via)
         message += ". You asked for it." if nightly.asked else f". It came in through {via}."
-        without = f"--without {nightly.name} " * (stable != nightly.name)
+        without = f"--without {nightly.name} " if stable != nightly.name else ""
         if stable != nightly.name and resolution.package(stable):
             hint = f"{stable} is locked too: lock again with {without.strip()}"
         elif nearest:

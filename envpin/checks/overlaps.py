@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from envpin.checks.entry_points import SCRIPT_GROUPS, may_repeat, parse_entry_points
-from envpin.checks.paths import SCRIPTS, installed_path, is_stray, module_of
 from envpin.checks.stubs import is_fallback, is_launcher, is_namespace_stub
+from envpin.distributions.entry_points import SCRIPT_GROUPS, may_repeat, parse_entry_points
+from envpin.distributions.modules import SCRIPTS, installed_path, is_stray, module_of
 from envpin.model.release import Contents
 from envpin.model.target import Target
 
@@ -62,8 +62,12 @@ class Overlap:
         return bool(self.files or self.scripts or self.plugins)
 
     @property
+    def shares_paths(self) -> bool:
+        return self.clobbers or not self.shadows
+
+    @property
     def code(self) -> str:
-        return "shadow" if self.shadows and not self.clobbers else "clobber"
+        return "clobber" if self.shares_paths else "shadow"
 
     @property
     def harmful(self) -> bool:
@@ -77,7 +81,10 @@ _Tree = dict[str, str]
 def find_overlaps(
     distributions: Iterable[Distribution], target: Target, read: Read
 ) -> list[Overlap]:
-    """One for each pair in conflict, sorted, whatever the order of `distributions`."""
+    """One for each pair in conflict, sorted, whatever the order of `distributions`.
+
+    `read(name, key)` gives one small file, or None; it is asked only about possible stubs.
+    """
     by_name = {each.name: each for each in sorted(distributions, key=lambda each: each.name)}
     fold: Callable[[str], str] = str if target.os == "linux" else str.lower
     overlaps: dict[tuple[str, str], Overlap] = {}

@@ -9,7 +9,8 @@ from importlib import import_module
 import click
 
 from envpin import __version__
-from envpin.model.errors import EnvpinError, SurroundingsError
+from envpin.cli.console import Console
+from envpin.model.errors import EnvpinError, SurroundingsError, did_you_mean
 
 COMMANDS = (
     *("lock", "profiles", "check", "why"),
@@ -25,8 +26,6 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            from envpin.model.errors import did_you_mean
-
             ctx.fail(f"No such command '{cmd_name}'. {did_you_mean(cmd_name, COMMANDS)}".strip())
         command: click.Command = import_module(f"envpin.cli.{cmd_name}").command
         return command
@@ -58,7 +57,6 @@ def _described(error: Exception) -> EnvpinError:
 
 
 def _fail(ctx: click.Context, error: EnvpinError, status: int) -> None:
-    from envpin.cli.console import Console
 
     console: Console = ctx.meta.get("console") or Console()
     console.failure(error)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import click
 
+from envpin.base.paths import cache_folder
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.index import pruning
+from envpin.commands import cache
 from envpin.model.settings import Settings
-from envpin.paths import cache_folder
 
 
 @click.group("cache")
@@ -21,7 +21,7 @@ def command() -> None:
 def show(settings: Settings, console: Console) -> None:
     """Print the cache's folder, and say how large it is."""
     root = cache_folder(settings.cache_dir)
-    size = pruning.size_of(root)
+    size = cache.size_of(root)
     if console.as_json:
         console.json({"folder": str(root), "bytes": size})
     else:
@@ -38,9 +38,9 @@ def show(settings: Settings, console: Console) -> None:
 def prune(days: float, everything: bool, settings: Settings, console: Console) -> None:
     """Remove what has not been used lately."""
     root = cache_folder(settings.cache_dir)
-    before = pruning.size_of(root)
-    pruning.prune(root, None if everything else days)
-    after = pruning.size_of(root)
+    before = cache.size_of(root)
+    cache.prune(root, None if everything else days)
+    after = cache.size_of(root)
     console.say(f"Freed {(before - after) / 1e6:,.1f} MB; {after / 1e6:,.1f} MB remain")
     if console.as_json:
         console.json({"folder": str(root), "bytes": after, "freed": before - after})

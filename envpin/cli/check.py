@@ -8,7 +8,7 @@ import click
 
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.locking.check import check_lock
+from envpin.commands.check.run import check_lock
 from envpin.model.settings import Settings
 
 

@@ -5,15 +5,12 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from envpin.cli.console import Console
 from envpin.model.settings import Settings
-
-if TYPE_CHECKING:
-    from envpin.lockfile.store import StoredLock
 
 _OPTIONS = (
     click.option("--index-url", metavar="URL", help="The package index. Default: pip's."),
@@ -53,10 +50,3 @@ def with_settings(function: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated
-
-
-def open_lock(argument: str, settings: Settings) -> StoredLock:
-    """Read LOCK: a lock's folder, its envpin.lock, or a profile name (locked first if need be)."""
-    from envpin.locking.locate import open_lock as locate
-
-    return locate(argument, settings)

@@ -5,17 +5,20 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import click
 
+from envpin.base.text import decode
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.commands.doctor.environment import examine_environment
+from envpin.commands.doctor.report import Report
+from envpin.commands.doctor.text import examine_text
+from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
-
-if TYPE_CHECKING:
-    from envpin.doctor.report import Report
+from envpin.model.words import counted
 
 MAX_TEXT_BYTES = 10_000_000
 
@@ -39,16 +42,11 @@ def command(
     TARGET is the folder of a venv or a conda environment, or a text file (- for stdin).
     The default is the active environment, else ./.venv. Nothing is changed.
     """
-    from envpin.rules import load_rules
 
     rules = load_rules(rule_files)
     if folder := _environment_folder(target):
-        from envpin.doctor.environment import examine_environment
-
         report = examine_environment(folder, rules)
     else:
-        from envpin.doctor.text import examine_text
-
         report = examine_text(_read_text(target or "-"), rules)
     if console.as_json:
         console.json(report.as_json())
@@ -92,10 +90,7 @@ def _decoded(stream: BinaryIO, name: str) -> str:
     if len(raw) > MAX_TEXT_BYTES:
         message = f"the text is longer than {MAX_TEXT_BYTES:,} bytes"
         raise InputError(message, where=name, hint="give only the end of the log")
-    if raw[:2] in (b"\xff\xfe", b"\xfe\xff"):  # PowerShell's `>`
-        text = raw.decode("utf-16", "replace")
-    else:
-        text = raw.replace(b"\0", b"").decode("utf-8-sig", "replace")
+    text = decode(raw)
     if not text.strip():
         raise InputError("there is no text to diagnose", where=name)
     return text
@@ -113,5 +108,4 @@ def _show(report: Report, console: Console) -> None:
         for line in report.commands:
             console.data(f"  {line}")
     if report.packages and not report.faulty:
-        count = len(report.packages)
-        console.data(f"No fault found in {count} package{'s' * (count != 1)}.")
+        console.data(f"No fault found in {counted(len(report.packages), 'package')}.")

@@ -7,8 +7,11 @@ from pathlib import Path
 
 import click
 
-from envpin.cli.common import open_lock, with_settings
+from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.commands.locate import open_lock
+from envpin.environments.download import download
+from envpin.environments.host import narrowed
 from envpin.model.settings import Settings
 
 
@@ -24,12 +27,10 @@ def command(
 
     `envpin sync --from DIR` then installs them with no network.
     """
-    from envpin.envs.download import download
-    from envpin.envs.host import narrowed
 
     stored = open_lock(lock, settings)
-    resolutions = narrowed(stored.lock, platform).resolutions
-    saved = download(stored, resolutions, folder, settings)
+    chosen = narrowed(stored.lock, platform)
+    saved = download(stored, chosen.resolutions, folder, settings)
     megabytes = sum(path.stat().st_size for path in saved if path.is_file()) / 1e6
     install = shlex.join(["envpin", "sync", lock, "--venv", ".venv", "--from", str(folder)])
     console.say(f"{folder} holds the lock's files ({megabytes:,.1f} MB). To install: {install}")
@@ -37,7 +38,7 @@ def command(
         console.json(
             {
                 "python": stored.lock.python,
-                "packages": resolutions[0].versions,
+                "packages": chosen.resolution().versions,
                 "findings": [],
                 "files": [path.relative_to(folder).as_posix() for path in saved],
             }

@@ -7,13 +7,15 @@ from pathlib import Path
 
 import click
 
-from envpin.cli.common import open_lock, with_settings
+from envpin.base.paths import write_whole
+from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.exporting.formats import FORMATS, export
-from envpin.lockfile.store import LOCK_NAME, StoredLock
+from envpin.commands.export.formats import FORMATS, export
+from envpin.commands.locate import open_lock
+from envpin.lockfile.store import LOCK_NAME
 from envpin.model.errors import InputError
+from envpin.model.lock import StoredLock
 from envpin.model.settings import Settings
-from envpin.paths import write_whole
 
 
 @click.command("export")
@@ -42,7 +44,7 @@ def command(
         console.json(
             {
                 "python": exported.lock.python,
-                "packages": exported.lock.resolutions[0].versions,
+                "packages": exported.lock.resolution().versions,
                 "findings": [finding.as_json() for finding in exported.findings],
                 "text": exported.text,
             }

@@ -10,9 +10,10 @@ import click
 
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.locking.report import Change, LockReport
-from envpin.locking.run import lock_source
+from envpin.commands.lock.report import LockReport, Move, Relocking
+from envpin.commands.lock.run import lock_source
 from envpin.model.settings import Settings
+from envpin.model.words import counted
 
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -70,10 +71,7 @@ def command(
         {key: value for key, value in options.items() if value not in (None, ())},
         settings,
         out=out,
-        upgrade=upgrade,
-        upgrade_packages=upgrade_packages,
-        reset=reset,
-        refresh=refresh,
+        how=Relocking(upgrade, upgrade_packages, reset, refresh),
         strict=strict,
     )
     show(report, console)
@@ -83,7 +81,7 @@ def command(
 
 def show(report: LockReport, console: Console) -> None:
     console.findings(report.findings)
-    count = f"{len(report.packages)} package{'s' * (len(report.packages) != 1)}"
+    count = counted(len(report.packages), "package")
     if report.changed:
         console.say(f"Locked {count} into {report.folder}")
     else:
@@ -105,7 +103,7 @@ def as_json(report: LockReport) -> dict[str, object]:
     }
 
 
-def _in_words(change: Change) -> str:
+def _in_words(change: Move) -> str:
     where = f" on {', '.join(change.platforms)}" if change.platforms else ""
     if change.old and change.new:
         return f"moved {change.name} {change.old} -> {change.new}{where}"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import click
 
 from envpin.cli.console import Console
-from envpin.inputs.profile import builtin_names, read_builtin
 from envpin.model.errors import InputError, did_you_mean
 from envpin.model.spec import Spec
+from envpin.sources.profile import builtin_names, read_builtin
 
 
 @click.command("profiles")

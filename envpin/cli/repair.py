@@ -9,8 +9,14 @@ from pathlib import Path
 
 import click
 
-from envpin.cli.common import open_lock, with_settings
+from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.cli.lock import as_json, show
+from envpin.commands.locate import open_lock
+from envpin.commands.search import report
+from envpin.commands.search.repair import repair
+from envpin.commands.search.trials import Bounds
+from envpin.environments.host import host_resolution
 from envpin.model.settings import Settings
 
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
@@ -45,11 +51,6 @@ def command(
 
     The lock gets the fewest constraints that make the test pass, and they are printed as rules.
     """
-    from envpin.cli.lock import as_json, show
-    from envpin.envs.host import host_resolution
-    from envpin.repair import report
-    from envpin.repair.job import repair
-    from envpin.repair.lab import Bounds
 
     stored = open_lock(lock, settings)
     with _stopping_cleanly():

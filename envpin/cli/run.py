@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import shutil
 import signal
+import subprocess
 import sys
 
 import click
 
-from envpin.cli.common import open_lock, with_settings
+from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.envs.cached import cached_environment
-from envpin.envs.host import host_resolution
+from envpin.commands.locate import open_lock
+from envpin.environments.cached import cached_environment
+from envpin.environments.host import host_resolution
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
 
@@ -43,8 +45,6 @@ def command(lock: str, words: tuple[str, ...], settings: Settings, console: Cons
         )
     console.pause()
     if sys.platform == "win32":  # exec there returns to the shell before the command ends
-        import subprocess
-
         signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.call([program, *words[1:]], env=variables))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):

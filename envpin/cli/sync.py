@@ -6,8 +6,11 @@ from pathlib import Path
 
 import click
 
-from envpin.cli.common import open_lock, with_settings
+from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.commands.locate import open_lock
+from envpin.environments.host import system_findings
+from envpin.environments.sync import sync
 from envpin.model.settings import Settings
 
 
@@ -35,8 +38,6 @@ def command(
 
     The Python is one found on this machine, or else one fetched from conda-forge.
     """
-    from envpin.envs.host import system_findings
-    from envpin.envs.sync import sync
 
     stored = open_lock(lock, settings)
     synced = sync(stored, venv, settings, source_folder=source_folder)

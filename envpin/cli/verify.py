@@ -6,8 +6,10 @@ from pathlib import Path
 
 import click
 
-from envpin.cli.common import open_lock, with_settings
+from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.commands.locate import open_lock
+from envpin.environments.verify import verify
 from envpin.model.settings import Settings
 
 
@@ -29,7 +31,6 @@ from envpin.model.settings import Settings
 @with_settings
 def command(lock: str, via: str, smoke: Path | None, settings: Settings, console: Console) -> None:
     """Build a throwaway environment and run the smoke test."""
-    from envpin.envs.verify import verify
 
     stored = open_lock(lock, settings)
     verified = verify(stored, settings, via=via, smoke=smoke)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import click
 
-from envpin.cli.common import open_lock, with_settings
+from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.model.errors import InputError, Refusal, did_you_mean
+from envpin.commands.locate import open_lock
+from envpin.model.errors import Refusal, did_you_mean
 from envpin.model.lock import Lock, Package, Resolution
 from envpin.model.names import name_of, normalise
 from envpin.model.settings import Settings
@@ -24,10 +25,8 @@ def command(
 ) -> None:
     """Who requires a package, and what chose its version."""
     locked, name = open_lock(lock, settings).lock, normalise(package)
-    resolutions = [r for r in locked.resolutions if platform in (None, r.target.platform)]
-    if not resolutions:
-        raise InputError(f"the lock is not for {platform}", where="--platform")
-    resolution = next((each for each in resolutions if each.package(name)), resolutions[0])
+    holder = next((r.target.platform for r in locked.resolutions if r.package(name)), None)
+    resolution = locked.resolution(platform or holder)
     if not (found := resolution.package(name)):
         raise _absent(locked, resolution, name)
     if console.as_json:
@@ -47,7 +46,9 @@ def command(
 
 
 def _lines(resolution: Resolution, package: Package) -> Iterator[str]:
-    yield f"{package.name} {package.version}" + f" ({package.released})" * bool(package.released)
+    yield f"{package.name} {package.version}" + (
+        f" ({package.released})" if package.released else ""
+    )
     yield f"  version: {package.why}"
     if package.asked:
         yield f"  you asked for {', '.join(package.asked)}"

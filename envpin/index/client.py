@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import date
-from functools import cache, partial
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, TypeVar, cast
 
-from envpin.index import limits
-from envpin.index.cache import digest_of, file_digest
-from envpin.index.http import Http
-from envpin.index.lagging import LaggingCache
-from envpin.index.limits import SMALL_WHEEL_BYTES
+from envpin import distributions
+from envpin.base import limits
+from envpin.base.background_cache import BackgroundCache
+from envpin.base.digests import digest_of, file_digest
+from envpin.base.limits import SMALL_WHEEL_BYTES
+from envpin.base.paths import cache_folder, code_stamp
+from envpin.base.threads import Once, Prefetcher
+from envpin.base.urls import local_path
+from envpin.index.finder import Listings
 from envpin.index.listing import Listing, RemoteFile, address
-from envpin.index.listings import Listings
-from envpin.index.response import Response
-from envpin.index.tasks import Once, Prefetcher
-from envpin.index.urls import local_path
 from envpin.model.errors import BadArchive, HashMismatch, SurroundingsError
 from envpin.model.lock import File
+from envpin.model.places import Indexes
 from envpin.model.release import Contents, Metadata
 from envpin.model.settings import Settings
-from envpin.model.spec import Indexes
-from envpin.paths import cache_folder, code_stamp
+from envpin.net.client import Http
+from envpin.net.response import Response
 
 T = TypeVar("T")
 
@@ -41,7 +42,7 @@ class Index:
     def __init__(
         self, settings: Settings, indexes: Indexes | None = None, *, refresh: bool = False
     ) -> None:
-        self.cache = LaggingCache(cache_folder(settings.cache_dir))
+        self.cache = BackgroundCache(cache_folder(settings.cache_dir))
         self._prefetcher = Prefetcher(WORKERS)
         self.http = Http(settings, self._prefetcher.start)
         self.listings = Listings(settings, indexes or Indexes(), self.http, self.cache, refresh)
@@ -58,21 +59,14 @@ class Index:
     def soon(self, task: Callable[[], object]) -> None:
         self._prefetcher.soon(task)
 
-    def expect(self, names: Iterable[str]) -> None:
-        """Start on the listings that no cached copy could stand in for."""
-        for name in filter(self.listings.is_unseen, names):
-            self.http.prepare()
-            self.soon(partial(self.listing, name))
-
     def releases_matter_until(self, day: date | None) -> None:
         self.listings.horizon = day
 
     def listing(self, name: str, index: str = "") -> Listing:
         return self.listings.get(name, index)
 
-    def metadata(self, name: str, file: RemoteFile, *, alone: bool = False) -> Metadata:
-        """`alone`: the release will probably be rejected, so its file list is not wanted."""
-        return self._metadata.get(file, lambda: self._read_metadata(name, file, alone))
+    def metadata(self, name: str, file: RemoteFile) -> Metadata:
+        return self._metadata.get(file, lambda: self._read_metadata(name, file))
 
     def contents(self, name: str, file: RemoteFile) -> Contents:
         return self._contents.get(
@@ -113,9 +107,9 @@ class Index:
         is_hashed = _SHA256.fullmatch(file.sha256)
         return self.cache.file_path(file.sha256 if is_hashed else digest_of(_key(file)), file.name)
 
-    def _read_metadata(self, name: str, file: RemoteFile, alone: bool) -> Metadata:
+    def _read_metadata(self, name: str, file: RemoteFile) -> Metadata:
         entry = self.cache.load("metadata", _key(file))
-        if entry is None and (raw := self._metadata_file(file) or (alone and self._skim(file))):
+        if entry is None and (raw := self._metadata_file(file)):
             entry = self._keep("metadata", file, _metadata_entry(raw))
         stamp, fields, raw = entry or self._archive_entry("metadata", name, file)
         if stamp != _reader_stamp():  # unread, or read by another release of envpin
@@ -136,18 +130,6 @@ class Index:
             return raw if hashlib.sha256(raw).hexdigest() == file.metadata_sha256 else None
         return raw if raw.startswith(b"Metadata-Version:") and raw.endswith(b"\n") else None
 
-    def _skim(self, wheel: RemoteFile) -> bytes | None:
-        from envpin.index.ranges import NoRanges, RangedFile
-        from envpin.index.skim import TAIL_BYTES, skim_metadata
-
-        if address(wheel).startswith("file:"):
-            return None
-        try:
-            ranged = RangedFile(self.http, wheel, self._whole(wheel), TAIL_BYTES)
-            return skim_metadata(cast(IO[bytes], ranged), ranged.size)
-        except (NoRanges, HashMismatch):
-            return None
-
     def _archive_entry(self, kind: str, name: str, file: RemoteFile) -> Any:
         key = _key(file)
         entry = self.cache.load(kind, key)
@@ -166,7 +148,7 @@ class Index:
     def _read_archive(self, name: str, file: RemoteFile) -> None:
         """One visit gives both the metadata and the file list."""
         if file.name.endswith(".whl"):
-            from envpin.index.wheels import read_wheel
+            from envpin.distributions.wheels import read_wheel
 
             facts, size = self._with_wheel(file, lambda wheel: read_wheel(wheel, file.name))
             self._keep("contents", file, (facts.files, facts.entry_points, size))
@@ -175,8 +157,8 @@ class Index:
             elif not self.cache.load("metadata", _key(file)):  # in case the PEP 658 file is bad
                 self._keep("metadata", file, ("unread", (), facts.metadata))
             return
-        from envpin.index.archive import ArchiveTree
-        from envpin.metadata.tree import read_source_tree, source_contents
+        from envpin.distributions.archive import ArchiveTree
+        from envpin.distributions.tree import read_source_tree, source_contents
 
         path = self.download(file)
         tree = ArchiveTree(path)
@@ -187,10 +169,10 @@ class Index:
 
     def _read_member(self, file: RemoteFile, path: str) -> bytes | None:
         if file.name.endswith(".whl"):
-            from envpin.index.wheels import read_wheel_member
+            from envpin.distributions.archive import Zip
 
-            return self._with_wheel(file, lambda f: read_wheel_member(f, file.name, path))[0]
-        from envpin.index.archive import ArchiveTree
+            return self._with_wheel(file, lambda f: Zip(f, file.name).read(path))[0]
+        from envpin.distributions.archive import ArchiveTree
 
         tree = ArchiveTree(self.download(file))
         found = [each for each in tree.paths if each == path or each.endswith(f"/{path}")]
@@ -235,11 +217,11 @@ def _key(file: RemoteFile) -> str:
 
 @cache
 def _reader_stamp() -> str:
-    return code_stamp("metadata", "metadata/setup_py")
+    return code_stamp(Path(distributions.__file__).parent)
 
 
 def _metadata_entry(raw: bytes) -> tuple[str, tuple[Any, ...], bytes]:
-    from envpin.metadata.core import read_core_metadata
+    from envpin.distributions.core import read_core_metadata
 
     headers = raw.partition(b"\n\n")[0] + b"\n"
     fields = tuple(vars(read_core_metadata(raw)).values())

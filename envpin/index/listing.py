@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 
 from packaging.version import Version
 
-from envpin.index.urls import without_credentials
+from envpin.base.urls import without_credentials
 from envpin.model.names import normalise
 
 SDIST_SUFFIXES = (".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz", ".tar")

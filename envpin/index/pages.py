@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from envpin.index.response import Transient
-from envpin.index.urls import without_credentials
+from envpin.base.urls import without_credentials
 from envpin.model.errors import SurroundingsError
+from envpin.net.response import Transient
 
 
 class Hashes(msgspec.Struct, gc=False):
@@ -51,17 +51,8 @@ class _JsonPage(_Heading, kw_only=True):
     files: list[Link]
 
 
-def read_page(url: str, content_type: str, body: bytes) -> Page:
-    if "json" in content_type:
-        return _read_json(url, body.removeprefix(BOM_UTF8))
-    if content_type and "html" not in content_type and "text/plain" not in content_type:
-        raise Transient(f"it gave {content_type}, which is not a package listing")
-    from envpin.index.anchors import read_html
-
-    return read_html(url, body.decode(errors="replace"))
-
-
-def _read_json(url: str, body: bytes) -> Page:
+def read_json(url: str, body: bytes) -> Page:
+    body = body.removeprefix(BOM_UTF8)
     try:
         page = msgspec.json.decode(body, type=_JsonPage, strict=False)
     except (ValueError, RecursionError):

@@ -7,11 +7,11 @@ import io
 import re
 from pathlib import Path
 
-from envpin.index import limits
-from envpin.index.http import Http, save, wrong_hash
+from envpin.base import limits
 from envpin.index.listing import RemoteFile, address
-from envpin.index.response import CUT_SHORT, Response, Transient
 from envpin.model.errors import SurroundingsError
+from envpin.net.client import Http, save, wrong_hash
+from envpin.net.response import CUT_SHORT, Response, Transient
 
 _KB = 1024
 _WINDOW = 16 * _KB
@@ -21,21 +21,18 @@ class NoRanges(Exception):
     """The server does not honour ranges, so the whole file is needed."""
 
 
-def first_read(size: int, tail: int = 0) -> int:
+def first_read(size: int) -> int:
     """How much of a wheel's end probably holds its directory and its .dist-info."""
     if size <= limits.SMALL_WHEEL_BYTES:
         return size
-    return tail or min(64 * _KB + size // 32, 512 * _KB)
+    return min(64 * _KB + size // 32, 512 * _KB)
 
 
 class RangedFile(io.RawIOBase):
     """Keeps the file's end, which grows backwards, and one window on anywhere else."""
 
-    def __init__(self, http: Http, file: RemoteFile, whole: Path, tail: int = 0) -> None:
-        """If the server answers with the whole file anyway, it is saved at `whole`.
-
-        `tail` is how much of a large file's end to fetch at once, if not its whole directory.
-        """
+    def __init__(self, http: Http, file: RemoteFile, whole: Path) -> None:
+        """If the server answers with the whole file anyway, it is saved at `whole`."""
         self._http, self._file, self._whole = http, file, whole
         self._url = address(file)
         self.size = file.size
@@ -47,7 +44,7 @@ class RangedFile(io.RawIOBase):
         if len(self._window[1]) == self.size:
             self._tail = self._window[1]
         else:
-            self._tail = self._fetch(self.size - first_read(self.size, tail), self.size)
+            self._tail = self._fetch(self.size - first_read(self.size), self.size)
         if len(self._tail) == self.size and file.sha256:
             digest = hashlib.sha256(self._tail).hexdigest()
             if digest != file.sha256:

@@ -7,22 +7,16 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
-from envpin.lockfile import codec
+from envpin.base.paths import TEMPORARY_PREFIX, exclusive, temporary_beside
+from envpin.lockfile import formats
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.finding import Finding
-from envpin.model.lock import Lock
-from envpin.paths import TEMPORARY_PREFIX, exclusive, temporary_beside
+from envpin.model.lock import Lock, StoredLock
 
 LOCK_NAME = "envpin.lock"
 # Lists what a write is about to put in place, so that after a kill those files are known as ours.
 _JOURNAL = ".envpin-pending"
-
-
-class StoredLock(NamedTuple):
-    folder: Path
-    lock: Lock
 
 
 def digest(content: bytes) -> str:
@@ -41,7 +35,7 @@ def read(path: Path) -> StoredLock:
         ) from None
     except UnicodeError:
         raise InputError("not a valid lock: it is not UTF-8 text", where=str(file)) from None
-    lock = codec.loads(text, str(file))
+    lock = formats.loads(text, str(file))
     for name in lock.rendered:
         if not _is_inside(name):
             raise InputError(f"not a valid lock: `{name}` is outside its folder", where=str(file))
@@ -64,7 +58,7 @@ def write(
     """Save the lock and its files. One that envpin did not write is kept as a backup."""
     contents = {name: text.encode() for name, text in rendered.items()}
     lock = replace(lock, rendered={name: digest(raw) for name, raw in contents.items()})
-    contents[LOCK_NAME] = codec.dumps(lock).encode()
+    contents[LOCK_NAME] = _text_of(lock, folder)
     protected = {path.resolve() for path in sources}
     for name in contents:
         if (folder / name).exists() and (folder / name).resolve() in protected:
@@ -80,6 +74,14 @@ def write(
         raise SurroundingsError(
             f"cannot write the lock: {error.strerror or error}", where=str(folder)
         ) from None
+
+
+def _text_of(lock: Lock, folder: Path) -> bytes:
+    """A lock that has not changed keeps its bytes, and so its format."""
+    with suppress(InputError):
+        if read(folder / LOCK_NAME).lock == lock:
+            return (folder / LOCK_NAME).read_bytes()
+    return formats.dumps(lock).encode()
 
 
 def _replace_files(folder: Path, contents: dict[str, bytes]) -> list[Finding]:

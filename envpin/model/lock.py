@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
+from envpin.model.errors import InputError
 from envpin.model.finding import Finding
-from envpin.model.spec import Indexes, Origin, System
+from envpin.model.places import Indexes, Origin
+from envpin.model.system import System
 from envpin.model.target import Target
-from envpin.model.values import frozen
-
-FORMAT = 1
 
 
-@frozen
+@dataclass(frozen=True)
 class File:
     name: str
     sha256: str
@@ -26,7 +26,7 @@ class File:
         return self.name.endswith(".whl")
 
 
-@frozen
+@dataclass(frozen=True)
 class Package:
     name: str
     version: str
@@ -45,6 +45,8 @@ class Package:
     index: str = ""  # the extra index or find-links that serves it; empty for the main index
     repaired: bool = False  # its metadata is malformed, so uv and pip 24.1+ refuse it
     build: tuple[Package, ...] = ()  # for a source build: the whole build environment
+    yanked: bool = False  # already when it was locked
+    contested: bool = False  # another package writes some of its files, so install order matters
 
     @property
     def from_source(self) -> bool:
@@ -55,7 +57,7 @@ class Package:
         return f"{self.name}=={self.version}"
 
 
-@frozen
+@dataclass(frozen=True)
 class AppliedRule:
     rule: str
     package: str
@@ -63,7 +65,7 @@ class AppliedRule:
     reason: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Resolution:
     """The lock for one target."""
 
@@ -84,7 +86,7 @@ class Resolution:
         return next((package for package in self.packages if package.name == name), None)
 
 
-@frozen
+@dataclass(frozen=True)
 class Remedy:
     """A change that `repair` found, which later locks keep."""
 
@@ -96,7 +98,7 @@ class Remedy:
     package: str = ""
 
 
-@frozen
+@dataclass(frozen=True)
 class Options:
     """Options that shape a lock. They are recorded, and kept until overridden or reset.
 
@@ -121,7 +123,7 @@ class Options:
     remedies: tuple[Remedy, ...] | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Request:
     """What was asked, and what was inferred from it."""
 
@@ -138,7 +140,7 @@ class Request:
     committed: date | None = None  # kept, so that a shallow clone changes nothing
 
 
-@frozen
+@dataclass(frozen=True)
 class Lock:
     name: str
     request: Request
@@ -151,7 +153,24 @@ class Lock:
 
     @property
     def python(self) -> str:
-        return self.resolutions[0].target.python
+        return self.resolution().target.python
+
+    def resolution(self, platform: str | None = None) -> Resolution:
+        """The lock for `platform`, or for the target that it was first solved for."""
+        for each in self.resolutions:
+            if platform in (None, each.target.platform):
+                return each
+        locked = [each.target.platform_option for each in self.resolutions]
+        flags = " ".join(f"--platform {option}" for option in (*locked, platform))
+        raise InputError(
+            f"{self.name} is locked for {', '.join(locked)}, not for {platform}",
+            hint=f"lock it again with {flags}",
+        )
 
     def for_platform(self, platform: str | None) -> Resolution | None:
         return next((r for r in self.resolutions if r.target.platform == platform), None)
+
+
+class StoredLock(NamedTuple):
+    folder: Path
+    lock: Lock

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from envpin.model.memo import remembered
+from functools import cache
+
 from envpin.model.target import Target
 
 
-@remembered
+@cache
 def holds(marker: str, target: Target, extra: str = "") -> bool:
     from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 

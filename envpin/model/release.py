@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from envpin.model.spec import Origin
-from envpin.model.values import frozen
+from envpin.model.places import Origin
 
 
-@frozen
+@dataclass(frozen=True)
 class Metadata:
     name: str = ""
     version: str = ""
@@ -29,7 +28,7 @@ class Metadata:
     needs_compiler: bool = False  # it has an extension, and no fallback if that fails to build
 
 
-@frozen
+@dataclass(frozen=True)
 class Contents:
     """The files of one distribution, for finding collisions."""
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Protocol
 
-from envpin.model.spec import System
+from envpin.model.system import System
 from envpin.model.target import Target
-from envpin.model.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Subject:
     """A release, as rules see it."""
 
@@ -24,7 +23,7 @@ class Subject:
     from_source: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Effect:
     """What one rule does to one release. Requirements are PEP 508, with no markers."""
 
@@ -40,7 +39,7 @@ class Effect:
     warning: str = ""  # advice to give as a `known-issue` warning when the release is locked
 
 
-@frozen
+@dataclass(frozen=True)
 class Substitute:
     """On some target, releases of one distribution are taken from elsewhere."""
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from pathlib import Path
-
-from envpin.model.values import frozen
 
 
 class Progress:
@@ -24,7 +22,7 @@ class Progress:
         """Clear the terminal's status line, before anything else writes there."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Settings:
     index_url: str | None = None  # None: the index that pip would use
     offline: bool = False

@@ -2,31 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from envpin.model.finding import Finding
-from envpin.model.values import frozen
+from envpin.model.places import Indexes, Origin
+from envpin.model.system import System
 
 
-@frozen
-class Origin:
-    """Where a requirement that is on no index comes from."""
-
-    kind: Literal["git", "url", "path"]
-    # A URL as written (`${VAR}` unexpanded, no `git+`), or a path. A path is absolute in a
-    # Spec, and relative to the lock's folder in a Lock. A Lock never holds a URL's credentials.
-    location: str
-    ref: str = ""  # the branch, tag or commit asked for
-    subdirectory: str = ""
-    commit: str = ""  # pins a git origin
-    sha256: str = ""  # pins an archive, or the files of a local folder
-
-
-@frozen
+@dataclass(frozen=True)
 class Need:
     """One requirement or constraint of the user's."""
 
@@ -40,7 +26,7 @@ class Need:
     optional: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Import:
     """A third-party module that the project's code imports."""
 
@@ -50,44 +36,12 @@ class Import:
     evidence: str = ""  # where the version hint was read, as in `README.md`
 
 
-@frozen
-class System:
-    """What an environment needs besides Python distributions."""
-
-    apt: tuple[str, ...] = ()  # Debian packages, at run time
-    build_apt: tuple[str, ...] = ()  # Debian packages, only to build sdists
-    conda: tuple[str, ...] = ()  # conda-forge specs that stand in for `apt`
-    cuda: tuple[str, ...] = ()  # conda-forge specs of the CUDA libraries, under `--gpu`
-    env: Mapping[str, str] = field(default_factory=dict)
-
-    def __or__(self, other: System) -> System:
-        """Both together; `other` wins where both set a variable."""
-        return System(
-            tuple(sorted({*self.apt, *other.apt})),
-            tuple(sorted({*self.build_apt, *other.build_apt})),
-            tuple(sorted({*self.conda, *other.conda})),
-            tuple(sorted({*self.cuda, *other.cuda})),
-            dict(sorted({**self.env, **other.env}.items())),
-        )
-
-
-@frozen
-class Indexes:
-    """Places to look besides the default index. Paths follow the rule of `Origin.location`."""
-
-    index_url: str = ""  # replaces the default index, unless `--index-url` is given
-    extra_urls: tuple[str, ...] = ()  # asked before the main index, in order
-    find_links: tuple[str, ...] = ()
-    no_index: bool = False
-    merge: bool = False  # pool every index's files, instead of the first that has the name
-
-
 class AcceptedOverlap(NamedTuple):
     packages: tuple[str, ...]  # two normalised names, sorted
     reason: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Spec:
     # A safe slug from the content (a profile's or project's name) or the file's stem. Never
     # from the folders above it: the same files give the same lock wherever they lie.
@@ -109,7 +63,7 @@ class Spec:
     only_binary: tuple[str, ...] = ()  # names, or `:all:`
     no_binary: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
-    indexes: Indexes = Indexes()
+    indexes: Indexes = field(default_factory=Indexes)
 
     system: System = field(default_factory=System)
     smoke: str = ""  # the smoke test's source code
@@ -121,3 +75,9 @@ class Spec:
     files: tuple[Path, ...] = ()
     exhaustive: bool = False
     findings: tuple[Finding, ...] = ()
+    # About this copy of the source, such as its clone's depth. Shown, but no part of the lock.
+    remarks: tuple[Finding, ...] = ()
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        return (*self.files, *self.rule_files)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-import sys
+from dataclasses import dataclass
 from datetime import date
 
-from envpin.model.errors import InputError, did_you_mean
-from envpin.model.values import frozen
+from envpin.model.errors import InputError
+from envpin.model.platforms import DEFAULT_PLATFORM, PLATFORMS, split_platform
 
 # X.Y: its first release, and the lowest patch release that an emitted environment has.
 PYTHONS: dict[str, tuple[date, int]] = {
@@ -26,18 +26,8 @@ PYTHONS: dict[str, tuple[date, int]] = {
     "3.15": (date(2026, 10, 1), 0),
 }
 
-# Platform: sys_platform, platform_system, platform_machine, default floor (glibc or macOS).
-PLATFORMS: dict[str, tuple[str, str, str, str]] = {
-    "linux-x86_64": ("linux", "Linux", "x86_64", "2.28"),
-    "linux-aarch64": ("linux", "Linux", "aarch64", "2.28"),
-    "macos-x86_64": ("darwin", "Darwin", "x86_64", "12"),
-    "macos-arm64": ("darwin", "Darwin", "arm64", "12"),
-    "windows-x86_64": ("win32", "Windows", "AMD64", ""),
-}
-DEFAULT_PLATFORM = "linux-x86_64"
 
-
-@frozen
+@dataclass(frozen=True)
 class Target:
     python: str  # X.Y or X.Y.Z, as asked
     platform: str = DEFAULT_PLATFORM
@@ -80,12 +70,12 @@ class Target:
     @property
     def platform_option(self) -> str:
         """The value of `--platform` that gives this platform and floor."""
-        is_default = self.floor == PLATFORMS[self.platform][3]
+        is_default = self.floor == PLATFORMS[self.platform].floor
         return self.platform if is_default else f"{self.platform}@{self.floor}"
 
     def marker_environment(self) -> dict[str, str]:
         """Every PEP 508 key, so that none is filled in from the host."""
-        sys_platform, system, machine, _ = PLATFORMS[self.platform]
+        sys_platform, system, machine, *_ = PLATFORMS[self.platform]
         if sys_platform == "linux" and self.python_info < (3, 3):
             sys_platform = "linux2"
         return {
@@ -123,31 +113,3 @@ def checked_python(python: str) -> str:
 
 def _is_python3(match: re.Match[str]) -> bool:
     return match[1] == "3" and int(match[2]) >= 4
-
-
-def split_platform(text: str) -> tuple[str, str]:
-    """The platform and its floor."""
-    platform, at, floor = text.partition("@")
-    if platform not in PLATFORMS:
-        raise InputError(
-            f"unknown platform `{platform}`",
-            hint=did_you_mean(platform, PLATFORMS) or f"choose from {', '.join(PLATFORMS)}",
-        )
-    pattern = r"2\.\d{1,2}" if platform.startswith("linux") else r"\d\d(\.\d{1,2})?"
-    if at and not (PLATFORMS[platform][3] and re.fullmatch(pattern, floor, re.ASCII)):
-        raise InputError(
-            f"`{floor}` is not a floor for {platform}",
-            hint="a floor is a glibc or macOS version, as in linux-x86_64@2.17 or macos-arm64@13",
-        )
-    return platform, floor or PLATFORMS[platform][3]
-
-
-def host_platform() -> str | None:
-    """This machine's platform, if it is one of the five."""
-    import platform
-
-    system = {"linux": "linux", "darwin": "macos", "win32": "windows"}.get(sys.platform)
-    arm = "arm64" if system == "macos" else "aarch64"
-    machines = {"x86_64": "x86_64", "amd64": "x86_64", "arm64": arm, "aarch64": arm}
-    name = f"{system}-{machines.get(platform.machine().lower())}"
-    return name if name in PLATFORMS else None

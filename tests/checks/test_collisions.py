@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envpin.checks.collisions import Distribution, find_collisions
+from envpin.checks.collisions import collision_findings
+from envpin.checks.overlaps import Distribution, find_overlaps
 from envpin.model.release import Contents
 from envpin.model.spec import AcceptedOverlap
 from envpin.model.target import Target
@@ -37,7 +38,8 @@ def dist(name, texts=None, points="", version="1.0", **more):
 def check(*distributions, platform="linux-x86_64", accepted=(), read=None):
     texts = {each.name: each.contents.files.texts for each in distributions}
     read = read or (lambda name, key: texts[name][key].encode())
-    return find_collisions(distributions, Target.parse("3.10", platform), accepted, read)
+    overlaps = find_overlaps(distributions, Target.parse("3.10", platform), read)
+    return collision_findings(distributions, overlaps, accepted)
 
 
 def verdicts(*distributions, **options):

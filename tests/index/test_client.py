@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from envpin.index.archive import ArchiveTree, extract
-from envpin.index.default import default_index_url, pip_builtin_index
+from envpin.base.pip_config import default_index_url, is_default_index, pip_builtin_index
+from envpin.distributions.archive import ArchiveTree, extract
 from envpin.index.grouping import build_listing
 from envpin.index.pages import Link, Page
-from envpin.index.urls import is_default_index
 from envpin.model.errors import SurroundingsError
 from envpin.model.settings import Settings
 from tests.support.reports import failure, locked
@@ -135,12 +134,12 @@ def test_links_are_copied_only_from_inside():
 
 
 def test_expansion_has_a_limit(monkeypatch):
-    monkeypatch.setattr("envpin.index.limits.EXPANDED_BYTES", 1000)
+    monkeypatch.setattr("envpin.base.limits.EXPANDED_BYTES", 1000)
     with pytest.raises(SurroundingsError, match="expands past"):
         ArchiveTree(tar_of(("a/x", bytes(2000))))
 
 
 def test_metadata_has_a_limit(index, lock, monkeypatch):
-    monkeypatch.setattr("envpin.index.limits.METADATA_BYTES", 10)
+    monkeypatch.setattr("envpin.base.limits.METADATA_BYTES", 10)
     index.wheel("a", "1")
     assert "over the limit" in failure(lock("a", status=3))

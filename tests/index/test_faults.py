@@ -81,7 +81,7 @@ RANGE_FAULTS = {
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr("envpin.index.http.FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("envpin.net.client.FIRST_PAUSE", 0.001)
 
 
 def publish(index):
@@ -144,7 +144,7 @@ def test_a_lasting_stall_is_named(index, healthy, monkeypatch):
 
 def test_retry_after_is_honoured_up_to_a_limit(index, healthy, monkeypatch):
     pauses = []
-    monkeypatch.setattr("envpin.index.http.sleep", pauses.append)
+    monkeypatch.setattr("envpin.net.client.sleep", pauses.append)
     install(index, status(429, Retry_After="7"), "/simple/app", times=1)
     healthy[1]()
     assert pauses == [7]
@@ -191,7 +191,7 @@ def test_limits_and_api_versions(index, healthy, monkeypatch):
     page = json.dumps({"meta": {"api-version": "2.0"}, "files": []}).encode()
     install(index, lambda handler: handler.reply(200, page, {"Content-Type": "application/json"}))
     assert "version 2.0 of the simple API" in failure(healthy[1](status=3))
-    monkeypatch.setattr("envpin.index.limits.LISTING_BYTES", 10)
+    monkeypatch.setattr("envpin.base.limits.LISTING_BYTES", 10)
     assert "over the limit" in failure(healthy[1](status=3))
 
 

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from envpin.index import shelf
-from envpin.index.cache import Cache
+from envpin.base.background_cache import BackgroundCache
+from envpin.base.cache import Cache
+from envpin.index import listing_cache
 from envpin.index.grouping import build_listing
-from envpin.index.lagging import LaggingCache
 from envpin.index.listing import RemoteFile
-from envpin.index.pages import Link, Page, read_page
-from envpin.index.response import Transient
+from envpin.index.pages import Link, Page, read_json
 from envpin.model.errors import SurroundingsError
+from envpin.net.response import Transient
 
 PAGE = "https://index.invalid/a/"
 WHEEL = "a-1-py3-none-any.whl"
@@ -26,7 +26,7 @@ SPELLINGS = st.from_regex(
 
 def listing_of(*files, **more):
     body = json.dumps({"files": files, **more}).encode()
-    return build_listing("a", read_page(PAGE, "application/json", body))
+    return build_listing("a", read_json(PAGE, body))
 
 
 @given(st.lists(SPELLINGS, max_size=12))
@@ -84,22 +84,22 @@ def test_a_malformed_page_is_refused_at_once(file):
 def test_a_cached_listing_is_the_same_or_a_miss(tmp_path, count):
     listing = listing_of(*({"filename": f"a-{n}.zip", "url": "x" * 400} for n in range(count)))
     cache = Cache(tmp_path)
-    shelf.store(cache, PAGE, shelf.Shelved(listing, 1.5, 600, "tag"))
-    again, *freshness = shelf.load(cache, PAGE)
+    listing_cache.store(cache, PAGE, listing_cache.CachedListing(listing, 1.5, 600, "tag"))
+    again, *freshness = listing_cache.load(cache, PAGE)
     assert freshness == [1.5, 600, "tag"]
     assert again._replace(packed=()) == listing._replace(packed=())
     assert all(again.files(at) == listing.files(at) for at in range(count))
     (path,) = tmp_path.glob("listings-*/*")
     path.write_bytes(path.read_bytes()[:-1] + b"?")
-    assert shelf.load(cache, PAGE) is None
+    assert listing_cache.load(cache, PAGE) is None
 
 
 def test_an_entry_is_there_before_it_is_saved_and_saved_by_the_close(tmp_path, monkeypatch):
     may_save, store = threading.Event(), Cache._write
     monkeypatch.setattr(Cache, "_write", lambda *given: may_save.wait() and store(*given))
-    cache = LaggingCache(tmp_path)
+    cache = BackgroundCache(tmp_path)
     cache.store("things", "early", 1)
-    assert cache.load("things", "early") == 1 and not Cache(tmp_path).has("things", "early")
+    assert cache.load("things", "early") == 1 and not Cache(tmp_path).load("things", "early")
     may_save.set()
     cache.close()
     cache.store("things", "late", 2)

@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envpin.lockfile import codec, store
-from envpin.lockfile.locations import absolute, relative
+from envpin.base.locations import absolute, relative
+from envpin.lockfile import formats, store
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.finding import Finding
 from envpin.model.lock import File, Lock, Options, Package, Remedy, Request, Resolution
-from envpin.model.spec import Origin, System
+from envpin.model.places import Origin
+from envpin.model.system import System
 from envpin.model.target import Target
 from tests.support.reports import snapshot
 
@@ -37,7 +38,7 @@ OLD, NEW = {"one": "1", "gone/two": "2"}, {"one": "one", "sub/three": "3"}
 @given(st.text())
 def test_any_text_survives_a_round_trip(text):
     lock = replace(LOCK, smoke=text, description=text)
-    assert codec.loads(codec.dumps(lock), "f") == lock
+    assert formats.loads(formats.dumps(lock), "f") == lock
 
 
 @pytest.mark.parametrize(
@@ -46,24 +47,24 @@ def test_any_text_survives_a_round_trip(text):
         (
             "a" * 64,
             "short",
-            "resolutions[0].packages[0].build[0].files[0] has a malformed `sha256`",
+            "resolutions[0].packages[0].build[0].files[0].sha256: it is malformed",
         ),
-        ('"tool-1', '"../tool-1', "malformed `name`"),
-        ("size = 5", 'size = "five"', "size should be of type int"),
-        ('"warning"', '"dire"', "should be one of"),
-        ('kind = "git"', 'kind = "svn"', "should be one of git, url, path"),
+        ('"tool-1', '"../tool-1', "name: it is malformed"),
+        ("size = 5", 'size = "five"', "size: expected `int`, got `str`"),
+        ('"warning"', '"dire"', "severity: invalid enum value 'dire'"),
+        ('kind = "git"', 'kind = "svn"', "kind: invalid enum value 'svn'"),
     ],
 )
 def test_a_bad_value_is_named_with_its_line(old, new, words):
-    text = codec.dumps(LOCK).replace(old, new)
+    text = formats.dumps(LOCK).replace(old, new)
     with pytest.raises(InputError) as caught:
-        codec.loads(text, "envpin.lock")
+        formats.loads(text, "envpin.lock")
     line = int(caught.value.where.partition(":")[2])
     assert words in caught.value.message and new in text.splitlines()[line - 1]
 
 
 def test_a_lock_cannot_claim_files_outside_its_folder():
-    Path("envpin.lock").write_text(codec.dumps(replace(LOCK, rendered={"../x": "0"})))
+    Path("envpin.lock").write_text(formats.dumps(replace(LOCK, rendered={"../x": "0"})))
     with pytest.raises(InputError, match="outside its folder"):
         store.read(Path())
 

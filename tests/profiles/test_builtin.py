@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from envpin.inputs.profile import builtin_names, read_builtin
 from envpin.lockfile import store
+from envpin.sources.profile import builtin_names, read_builtin
 
 ROOT = Path(__file__).parents[2]
 every_profile = pytest.mark.parametrize("name", builtin_names())

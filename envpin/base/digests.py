@@ -1,0 +1,17 @@
+"""sha256, of text and of files."""
+
+import hashlib
+from pathlib import Path
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """The sha256 of a file, or an empty string if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""

@@ -1,0 +1,59 @@
+"""Local paths are absolute in memory and relative in a lock, which holds no host path."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from envpin.base.urls import is_url, local_path, storable
+from envpin.model.places import Indexes
+
+
+def relative(location: str | Path, folder: Path) -> str:
+    """A path or URL, as the lock in `folder` stores it."""
+    text = str(location)
+    if text.startswith("file:") and "${" not in text:
+        text = str(local_path(text))
+    if not text or is_url(text):
+        return storable(text)
+    path, start = os.path.abspath(text), os.path.abspath(folder)
+    try:
+        shared = Path(os.path.commonpath([path, start]))
+    except ValueError:  # on different drives
+        return Path(path).name
+    # A route through the root would spell out the host's folders, and work on no other host.
+    if shared == shared.parent:
+        return Path(path).name
+    return Path(os.path.relpath(path, start)).as_posix()
+
+
+def absolute(location: str, folder: Path) -> str:
+    """Undoes `relative`. A bare name that is not beside the lock may be in the current folder."""
+    if not location or is_url(location):
+        return location
+    path = os.path.abspath(folder / location)
+    if "/" not in location and not os.path.exists(path):
+        if os.path.exists(location):
+            return os.path.abspath(location)
+        if Path.cwd().name == location:
+            return os.getcwd()
+    return path
+
+
+def relative_indexes(indexes: Indexes, folder: Path) -> Indexes:
+    return replace(
+        indexes,
+        index_url=relative(indexes.index_url, folder),
+        extra_urls=tuple(relative(each, folder) for each in indexes.extra_urls),
+        find_links=tuple(relative(each, folder) for each in indexes.find_links),
+    )
+
+
+def absolute_indexes(indexes: Indexes, folder: Path) -> Indexes:
+    return replace(
+        indexes,
+        index_url=absolute(indexes.index_url, folder),
+        extra_urls=tuple(absolute(each, folder) for each in indexes.extra_urls),
+        find_links=tuple(absolute(each, folder) for each in indexes.find_links),
+    )

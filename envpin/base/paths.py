@@ -1,0 +1,85 @@
+"""Where envpin keeps things, and how it writes a file whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import get_ident
+
+TEMPORARY_PREFIX = ".envpin-tmp-"
+_PACKAGE = Path(__file__).parents[1]
+
+
+def profiles_folder() -> Path:
+    """The shipped profiles and rules: inside the package in a wheel, beside it in a checkout."""
+    shipped = _PACKAGE / "_profiles"
+    return shipped if shipped.is_dir() else _PACKAGE.parent / "profiles"
+
+
+def cache_folder(chosen: Path | None) -> Path:
+    if given := chosen or os.environ.get("ENVPIN_CACHE_DIR"):
+        return Path(given).absolute()
+    from platformdirs import user_cache_path
+
+    return user_cache_path("envpin", appauthor=False)
+
+
+def code_stamp(folder: Path = _PACKAGE) -> str:
+    """Changes whenever a source or data file below `folder` does. It reads none of them."""
+    stamps = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        files = (os.stat(f"{parent}/{name}") for name in sorted(names))
+        stamps += [(file.st_mtime_ns, file.st_size) for file in files]
+    return f"{zlib.crc32(repr(stamps).encode()):08x}"
+
+
+def temporary_beside(path: Path) -> Path:
+    """A name in the same folder that no other process or thread is using."""
+    return path.with_name(f"{TEMPORARY_PREFIX}{os.getpid()}-{get_ident()}-{path.name[:80]}")
+
+
+def write_whole(path: Path, *parts: bytes) -> None:
+    """Readers see the old bytes or the new ones, even if this process is killed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_beside(path)
+    try:
+        with temporary.open("wb") as file:
+            file.writelines(parts)
+        temporary.replace(path)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+
+
+def shown(path: Path, line: int = 0) -> str:
+    """`file:line`, relative to the current folder when the file is inside it."""
+    absolute = Path(os.path.abspath(path))
+    here = Path.cwd()
+    text = str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)
+    return f"{text}:{line}" if line else text
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Wait until no other process holds `folder`, creating it if need be. Not re-entrant."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        with FileLock(folder / ".envpin-guard"):
+            yield
+    else:
+        import fcntl
+
+        # Locking the folder itself leaves no stray file in a user's repository.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,55 @@
+"""Addresses: hiding credentials, and filling in variables."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from envpin.model.errors import InputError
+
+_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
+_USERINFO = re.compile(r"^([A-Za-z][A-Za-z0-9+.-]*://)([^/?#]*)@")
+_ONLY_VARIABLES = re.compile(r"([\w.-]+:)?\$\{[A-Z0-9_]+\}(:\$\{[A-Z0-9_]+\})?:?")
+
+
+def without_credentials(url: str) -> str:
+    """An ssh user such as `git@` is part of the address, so only its password goes."""
+    match = _USERINFO.match(url)
+    if not match:
+        return url
+    user = match[2].partition(":")[0] + "@" if "ssh" in match[1] else ""
+    return match[1] + user + url[match.end() :]
+
+
+def storable(url: str) -> str:
+    """As a lock may hold it: references to variables stay, literal credentials go."""
+    match = _USERINFO.match(url)
+    return url if match and _ONLY_VARIABLES.fullmatch(match[2]) else without_credentials(url)
+
+
+def expand_variables(url: str) -> str:
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise InputError(
+                f"{without_credentials(url)} needs the variable {match[1]}, which is not set"
+            )
+        return os.environ[match[1]]
+
+    return _VARIABLE.sub(value, url)
+
+
+def is_url(location: str) -> bool:
+    return "://" in location or location.startswith(("file:", "${"))
+
+
+def as_url(location: str) -> str:
+    """A URL as it is, or the URL of a local path."""
+    return location if is_url(location) else Path(location).absolute().as_uri()
+
+
+def local_path(url: str) -> Path:
+    from urllib.request import url2pathname
+
+    return Path(url2pathname(urlsplit(url).path))

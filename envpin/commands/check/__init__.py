@@ -1,0 +1,1 @@
+"""`check`: is a lock current, untouched and installable?"""

@@ -1,0 +1,50 @@
+"""`check`, from its argument to its report. A repeated offline check only compares digests."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from envpin.commands.stamps import Stamps
+from envpin.model.finding import Finding, in_order
+from envpin.model.settings import Settings
+
+
+class CheckReport(NamedTuple):
+    folder: str
+    python: str
+    packages: Mapping[str, str]
+    findings: Sequence[Finding]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+
+def check_lock(argument: str, settings: Settings) -> CheckReport:
+    stamps = Stamps(settings, "check", argument, Path(argument).exists())
+    if settings.offline and (answer := stamps.recall()):
+        return CheckReport._make((*answer[:3], [Finding(*fields) for fields in answer[3]]))
+
+    from envpin.commands.check import findings as audit
+    from envpin.commands.locate import open_lock
+    from envpin.commands.lock.options import applied
+    from envpin.lockfile import store
+
+    stored = open_lock(argument, settings)
+    findings, spec = audit.local_findings(stored)
+    if not settings.offline:
+        findings += audit.index_findings(stored, settings)
+    lock = stored.lock
+    report = CheckReport(
+        str(stored.folder), lock.python, lock.resolution().versions, in_order(findings)
+    )
+    has_origins = any(package.origin for each in lock.resolutions for package in each.packages)
+    if not report.ok:
+        stamps.forget(stored.folder)
+    elif spec and spec.exhaustive and not has_origins:
+        rule_files = applied(spec, lock.request.options, stored.folder).rule_files
+        answer = (*report[:3], [tuple(vars(each).values()) for each in report.findings])
+        stamps.remember(stored.folder, [*spec.files, *rule_files, *store.paths(stored)], answer)
+    return report

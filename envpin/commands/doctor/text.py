@@ -1,0 +1,90 @@
+"""`doctor` on text: a traceback, a package list, or a bug report that holds both."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from envpin.checks.nightlies import stable_name
+from envpin.commands.doctor.diagnosis import Diagnosis, diagnose
+from envpin.commands.doctor.frames import Traceback
+from envpin.commands.doctor.known import known_issues, rivalry
+from envpin.commands.doctor.listing import PackageList, read_listing
+from envpin.commands.doctor.owners import likely_distribution
+from envpin.commands.doctor.paste import cleaned
+from envpin.commands.doctor.report import Report, command_line
+from envpin.knowledge.rules.book import RuleBook
+from envpin.model.finding import Finding, in_order
+from envpin.model.names import is_nightly, name_of
+from envpin.model.rule import Subject
+from envpin.model.target import Target
+
+# For rules' markers when the text names no Python: old stacks and new ones both run on it.
+_ASSUMED_PYTHON = "3.10"
+
+
+def examine_text(text: str, rules: RuleBook) -> Report:
+    listing = read_listing(cleaned(text))
+    target = Target.parse(listing.python or _ASSUMED_PYTHON, listing.platform)
+    failure = diagnose(text, listing.versions, rules)
+    findings = [_explained(each, target) for each in failure.diagnoses]
+    prescribed = {name_of(text) for each in failure.diagnoses for text in (*each.cap, *each.add)}
+    subjects = [Subject(name, version, target) for name, version in listing.versions.items()]
+    from_list = [
+        issue.finding
+        for issue in known_issues(subjects, rules, complete=False)
+        if not (issue.wanted and prescribed.issuperset(map(name_of, issue.wanted)))
+    ]
+    findings += in_order([*_rivals(listing, rules), *from_list])
+    if not failure.diagnoses and (failure.traceback.error or failure.traceback.has_frames):
+        findings.append(_undiagnosed(failure.traceback, listing))
+    elif not findings and not listing.versions:
+        message = "The text holds no known error, no traceback and no package list."
+        findings.append(Finding("undiagnosed", "note", message))
+    return Report(listing.python or None, listing.versions, tuple(findings))
+
+
+def _explained(diagnosis: Diagnosis, target: Target) -> Finding:
+    remedies = []
+    if pins := (*diagnosis.cap, *diagnosis.add):
+        command = command_line(["pip", "install", *pins], windows=target.os == "windows")
+        remedies.append(f"run `{command}`")
+    if pins := (*diagnosis.build, *diagnosis.build_cap):
+        remedies.append(f"build it with {' and '.join(pins)}, as `envpin lock` arranges")
+    if diagnosis.apt:
+        remedies.append(f"on Debian or Ubuntu, run `apt-get install {' '.join(diagnosis.apt)}`")
+    if diagnosis.advice:
+        remedies.append(diagnosis.advice)
+    if diagnosis.profile:
+        remedies.append(f"`envpin lock {diagnosis.profile}` gives a stack that works")
+    lines = [diagnosis.reason, f"Recognised by: {diagnosis.evidence}"]
+    lines.append(f"Rule: {diagnosis.rule}" + (f" ({diagnosis.source})" if diagnosis.source else ""))
+    hint = "\n".join(remedies)
+    return Finding("known-issue", "error", "\n".join(lines), diagnosis.packages, hint)
+
+
+def _rivals(listing: PackageList, rules: RuleBook) -> Iterator[Finding]:
+    """A list shows no files, so here, and only here, a collision is judged by name."""
+    named = {name for rule in rules.exclusive for name in rule.matches}
+    named |= {n for name in listing.versions if is_nightly(name) for n in (name, stable_name(name))}
+    for pair in combinations(sorted(named & listing.versions.keys()), 2):
+        why = rivalry({name: listing.versions[name] for name in pair}, rules)
+        # conda's tensorflow and tensorflow-gpu, for one, are labels for a single build.
+        if why and not listing.from_conda.issuperset(pair):
+            both = " and ".join(f"{name} {listing.versions[name]}" for name in pair)
+            stable = [name for name in pair if not is_nightly(name)]
+            keep = stable[0] if len(stable) == 1 else "the one that you need"
+            hint = f"run `pip uninstall {' '.join(pair)}`, then install only {keep}"
+            yield Finding("clobber", "warning", f"{both} are both installed. {why}", pair, hint)
+
+
+def _undiagnosed(traceback: Traceback, listing: PackageList) -> Finding:
+    message = f"No rule knows this error{f' ({traceback.error})' if traceback.error else ''}."
+    if not traceback.raised_by:
+        message += " It was not raised in an installed package." if traceback.has_frames else ""
+        return Finding("undiagnosed", "note", message)
+    name = likely_distribution(traceback.raised_by, listing.versions)
+    version = listing.versions.get(name, "")
+    message += f" It was raised in {f'{name} {version}'.strip()} (module {traceback.raised_by})."
+    hint = "if this code once worked, `envpin repair` can search for the release that broke it"
+    return Finding("undiagnosed", "note", message, (name,), hint)

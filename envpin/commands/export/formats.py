@@ -1,0 +1,175 @@
+"""Every export format, from a stored lock to text."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envpin.environments.host import narrowed
+from envpin.model.errors import InputError
+from envpin.model.finding import Finding
+from envpin.model.lock import Lock, StoredLock
+from envpin.model.platforms import PLATFORMS
+from envpin.model.settings import Settings
+from envpin.outputs.apptainer import apptainer
+from envpin.outputs.conda import conda_findings, conda_specs, environment, environment_names
+from envpin.outputs.conda_explicit import conda_explicit
+from envpin.outputs.cyclonedx import cyclonedx
+from envpin.outputs.devcontainer import devcontainer
+from envpin.outputs.dockerfile import dockerfile
+from envpin.outputs.github_actions import github_actions
+from envpin.outputs.image import image, linux_resolutions
+from envpin.outputs.pins import local_paths
+from envpin.outputs.plan import Plan, plan
+from envpin.outputs.requirements import constraints, standalone_requirements
+
+
+@dataclass(frozen=True)
+class Exported:
+    lock: Lock  # with only the platforms asked for
+    text: str
+    findings: tuple[Finding, ...]
+
+
+@dataclass
+class _Job:
+    stored: StoredLock
+    lock: Lock
+    out: Path | None
+    settings: Settings
+    findings: list[Finding] = field(default_factory=list)
+
+    def folder_from(self, start: Path) -> str:
+        return Path(os.path.relpath(self.stored.folder.resolve(), start.resolve())).as_posix()
+
+    def note(self, message: str, hint: str = "") -> None:
+        self.findings.append(Finding("export", "note", message, hint=hint))
+
+    def for_image(self) -> tuple[Lock, Plan, str | None]:
+        """Images copy the lock's own files, which cover all of its platforms."""
+        linux = linux_resolutions(self.lock)
+        if not linux:
+            raise InputError(
+                "a container needs a Linux platform",
+                hint="lock for linux-x86_64 or linux-aarch64, and give no other --platform here",
+            )
+        platform = linux[0].target.platform if len(linux) == 1 else None
+        return self.stored.lock, plan(self.stored.lock.resolutions), platform
+
+
+def export(
+    stored: StoredLock,
+    name: str,
+    settings: Settings,
+    *,
+    platform: str | None = None,
+    out: Path | None = None,
+) -> Exported:
+    """Writes nothing. `out` is where the text will lie, which its relative paths depend on."""
+    job = _Job(stored, narrowed(stored.lock, platform), out, settings)
+    text = FORMATS[name].emit(job)
+    return Exported(job.lock, text, tuple(job.findings))
+
+
+def _requirements(job: _Job) -> str:
+    _note_local_paths(job)
+    packages = [package for resolution in job.lock.resolutions for package in resolution.packages]
+    if names := tuple(sorted({package.name for package in packages if not package.files})):
+        message = f"no hash can pin {', '.join(names)}, so only a comment in this file names them"
+        hint = "install the lock's requirements-direct.txt too"
+        job.findings.append(Finding("export", "warning", message, names, hint))
+    return standalone_requirements(job.lock)
+
+
+def _pylock(job: _Job) -> str:
+    from envpin.commands.export.addresses import addresses
+    from envpin.outputs.pylock import pylock
+
+    parts = job.out.name.split(".") if job.out else ["pylock", "toml"]
+    if (parts[0], parts[-1]) != ("pylock", "toml") or len(parts) > 3:
+        job.note("installers read this format only from pylock.toml or pylock.NAME.toml")
+    built = {p.name for r in job.lock.resolutions for p in r.packages if p.from_source}
+    if built:
+        job.note(f"pylock.toml cannot pin the build requirements of {', '.join(sorted(built))}")
+    urls = addresses(job.stored, job.lock.resolutions, job.settings)
+    return pylock(job.lock, urls, job.folder_from(job.out.parent if job.out else Path()))
+
+
+def _conda(job: _Job) -> str:
+    if len(environment_names(job.lock)) > 1:
+        _only_first(job, "the platforms need different conda packages")
+    _note_local_paths(job)
+    job.findings += conda_findings(job.lock)
+    return environment(job.lock, job.out.name) if job.out else environment(job.lock)
+
+
+def _conda_explicit(job: _Job) -> str:
+    from envpin.conda import channel
+
+    if len(job.lock.resolutions) > 1:
+        _only_first(job, "an explicit list is for one platform")
+    target = job.lock.resolution().target
+    job.settings.progress.step("Solving on conda-forge")
+    records = channel.solve(conda_specs(job.lock), target, job.settings)
+    subdir = PLATFORMS[target.platform].conda_subdir
+    return conda_explicit(job.lock, subdir, map(channel.address, records))
+
+
+def _dockerfile(job: _Job) -> str:
+    text = dockerfile(*job.for_image())
+    job.note(f"build it with the lock's folder as its context: {job.folder_from(Path())}")
+    return text
+
+
+def _devcontainer(job: _Job) -> str:
+    home = job.out.parent if job.out else Path(".devcontainer")
+    parts = image(*job.for_image())
+    return devcontainer(job.lock, parts, job.folder_from(home), job.folder_from(_repository(job)))
+
+
+def _apptainer(job: _Job) -> str:
+    lock, steps, platform = job.for_image()
+    return apptainer(lock, steps, image(lock, steps, platform))
+
+
+def _github_actions(job: _Job) -> str:
+    return github_actions(job.lock, job.folder_from(_repository(job)))
+
+
+def _only_first(job: _Job, reason: str) -> None:
+    platform = job.lock.resolution().target.platform
+    job.lock = narrowed(job.lock, platform)
+    job.note(f"{reason}, so this is for {platform}", hint="--platform picks another")
+
+
+def _note_local_paths(job: _Job) -> None:
+    if local_paths(job.lock, job.lock.resolutions):
+        job.note("the local paths in it are relative to the lock's folder")
+
+
+def _repository(job: _Job) -> Path:
+    """The top of the git repository that holds the lock, or else the current folder."""
+    folder = job.stored.folder.resolve()
+    return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), Path())
+
+
+@dataclass(frozen=True)
+class Format:
+    filename: str  # used when --out is a folder
+    emit: Callable[[_Job], str]
+
+
+FORMATS = {
+    "requirements": Format("requirements.txt", _requirements),
+    "constraints": Format("constraints.txt", lambda job: constraints(job.lock)),
+    "pylock": Format("pylock.toml", _pylock),
+    "conda": Format("environment.yml", _conda),
+    "conda-explicit": Format("conda-explicit.txt", _conda_explicit),
+    "dockerfile": Format("Dockerfile", _dockerfile),
+    "devcontainer": Format("devcontainer.json", _devcontainer),
+    "apptainer": Format("apptainer.def", _apptainer),
+    "github-actions": Format("envpin.yml", _github_actions),
+    "cyclonedx": Format("bom.cdx.json", lambda job: cyclonedx(job.lock)),
+}

@@ -1,0 +1,109 @@
+"""Looks past a failure for those that it hides, so that one message can name them all."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from envpin.model.errors import NoSolution
+from envpin.model.finding import Finding
+from envpin.model.requirement import Requirement, parse
+from envpin.model.spec import Need
+from envpin.resolver.solve import Solution
+
+Solver = Callable[[Sequence[Need]], Solution]
+Changes = dict[str, str]  # a requirement's name and its new specifier
+
+MOST_ROUNDS = 12
+
+
+def loosened(need: Need, specifier: str = "") -> Need:
+    looser = parse(need.text)._replace(specifier=specifier)
+    return replace(need, text=str(looser) + (f"; {looser.marker}" if looser.marker else ""))
+
+
+def with_every_blocker(first: NoSolution, needs: Sequence[Need], solve: Solver) -> NoSolution:
+    """`first` if it is the only failure; else all of them, with flags that are known to solve."""
+    pinned = {need.name for need in needs if parse(need.text).specifier and not need.optional}
+    dropped: set[str] = set()
+
+    def attempt(changes: Changes) -> Solution:
+        kept = (need for need in needs if need.name not in dropped)
+        return solve([loosened(n, changes[n.name]) if n.name in changes else n for n in kept])
+
+    errors, solution = [first], None
+    changes: Changes = {}
+    while solution is None and len(errors) <= MOST_ROUNDS:
+        error = errors[-1]
+        if error.is_blocked:  # go on as its own hint would
+            step = {name: pin for name, pin in error.nearest if name not in changes}
+            dropped |= error.roots - step.keys()
+        else:
+            step = {name: "" for name in error.roots & pinned if changes.get(name) != ""}
+            if not step:
+                break
+        changes |= step
+        try:
+            solution = attempt(changes)
+        except NoSolution as another:
+            errors.append(another)
+
+    if len(errors) == 1:
+        return first
+    hint, moved = first.hint, None
+    if solution:
+        pins = _fewest(solution, changes, attempt)
+        flags = [f"--with {shlex.quote(str(pin))}" for pin in pins]
+        hint = "try " + " ".join([*flags, *(f"--without {name}" for name in sorted(dropped))])
+        moved = {pin.name for pin in pins} | dropped
+    told = _distinct(errors, moved)
+    if len(told) == 1:
+        return first
+    lines = dict.fromkeys(line for error in told for line in error.message.split("\n"))
+    merged = NoSolution("\n".join(lines), hint=hint, findings=first.findings)
+    merged.roots = frozenset(name for error in told for name in error.roots)
+    return merged
+
+
+def repeated(needs: Sequence[Need], names: frozenset[str]) -> tuple[Finding, ...]:
+    """The lines of each of `names` that is asked for more than once."""
+    suspects = [need for need in needs if need.name in names and not need.optional]
+    counts = Counter(need.name for need in suspects)
+    return tuple(
+        Finding(
+            "repeated",
+            "note",
+            f"`{n.text}` is not the only line for {n.name}",
+            (n.name,),
+            where=n.where,
+        )
+        for n in suspects
+        if counts[n.name] > 1
+    )
+
+
+def _distinct(errors: list[NoSolution], moved: set[str] | None) -> list[NoSolution]:
+    """Without the failures that only the loosening caused. `moved` is None if nothing solved."""
+    told = errors[:1]
+    for error in errors[1:]:
+        known = {name for each in told for name in each.roots}
+        if error.roots.isdisjoint(known) if moved is None else (error.roots - known) & moved:
+            told.append(error)
+    return told
+
+
+def _fewest(
+    solution: Solution, changes: Changes, solve: Callable[[Changes], Solution]
+) -> list[Requirement]:
+    """The pins that have to move. Of two that clash, the one with more below it stays."""
+    graph = solution.graph
+    suspects = sorted(name for name in changes if not changes[name] and name in graph.pins)
+    for name in sorted(suspects, key=lambda name: -len(graph.below(name))):
+        fewer = {other: pin for other, pin in changes.items() if other != name}
+        with suppress(NoSolution):
+            solution, changes = solve(fewer), fewer
+    roots = {root.name: root for root in solution.catalogue.problem.roots if root.name in changes}
+    return [roots[name]._replace(specifier=f"=={solution.version(name)}") for name in sorted(roots)]

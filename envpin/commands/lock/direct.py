@@ -1,0 +1,107 @@
+"""Pins git, URL and local requirements, and those that they require in turn."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from envpin.base.locations import relative
+from envpin.knowledge.import_map import is_well_known
+from envpin.model.errors import HashMismatch, InputError, SurroundingsError
+from envpin.model.finding import Finding
+from envpin.model.lock import Lock
+from envpin.model.names import name_of, normalise
+from envpin.model.places import Origin
+from envpin.model.release import DirectRelease
+from envpin.model.requirement import parse
+from envpin.model.settings import Settings
+from envpin.model.spec import Need, Spec
+from envpin.sources.lines import parse_need
+
+
+@dataclass
+class Directs:
+    spec: Spec  # with every requirement named, and without those that cannot be reached
+    releases: dict[str, DirectRelease] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def read_directs(
+    spec: Spec, earlier: Lock | None, upgrades: frozenset[str], folder: Path, settings: Settings
+) -> Directs:
+    """An origin keeps the commit that `earlier` has, unless its name is in `upgrades`."""
+    pending = sorted(
+        (n for n in spec.requirements if n.origin), key=lambda n: (n.text, repr(n.origin))
+    )
+    if not pending:
+        return Directs(spec)
+    from envpin.index.origins.release import read_direct
+
+    commits = {
+        _unpinned(package.origin): package.origin.commit
+        for resolution in (earlier.resolutions if earlier else ())
+        for package in resolution.packages
+        if package.origin and package.name not in upgrades
+    }
+    found = Directs(spec)
+    needs = [need for need in spec.requirements if not need.origin]
+    without, own = set(spec.without), list(pending)
+    for need in pending:
+        assert need.origin
+        if need.name in without or (need.name in found.releases and need not in own):
+            continue
+        stored = _unpinned(replace(need.origin, location=relative(need.origin.location, folder)))
+        settings.progress.step(f"Reading {stored.location}")
+        try:
+            origin = replace(need.origin, commit=need.origin.commit or commits.get(stored, ""))
+            release = read_direct(origin, settings)
+        except SurroundingsError as error:
+            # A bad day must not take a package out of a lock that has it.
+            if stored in commits or settings.offline or isinstance(error, HashMismatch):
+                raise
+            settings.progress.detail(error.message)
+            found.findings.append(_unreachable(need, stored))
+            without |= {need.name} - {""}
+            continue
+        name = normalise(release.metadata.name) or need.name
+        if not name:
+            found.findings.append(_nameless(need, stored))
+        if not name or name in without:
+            continue
+        if found.releases.setdefault(name, release).origin != release.origin:
+            raise InputError(f"{name} is required from two places", where=need.where)
+        if need in own:
+            # What a repository calls itself wins over a mistaken `#egg=`.
+            rest = need.text[len(need.name) :] if name_of(need.text) else need.text
+            needs.append(replace(need, name=name, text=name + rest))
+        urls = (text for text in release.metadata.requires if parse(text).url)
+        pending += [each for text in urls if (each := parse_need(text, need.where)).origin]
+    # An address replaces the index's package of that name, whatever version was pinned.
+    needs = [need for need in needs if need.name not in without]
+    found.spec = replace(spec, requirements=tuple(needs), without=tuple(sorted(without)))
+    return found
+
+
+def _unpinned(origin: Origin) -> Origin:
+    return replace(origin, commit="", sha256="")
+
+
+def _unreachable(need: Need, stored: Origin) -> Finding:
+    what = f"{need.name} ({stored.location})" if need.name else stored.location
+    hint = "lock again where it can be reached (-v shows the cause), or name a copy with --with"
+    if is_well_known(need.name):
+        hint += f"; --with {need.name} takes the index's release instead"
+    return Finding(
+        "unreachable",
+        "warning",
+        f"{what} cannot be reached, so it and its own dependencies are not locked",
+        (need.name,) if need.name else (),
+        hint,
+        need.where,
+    )
+
+
+def _nameless(need: Need, stored: Origin) -> Finding:
+    message = f"{stored.location} is not locked: only running its setup.py would tell its name"
+    hint = "put `NAME @ ` before its address"
+    return Finding("not-locked", "warning", message, (), hint, need.where)

@@ -1,0 +1,128 @@
+"""What one run of `lock` is asked: its source, its folder, and what an earlier lock hands on."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from envpin.base.paths import profiles_folder
+from envpin.commands.lock.options import applied, checked, merged
+from envpin.commands.lock.report import Relocking
+from envpin.commands.lock.request import read_spec, request_of, source_of
+from envpin.lockfile import store
+from envpin.lockfile.formats import NewerFormat
+from envpin.lockfile.store import LOCK_NAME
+from envpin.model.errors import InputError, did_you_mean
+from envpin.model.lock import Lock, Options, Request, StoredLock
+from envpin.model.names import normalise
+from envpin.model.spec import Spec
+
+LOCKS = Path("locks")
+
+
+class Earlier(NamedTuple):
+    """The lock being replaced, whose inferred choices and pins are kept where they still fit."""
+
+    lock: Lock | None = None
+    upgrades: frozenset[str] = frozenset()  # names whose pins are let go
+    keeps_pins: bool = True
+
+
+@dataclass(frozen=True)
+class Job:
+    spec: Spec  # with the options applied
+    request: Request
+    folder: Path
+    earlier: Earlier
+    previous: StoredLock | None  # what the folder holds, even if none of it is kept
+
+
+def read_job(source: str, given: Options, out: Path | None, how: Relocking) -> Job:
+    given = checked(given)
+    source = _lock_named(source) or source
+    if Path(source).name == LOCK_NAME or (Path(source, LOCK_NAME).is_file() and not out):
+        stored = store.read(Path(source))
+        source, out = source_of(stored), out or stored.folder
+    if out:
+        spec, folder = None, out
+    else:
+        spec = read_spec(source, given)
+        folder = _default_folder(source, spec)
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this is a file, and a lock needs a folder", where=str(folder))
+    previous = _previous(folder, how.reset)
+    before = None if how.reset or not previous else previous.lock
+    options = merged(before.request.options if before else Options(), given, folder)
+    is_same_source = before is not None and _is_source(source, StoredLock(folder, before))
+    committed = before.request.committed if before and is_same_source else None
+    reading = (options.python, options.extras, options.groups)
+    is_as_given = reading == (given.python, given.extras, given.groups)
+    if spec is None or not is_as_given or committed not in (None, spec.committed):
+        spec = read_spec(source, options, committed)
+    request = request_of(source, spec, options, folder)
+    if before and not out and before.request.source != request.source:
+        if not how.reset and (
+            before.request.builtin or Path(source_of(StoredLock(folder, before))).exists()
+        ):
+            raise InputError(
+                f"this lock was made from another source, {before.request.source}",
+                where=str(folder),
+                hint="give --out another folder, or replace it with --reset",
+            )
+        before = None
+
+    upgrades = frozenset(map(normalise, how.upgrade_packages))
+    _check_upgrades(upgrades, before)
+    is_redated = before is not None and _is_redated(before, options, spec)
+    earlier = Earlier(before, upgrades, keeps_pins=not (how.upgrade or is_redated))
+    return Job(applied(spec, options, folder), request, folder, earlier, previous)
+
+
+def _lock_named(source: str) -> str:
+    """Other commands take a name under locks/, so `lock` does where it can mean nothing else."""
+    if Path(source).exists() or not (LOCKS / source / LOCK_NAME).is_file():
+        return ""
+    is_profile = (profiles_folder() / f"{source}.toml").is_file()
+    return "" if is_profile else str(LOCKS / source / LOCK_NAME)
+
+
+def _default_folder(source: str, spec: Spec) -> Path:
+    path = Path(source)
+    # In the project itself, the name must not depend on what its checkout is called.
+    if spec.builtin or not path.is_dir() or path.resolve() == Path.cwd().resolve():
+        return LOCKS / spec.name
+    return LOCKS / (re.sub(r"[^\w.-]+", "-", path.resolve().name).strip("-.") or spec.name)
+
+
+def _is_source(source: str, stored: StoredLock) -> bool:
+    return Path(source).resolve() == Path(source_of(stored)).resolve()
+
+
+def _previous(folder: Path, reset: bool) -> StoredLock | None:
+    if not (folder / LOCK_NAME).exists():
+        return None
+    try:
+        return store.read(folder)
+    except InputError as error:
+        if reset and not isinstance(error, NewerFormat):
+            return None
+        raise
+
+
+def _is_redated(before: Lock, options: Options, spec: Spec) -> bool:
+    """Whoever names another date wants that date's versions."""
+    if options.as_of != before.request.options.as_of:
+        return True
+    return not options.as_of and spec.as_of is not None and str(spec.as_of) != before.request.as_of
+
+
+def _check_upgrades(upgrades: frozenset[str], before: Lock | None) -> None:
+    locked = {p.name for each in (before.resolutions if before else ()) for p in each.packages}
+    if before and (unknown := sorted(upgrades - locked)):
+        raise InputError(
+            f"{unknown[0]} is not in the lock",
+            where="--upgrade-package",
+            hint=did_you_mean(unknown[0], locked) or "add it with --with",
+        )

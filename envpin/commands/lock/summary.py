@@ -1,0 +1,104 @@
+"""How a lock was shaped and what moved, in words."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from envpin.commands.lock.report import Move
+from envpin.model.finding import Finding
+from envpin.model.lock import Lock, Options, Package
+
+_FLAGS = {
+    "add": "--with",
+    "without": "--without",
+    "extras": "--extra",
+    "groups": "--group",
+    "rule_files": "--rule-file",
+    "extra_index_urls": "--extra-index-url",
+    "find_links": "--find-links",
+    "gpu": "--gpu",
+    "allow_build": "--allow-build",
+    "merge_indexes": "--merge-indexes",
+    "base_image": "--base-image",
+}
+
+
+def summary(lock: Lock) -> list[str]:
+    request = lock.request
+    lines = [
+        f"Python {lock.python}: {request.python_reason}"
+        + _how_to(request.options.python, "python"),
+        f"as of {request.as_of}: {request.as_of_reason}" + _how_to(request.options.as_of, "as-of"),
+        f"for {', '.join(each.target.platform_option for each in lock.resolutions)}",
+    ]
+    if flags := _flags(request.options):
+        lines.append(f"with {shlex.join(flags)} (kept until --reset)")
+    lines += [
+        f"repaired by {each.requirement}: {each.reason}" for each in request.options.remedies or ()
+    ]
+    return lines
+
+
+def _how_to(given: str | None, flag: str) -> str:
+    return "" if given else f" (--{flag} changes it)"
+
+
+def _flags(options: Options) -> list[str]:
+    words = ["--no-rules"] if options.rules is False else []
+    for key, flag in _FLAGS.items():
+        value = getattr(options, key)
+        if value is True:
+            words.append(flag)
+        elif value:
+            words += [
+                w for each in ([value] if isinstance(value, str) else value) for w in (flag, each)
+            ]
+    return words
+
+
+def changes(old: Lock, new: Lock) -> list[Move]:
+    platforms: dict[Move, list[str]] = {}
+    for resolution in new.resolutions:
+        was = old.for_platform(resolution.target.platform) or old.resolution()
+        before = {package.name: _label(package) for package in was.packages}
+        after = {package.name: _label(package) for package in resolution.packages}
+        for name in sorted(before.keys() | after.keys()):
+            if before.get(name) != after.get(name):
+                change = Move(name, before.get(name), after.get(name))
+                platforms.setdefault(change, []).append(resolution.target.platform)
+    return [
+        change._replace(platforms=tuple(names) if len(names) < len(new.resolutions) else ())
+        for change, names in sorted(platforms.items(), key=lambda item: item[0].name)
+    ]
+
+
+def _label(package: Package) -> str:
+    commit = package.origin.commit[:10] if package.origin else ""
+    return f"{package.version} ({commit})" if commit else package.version
+
+
+def rehashed(old: Lock, new: Lock) -> Iterator[Finding]:
+    """A published file never changes, so a new hash deserves a look."""
+    before = {f.name: f.sha256 for r in old.resolutions for p in r.packages for f in p.files}
+    for package in (p for r in new.resolutions for p in r.packages if not p.origin):
+        for file in package.files:
+            if before.get(file.name, file.sha256) != file.sha256:
+                message = f"{file.name} has another hash than the previous lock recorded"
+                hint = "find out why the file changed before you install it"
+                yield Finding("hash-changed", "warning", message, (package.name,), hint)
+
+
+def unmoved(upgrades: frozenset[str], before: Lock, after: Lock) -> list[Finding]:
+    moved = {change.name for change in changes(before, after)}
+    return [
+        Finding(
+            "not-upgraded",
+            "note",
+            f"{name} stays at {package.version}: {package.why}",
+            (name,),
+            f"to move it regardless, use --with '{name}>{package.version.partition('+')[0]}'",
+        )
+        for name in sorted(upgrades - moved)
+        if (package := after.resolution().package(name))
+    ]

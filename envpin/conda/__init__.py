@@ -1,0 +1,1 @@
+"""Solves and installs conda packages, with no conda."""

@@ -1,0 +1,162 @@
+"""Runs build backends, each in a new environment that holds exactly its locked requirements."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tomllib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from envpin.base.digests import digest_of, file_digest
+from envpin.base.paths import cache_folder, exclusive, write_whole
+from envpin.distributions.archive import extract
+from envpin.distributions.core import read_core_metadata
+from envpin.distributions.wheels import read_local_wheel
+from envpin.environments import interpreters
+from envpin.environments.create import create
+from envpin.environments.errors import BuildFailed
+from envpin.environments.installer import Installer
+from envpin.environments.process import SCRIPTS, call, isolated_variables
+from envpin.environments.supply import Files, best_file, source_pin, system_version
+from envpin.environments.trees import copy_tree
+from envpin.environments.venv import Venv
+from envpin.model.errors import SurroundingsError
+from envpin.model.lock import Package
+from envpin.model.platforms import host_platform
+from envpin.model.release import Metadata
+from envpin.model.settings import Settings
+from envpin.model.system import System
+from envpin.model.target import Target
+from envpin.outputs.image import NO_EASY_INSTALL
+
+_DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
+_UNLOCKED = re.compile(r"suitable distribution for Requirement\.parse\(u?'([^\s']+)")
+
+
+def recipe(package: Package) -> str:
+    """Equal for two packages exactly when installing them gives the same files."""
+    subdirectory = package.origin.subdirectory if package.origin else ""
+    parts = [package.pin, subdirectory, *map(source_pin, (package, *package.build))]
+    return digest_of(ascii(parts))
+
+
+@dataclass(frozen=True)
+class Builder:
+    installer: Installer
+    files: Files
+    settings: Settings
+    system: System
+
+    def wheel(self, package: Package, source: Callable[[], Path]) -> Path:
+        """The cached or newly built wheel. `source` gives its archive or its folder."""
+        interpreter = self.installer.interpreter
+        # Extensions link to the interpreter's own libraries, and to the system's.
+        key = ascii([recipe(package), interpreter.path, system_version(), dict(self.system.env)])
+        folder = cache_folder(self.settings.cache_dir) / "built"
+        folder /= digest_of(key)[:32]
+        with exclusive(folder):
+            seal = folder / "sha256"
+            for wheel in folder.glob("*.whl"):
+                if seal.is_file() and seal.read_bytes() == file_digest(wheel).encode():
+                    return wheel
+                wheel.unlink()
+            origin = source()
+            self.settings.progress.step(f"Building {package.name} {package.version}")
+            with TemporaryDirectory(prefix="envpin-build-") as scratch:
+                unpack = copy_tree if origin.is_dir() else extract
+                tree = unpack(origin, Path(scratch, "source"))
+                tree /= package.origin.subdirectory if package.origin else ""
+                built = self.run("wheel", package, tree, Path(scratch))
+                wheel = Path(shutil.move(built, folder / built.name))
+            write_whole(seal, file_digest(wheel).encode())
+            return wheel
+
+    def run(self, wanted: str, package: Package, tree: Path, scratch: Path) -> Path:
+        """What the backend made: a wheel, or for `metadata` perhaps a .dist-info folder."""
+        venv = self._environment(package.build, scratch / "env")
+        output = scratch / "output"
+        output.mkdir()
+        variables = venv.activated(isolated_variables() | dict(self.system.env))
+        variables |= _sealed(package, scratch / "home")
+        variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
+        command: list[str | Path] = [venv.python, SCRIPTS / "call_backend.py", wanted, output]
+        command += _backend(package, tree)
+        outcome = call(command, self.settings.progress, variables=variables, cwd=tree)
+        made = [*output.glob("*.whl"), *output.glob("*.dist-info")]
+        if outcome.status or not made:
+            log = outcome.log if outcome.status else f"{outcome.log}\nerror: it made no wheel"
+            raise BuildFailed(package.name, log, hint=self._hint(log))
+        return made[0]
+
+    def _environment(self, tools: Sequence[Package], root: Path) -> Venv:
+        venv = Venv(root, self.installer.interpreter.minor)
+        create(venv, self.installer.interpreter, self.settings.progress)
+        ready = [tool for tool in tools if not tool.from_source]
+        wheels = [self.files.fetch(tool, best_file(tool)) for tool in ready]
+        self.installer.install(venv, wheels)
+        for tool in tools:
+            if tool.from_source:
+                buildable = replace(tool, build=tool.build or tuple(ready))
+                self.installer.install(venv, [self._tool_wheel(buildable)])
+                ready.append(buildable)
+        return venv
+
+    def _tool_wheel(self, tool: Package) -> Path:
+        return self.wheel(tool, lambda: self.files.fetch(tool, best_file(tool)))
+
+    def _hint(self, log: str) -> str:
+        hint = "-v shows the whole log, and `envpin repair` looks for build tools that work"
+        if unlocked := _UNLOCKED.search(log):
+            return f"its build asks for {unlocked[1]}, which is not locked for it\n{hint}"
+        if needed := " ".join(self.system.build_apt):
+            return f"the lock's builds need these Debian packages: {needed}\n{hint}"
+        return hint
+
+
+def built_metadata(
+    source: Path, requires: Sequence[Package], target: Target, files: Files, settings: Settings
+) -> Metadata:
+    """Ask the backend of an unpacked tree, which is left as it is. This runs its code."""
+    if (host := host_platform()) != target.platform:
+        raise SurroundingsError(
+            f"a build for {target.platform} cannot run on {host or 'this machine'}",
+            hint=f"lock on {target.platform}, or without --allow-build",
+        )
+    interpreter = interpreters.find(target, requires, settings)
+    installer = Installer(interpreter, lambda: None, settings.progress)
+    builder = Builder(installer, files, settings, System())
+    package = Package(source.name, "", build=tuple(requires))
+    with TemporaryDirectory(prefix="envpin-build-") as scratch:
+        tree = copy_tree(source, Path(scratch, "source"))
+        made = builder.run("metadata", package, tree, Path(scratch))
+        if made.is_dir():
+            return read_core_metadata((made / "METADATA").read_bytes())
+        return read_local_wheel(made)[0]
+
+
+def _sealed(package: Package, home: Path) -> dict[str, str]:
+    """Variables under which setup_requires can fetch nothing that is not locked."""
+    variables = {"PIP_NO_INDEX": "1"}
+    majors = [tool.version.partition(".")[0] for tool in package.build if tool.name == "setuptools"]
+    # Other builds keep the user's home, where a compiler such as Rust's may live.
+    if any(major.isdecimal() and int(major) < 52 for major in majors):
+        home.mkdir()
+        for name in (".pydistutils.cfg", "pydistutils.cfg"):
+            (home / name).write_text("\n".join([*NO_EASY_INSTALL, ""]))
+        variables |= dict.fromkeys(("HOME", "USERPROFILE"), str(home))
+    return variables
+
+
+def _backend(package: Package, tree: Path) -> list[str]:
+    """The backend's name, then the folders of the tree that it is imported from."""
+    try:
+        text = (tree / "pyproject.toml").read_text(encoding="utf-8-sig", errors="replace")
+        table = tomllib.loads(text).get("build-system", {})
+    except FileNotFoundError:
+        table = {}
+    except tomllib.TOMLDecodeError as error:
+        raise BuildFailed(package.name, f"pyproject.toml is not valid: {error}") from None
+    return [table.get("build-backend", _DEFAULT_BACKEND), *table.get("backend-path", ())]

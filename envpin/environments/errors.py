@@ -1,0 +1,21 @@
+"""Failures of a package's own code, as opposed to envpin's."""
+
+from __future__ import annotations
+
+from envpin.environments.logs import excerpt
+from envpin.model.errors import Refusal
+
+
+class BuildFailed(Refusal):
+    """A build backend failed. `log` is all that it printed."""
+
+    code = "build-failed"
+
+    def __init__(self, package: str, log: str, *, hint: str = "") -> None:
+        super().__init__(f"{package} did not build:\n{excerpt(log)}", hint=hint)
+        self.package = package
+        self.log = log
+
+
+class SmokeFailed(Refusal):
+    code = "smoke-failed"

@@ -1,0 +1,147 @@
+"""Finds a Python that fits a lock, on this machine or else on conda-forge."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from envpin.base.paths import cache_folder, exclusive
+from envpin.environments.process import SCRIPTS, isolated_variables
+from envpin.model.errors import SurroundingsError
+from envpin.model.lock import Package
+from envpin.model.platforms import PLATFORMS
+from envpin.model.settings import Settings
+from envpin.model.target import Target
+
+_COMPLETE = ".envpin-complete"
+_PROBE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    path: str  # never a shim, nor the Python of a virtual environment
+    version: str  # X.Y.Z
+    machine: str
+    stdlib: str
+    flaw: str
+
+    @property
+    def minor(self) -> str:
+        return self.version.rpartition(".")[0]
+
+    def objection(self, target: Target, packages: Iterable[Package]) -> str:
+        """Why this interpreter cannot hold the packages; empty if it can."""
+        if target.python not in (self.minor, self.version):
+            return f"it is Python {self.version}"
+        if self.machine != PLATFORMS[target.platform].machine:
+            return f"it is built for {self.machine}"
+        for package in (member for p in packages for member in (p, *p.build)):
+            with suppress(InvalidSpecifier):
+                if self.version not in SpecifierSet(package.requires_python):
+                    return f"{package.name} needs Python {package.requires_python}"
+        return self.flaw
+
+
+def describe(executable: str | Path) -> Interpreter | None:
+    """None if it does not run, as a pyenv shim for a version that is not selected does not."""
+    try:
+        done = subprocess.run(
+            [executable, "-E", "-s", "-B", SCRIPTS / "describe_python.py"],
+            env=isolated_variables(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_PROBE_SECONDS,
+            check=True,
+        )
+        found = Interpreter(**json.loads(done.stdout.splitlines()[-1]))
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError):
+        return None
+    return found if os.path.isfile(found.path) else None
+
+
+def find(target: Target, packages: Iterable[Package], settings: Settings) -> Interpreter:
+    packages = tuple(packages)
+    for candidate in _candidates(target):
+        found = describe(candidate)
+        objection = found.objection(target, packages) if found else "it does not run"
+        if found and not objection:
+            return found
+        settings.progress.detail(f"passed over {candidate}: {objection}")
+    prefix = _fetched(target, settings)
+    found = describe(_executable_in(prefix, target))
+    objection = found.objection(target, packages) if found else "it does not run on this machine"
+    if found is None or objection:
+        raise SurroundingsError(
+            f"Python {target.python} from conda-forge cannot be used: {objection}",
+            where=str(prefix),
+            hint=f"put a Python {target.python} on PATH, or delete that folder to fetch it again",
+        )
+    return found
+
+
+def _fetched(target: Target, settings: Settings) -> Path:
+    pythons = cache_folder(settings.cache_dir) / "pythons"
+    prefix = pythons / f"{target.python}-{target.platform}"
+    with exclusive(pythons):
+        if not (prefix / _COMPLETE).exists():
+            if settings.offline:
+                raise SurroundingsError(
+                    f"no suitable Python {target.python} was found, and envpin is offline",
+                    hint="put one on PATH; -v says why each Python was passed over",
+                )
+            from envpin.conda import channel
+
+            settings.progress.step(f"Fetching Python {target.python} from conda-forge")
+            shutil.rmtree(prefix, ignore_errors=True)
+            channel.install([f"python={target.python}"], target, prefix, settings)
+            (prefix / _COMPLETE).touch()
+    return prefix
+
+
+def _candidates(target: Target) -> Iterator[Path]:
+    if target.minor == f"{sys.version_info.major}.{sys.version_info.minor}":
+        yield Path(sys.executable)
+    yield from _on_path(f"python{target.minor}")
+    for prefix in _prefixes(target.minor):
+        if (executable := _executable_in(prefix, target)).is_file():
+            yield executable
+    yield from _on_path("python")
+
+
+def _on_path(name: str) -> Iterator[Path]:
+    found = (shutil.which(name, path=folder) for folder in os.get_exec_path() if folder)
+    return map(Path, dict.fromkeys(filter(None, found)))
+
+
+def _executable_in(prefix: Path, target: Target) -> Path:
+    return prefix / ("python.exe" if target.os == "windows" else f"bin/python{target.minor}")
+
+
+def _prefixes(minor: str) -> Iterator[Path]:
+    """Where pyenv, uv and conda keep their Pythons."""
+    home = Path(os.path.expanduser("~"))
+
+    def folder(variable: str, default: Path) -> Path:
+        return Path(os.environ.get(variable) or default)
+
+    yield from _newest_first(folder("PYENV_ROOT", home / ".pyenv") / "versions", f"{minor}.*")
+    data = folder("APPDATA" if os.name == "nt" else "XDG_DATA_HOME", home / ".local/share")
+    uv = folder("UV_PYTHON_INSTALL_DIR", data / "uv/python")
+    yield from _newest_first(uv, f"cpython-{minor}.*")
+    with suppress(OSError, UnicodeError):
+        listed = (home / ".conda/environments.txt").read_text().splitlines()
+        yield from (Path(line) for line in listed if os.path.isabs(line))
+    yield from sorted(folder("MAMBA_ROOT_PREFIX", home / "micromamba").glob("envs/*"))
+
+
+def _newest_first(folder: Path, pattern: str) -> list[Path]:
+    return sorted(folder.glob(pattern), key=lambda path: (len(path.name), path.name), reverse=True)

@@ -1,0 +1,53 @@
+"""What the three ways to verify a lock have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from envpin.environments.logs import excerpt
+from envpin.environments.process import Outcome
+from envpin.model.errors import EnvpinError, HashMismatch, InputError, Refusal, SurroundingsError
+from envpin.model.finding import Finding
+from envpin.model.lock import Resolution, StoredLock
+from envpin.model.settings import Settings
+from envpin.outputs.plan import MAIN
+
+_NETWORK_FAULTS = (
+    *("Could not resolve", "Temporary failure", "Failed to establish", "no such host"),
+    *("Connection refused", "connection refused", "Read timed out", "i/o timeout"),
+    *("CERTIFICATE_VERIFY_FAILED", "Download error", "toomanyrequests", "No space left"),
+)
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """An environment that is ready to test."""
+
+    resolution: Resolution
+    run: Callable[[Path], Outcome]  # a script, on the environment's Python
+    caveats: tuple[Finding, ...] = ()  # worth showing only if the test fails
+
+
+def rendered_file(stored: StoredLock, name: str, settings: Settings) -> Path:
+    """The file that another tool will read, which must carry the lock's own hashes."""
+    if settings.offline:
+        raise InputError(f"building {name} needs the network, so --offline cannot be given")
+    for path in (stored.folder / name, stored.folder / MAIN):
+        if not path.is_file():
+            raise InputError("this file is missing", where=str(path), hint="lock again")
+    listed = (stored.folder / MAIN).read_text(errors="replace")
+    for file in (f for r in stored.lock.resolutions for p in r.packages for f in p.files):
+        if file.sha256 not in listed:
+            raise HashMismatch(f"the lock and {MAIN} disagree on the hash of {file.name}")
+    return (stored.folder / name).absolute()
+
+
+def failure(what: str, outcome: Outcome) -> EnvpinError:
+    """Tells a fault of the lock from a fault of the surroundings, by what the tool printed."""
+    message = f"{what} failed ({outcome.ending}):\n{excerpt(outcome.log)}"
+    if "DO NOT MATCH THE HASHES" in outcome.log:
+        return HashMismatch(message)
+    is_outside = any(sign in outcome.log for sign in _NETWORK_FAULTS)
+    return (SurroundingsError if is_outside else Refusal)(message, hint="-v shows the whole log")

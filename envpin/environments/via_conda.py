@@ -1,0 +1,67 @@
+"""Builds a lock's environment.yml with micromamba, mamba or conda."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from envpin.base.pip_config import default_index_url, pip_setting
+from envpin.base.urls import expand_variables
+from envpin.environments.host import host_resolution
+from envpin.environments.process import Outcome, call, isolated_variables
+from envpin.environments.sandbox import Sandbox, failure, rendered_file
+from envpin.model.errors import SurroundingsError
+from envpin.model.lock import StoredLock
+from envpin.model.settings import Settings
+from envpin.outputs.conda import environment_names
+
+
+@contextmanager
+def conda_sandbox(stored: StoredLock, scratch: Path, settings: Settings) -> Iterator[Sandbox]:
+    resolution = host_resolution(stored.lock)
+    names = environment_names(stored.lock)
+    name = next(name for name, group in names.items() if resolution in group)
+    file = rendered_file(stored, name, settings)
+    tool = _tool()
+    variables = isolated_variables() | {
+        "PIP_INDEX_URL": expand_variables(default_index_url(settings)),
+        "PWD": str(file.parent),  # a local git repository's URL starts with it
+        "CONDA_ALWAYS_YES": "true",
+        "CONDA_REGISTER_ENVS": "false",
+        "MAMBA_REGISTER_ENVS": "false",
+    }
+    for option in ("cert", "client-cert", "proxy", "trusted-host"):
+        if value := pip_setting(option):
+            variables[f"PIP_{option.upper().replace('-', '_')}"] = value
+    if any(member.departures for member in names[name]):
+        variables["PIP_NO_DEPS"] = "1"
+    prefix, work = scratch / "env", scratch / "work"
+    work.mkdir()
+    is_conda = Path(tool).stem == "conda"
+    settings.progress.step(f"Creating {name} with {Path(tool).stem}")
+    command: list[str | Path] = [tool, "env", "create", "-p", prefix, "-f", file]
+    command += [] if is_conda else ["--yes"]
+    outcome = call(command, settings.progress, variables=variables, cwd=file.parent)
+    if outcome.status:
+        raise failure(f"creating {name}", outcome)
+
+    def run(script: Path) -> Outcome:
+        command: list[str | Path] = [tool, "run", "-p", prefix, "python", script]
+        return call(command, settings.progress, cwd=work)
+
+    yield Sandbox(resolution, run)
+
+
+def _tool() -> str:
+    # An activated shell has these tools as functions, and their paths only in variables.
+    names = ("micromamba", os.environ.get("MAMBA_EXE"), "mamba", "conda", os.getenv("CONDA_EXE"))
+    for name in filter(None, names):
+        if found := shutil.which(name):
+            return found
+    raise SurroundingsError(
+        "--via conda needs micromamba, mamba or conda, and none is on PATH",
+        hint="install one, or use --via venv",
+    )

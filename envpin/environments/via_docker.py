@@ -1,0 +1,122 @@
+"""Builds a lock's Dockerfile with Docker, Podman or Buildah."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from envpin.base.pip_config import default_index_url, is_default_index
+from envpin.base.urls import expand_variables
+from envpin.environments.process import Outcome, call
+from envpin.environments.sandbox import Sandbox, failure, rendered_file
+from envpin.model.errors import InputError, SurroundingsError
+from envpin.model.lock import StoredLock
+from envpin.model.platforms import host_platform
+from envpin.model.settings import Progress, Settings
+from envpin.outputs.dockerfile import build_options
+from envpin.outputs.folder import DOCKERFILE
+from envpin.outputs.image import Image, image, linux_resolutions
+from envpin.outputs.plan import plan
+
+_DOCKER_SOCKETS = ("/var/run/docker.sock", "~/.docker/run/docker.sock")
+
+
+@dataclass(frozen=True)
+class _Engine:
+    name: str
+    progress: Progress
+
+    def __call__(self, *arguments: str | Path) -> Outcome:
+        variables = {**os.environ, "DOCKER_BUILDKIT": "1", "BUILDKIT_PROGRESS": "plain"}
+        return call([self.name, *arguments], self.progress, variables=variables)
+
+    def options(self, parts: Image) -> list[str]:
+        """Buildah and Podman would ask the registry even for images that they hold."""
+        if self.name == "docker":
+            return []
+        bases = {parts.base, parts.conda_base} if parts.conda_prefixes else {parts.base}
+        missing = any(self("inspect", "--type", "image", base).status for base in bases)
+        return [] if missing else ["--pull-never"]
+
+    def run(self, tag: str, script: Path) -> Outcome:
+        """The script's whole folder is mounted, so that it can import its neighbours."""
+        options, python = mount_options(script), ["python", "-u", f"/smoke/{script.name}"]
+        if self.name != "buildah":
+            return self("run", "--rm", "--security-opt", "label=disable", *options, tag, *python)
+        created = self("from", "--pull-never", "--name", tag, tag)
+        if created.status:
+            raise failure("starting the container", created)
+        try:
+            return self("run", *options, tag, "--", *python)
+        finally:
+            self("rm", tag)
+
+
+def mount_options(script: Path) -> list[str]:
+    """The image's own user runs the script, unless it is private: then only root can read it."""
+    is_public = script.stat().st_mode & stat.S_IROTH and script.parent.stat().st_mode & stat.S_IXOTH
+    return ["-v", f"{script.parent}:/smoke:ro", *([] if is_public else ["--user", "0"])]
+
+
+@contextmanager
+def docker_sandbox(stored: StoredLock, scratch: Path, settings: Settings) -> Iterator[Sandbox]:
+    lock = stored.lock
+    native = "linux-aarch64" if (host_platform() or "").endswith(("arm64", "aarch64")) else None
+    usable = linux_resolutions(lock, native or "linux-x86_64") or linux_resolutions(lock)
+    if not usable:
+        raise InputError(
+            f"{lock.name} has no Linux platform, and so no Dockerfile",
+            hint="lock it again with --platform linux-x86_64",
+        )
+    file = rendered_file(stored, DOCKERFILE, settings)
+    engine = _engine(settings.progress)
+    parts = image(lock, plan(lock.resolutions))
+    tag = f"envpin-verify-{secrets.token_hex(6)}"
+    options = build_options(parts, file.parent.as_posix()) + _secret_options(scratch, settings)
+    settings.progress.step(f"Building the Dockerfile with {engine.name}")
+    outcome = engine("build", *engine.options(parts), *options, "-t", tag, "-f", file, file.parent)
+    if outcome.status:
+        raise failure("building the Dockerfile", outcome)
+    try:
+        yield Sandbox(usable[0], lambda script: engine.run(tag, script))
+    finally:
+        engine("rmi", tag)
+
+
+def _engine(progress: Progress) -> _Engine:
+    """Docker's client is often installed with no engine, so it leads only where one is set up."""
+    has_docker = (
+        sys.platform != "linux"
+        or any(name in os.environ for name in ("DOCKER_HOST", "DOCKER_CONTEXT"))
+        or any(os.path.exists(os.path.expanduser(path)) for path in _DOCKER_SOCKETS)
+    )
+    order = ("docker", "podman", "buildah") if has_docker else ("podman", "buildah", "docker")
+    installed = [name for name in order if shutil.which(name)]
+    for name in installed:
+        if not _Engine(name, Progress())("info").status:
+            return _Engine(name, progress)
+    why = f"`{installed[0]} info` fails" if installed else "none is on PATH"
+    raise SurroundingsError(
+        f"--via docker needs Docker, Podman or Buildah, and {why}", hint="or use --via venv"
+    )
+
+
+def _secret_options(scratch: Path, settings: Settings) -> list[str]:
+    """The host's index and credentials, passed in a way that leaves them in no layer."""
+    options = []
+    index = expand_variables(default_index_url(settings))
+    if not is_default_index(index):
+        configuration = scratch / "pip.conf"
+        configuration.write_text(f"[global]\nindex-url = {index}\n")
+        options += ["--secret", f"id=pip.conf,src={configuration}"]
+    netrc = os.path.expanduser(os.environ.get("NETRC") or "~/.netrc")
+    if os.path.isfile(netrc):
+        options += ["--secret", f"id=netrc,src={netrc}"]
+    return options

@@ -1,0 +1,79 @@
+"""Finds and fetches the files that a lock names."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from envpin.base.digests import file_digest
+from envpin.base.locations import absolute, absolute_indexes
+from envpin.base.threads import Once
+from envpin.base.urls import is_url
+from envpin.index.client import Index
+from envpin.index.listing import RemoteFile, address
+from envpin.model.errors import HashMismatch, SurroundingsError
+from envpin.model.lock import File, Package, StoredLock
+from envpin.model.settings import Settings
+
+
+class LockedFiles:
+    """Safe to use from several threads."""
+
+    def __init__(self, stored: StoredLock, settings: Settings, *, refresh: bool = False) -> None:
+        self._folder = stored.folder
+        self._indexes = absolute_indexes(stored.lock.indexes, stored.folder)
+        self._settings = settings
+        self._refresh = refresh
+        self._index: Once[None, Index] = Once()
+        self._fetched: Once[File, Path] = Once()
+
+    @property
+    def index(self) -> Index:
+        def connect() -> Index:
+            index = Index(self._settings, self._indexes, refresh=self._refresh)
+            index.close()  # nothing is guessed here
+            return index
+
+        return self._index.get(None, connect)
+
+    def locate(self, package: Package, file: File) -> RemoteFile | None:
+        """The index's entry for the file today, or None if it is no longer listed."""
+        if package.origin:
+            location = absolute(package.origin.location, self._folder)
+            url = location if is_url(location) else Path(location).as_uri()
+            return RemoteFile(file.name, self.index.http.credentials.adopt(url), file.sha256)
+        is_configured = absolute(package.index, self._folder) in (
+            *self._indexes.extra_urls,
+            *self._indexes.find_links,
+        )
+        listing = self.index.listing(package.name, "" if is_configured else package.index)
+        positions = [at for at, text in enumerate(listing.versions) if text == package.version]
+        found = [
+            remote
+            for position in positions or range(len(listing.versions))
+            for remote in listing.files(position)
+            if remote.name == file.name
+        ]
+        best = max(found, key=lambda remote: remote.sha256 == file.sha256, default=None)
+        return best._replace(url=address(best)) if best else None
+
+    def fetch(self, package: Package, file: File) -> Path:
+        return self._fetched.get(file, lambda: self._fetch(package, file))
+
+    def _fetch(self, package: Package, file: File) -> Path:
+        path = self.index.cache.file_path(file.sha256, file.name)
+        if file_digest(path) == file.sha256:
+            return path
+        remote = self.locate(package, file)
+        if remote is None:
+            raise SurroundingsError(
+                f"{file.name} is no longer on the index",
+                hint="lock again with --refresh, or install saved files with `envpin sync --from`",
+            )
+        if remote.sha256 and remote.sha256 != file.sha256:
+            raise HashMismatch(
+                f"{file.name} has the wrong hash: the lock has sha256 {file.sha256}, "
+                f"the index has {remote.sha256}"
+            )
+        self._settings.progress.tick(file.name)
+        self.index.http.download(remote.url, path, file.sha256)
+        return path

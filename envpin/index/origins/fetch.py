@@ -1,0 +1,75 @@
+"""Brings an origin onto this machine, and pins it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from envpin.base.digests import digest_of, file_digest
+from envpin.base.paths import cache_folder, temporary_beside, write_whole
+from envpin.base.urls import expand_variables, without_credentials
+from envpin.distributions.folder_digest import folder_digest
+from envpin.index.origins.repository import checkout
+from envpin.model.errors import HashMismatch, InputError, SurroundingsError
+from envpin.model.places import Origin
+from envpin.model.settings import Settings
+from envpin.net.client import Http
+
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+
+
+def fetch(origin: Origin, settings: Settings) -> tuple[Origin, Path]:
+    """The origin with its pin, and its archive or folder. A pin that it already has is checked."""
+    if origin.kind == "git":
+        commit, path = checkout(origin, settings)
+        return replace(origin, commit=commit), path
+    if origin.sha256 and not _SHA256.fullmatch(origin.sha256):
+        raise InputError(f"`{origin.sha256}` is not a sha256")
+    sha256, path = _download(origin, settings) if origin.kind == "url" else _local(origin)
+    return replace(origin, sha256=sha256), path
+
+
+def _local(origin: Origin) -> tuple[str, Path]:
+    path = Path(origin.location)
+    if not path.is_dir() and not path.is_file():
+        raise SurroundingsError("there is no such file or folder", where=str(path))
+    sha256 = folder_digest(path) if path.is_dir() else file_digest(path)
+    if origin.sha256 and sha256 != origin.sha256:
+        hint = "if that is meant, run `envpin lock` again"
+        raise HashMismatch("it has changed since it was pinned", hint=hint, where=str(path))
+    return sha256, path
+
+
+def _filename(url: str) -> str:
+    """The name in the address, where that is safe as a file's name."""
+    name = unquote(urlsplit(url).path.rpartition("/")[2])
+    return name if re.fullmatch(r"\w[\w.+!-]{0,200}", name, re.ASCII) else "archive"
+
+
+def _download(origin: Origin, settings: Settings) -> tuple[str, Path]:
+
+    home = cache_folder(settings.cache_dir) / "archives"
+    address = without_credentials(origin.location)
+    name = _filename(address)
+    last_seen = home / f"{digest_of(address)[:32]}.url"
+    known = origin.sha256
+    if not known and settings.offline and last_seen.is_file():
+        known = last_seen.read_text(errors="replace")
+    cached = home / known / name
+    if _SHA256.fullmatch(known) and cached.is_file() and file_digest(cached) == known:
+        return known, cached
+    settings.progress.step(f"Fetching {address}")
+    home.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_beside(home / name)
+    try:
+        sha256 = Http(settings).download(
+            expand_variables(origin.location), temporary, origin.sha256
+        )
+        (home / sha256).mkdir(exist_ok=True)
+        temporary.replace(home / sha256 / name)
+    finally:
+        temporary.unlink(missing_ok=True)
+    write_whole(last_seen, sha256.encode())
+    return sha256, home / sha256 / name

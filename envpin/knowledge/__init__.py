@@ -1,0 +1,1 @@
+"""What envpin knows that no index says: rules, and tables of names."""

@@ -1,0 +1,63 @@
+"""What code and prose give away about the frameworks that projects are built on."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import NamedTuple
+
+# Their names are no ordinary words and their versions matter most, so prose is read for them.
+FRAMEWORKS = (
+    *("tensorflow", "torch", "keras", "theano", "chainer", "mxnet", "jax", "flax"),
+    *("torchvision", "torchtext", "gym"),
+)
+BUILD_SUFFIXES = ("-gpu", "-cpu")  # the same project, built for another device
+# A framework that runs on another, which it does not declare. The first is its default.
+BACKENDS = {"keras": ("tensorflow", "theano", "cntk", "plaidml", "jax")}
+
+
+class Rewrite(NamedTuple):
+    """A major release that removed names which all earlier code uses."""
+
+    project: str
+    title: str
+    major: int
+    released: date
+    aliases: tuple[str, ...]  # what code calls its module
+    removed: frozenset[str]
+    shim: str  # code that imports this module runs on both sides
+
+
+REWRITES = (
+    Rewrite(
+        "tensorflow",
+        "TensorFlow",
+        2,
+        date(2019, 9, 30),
+        ("tf", "tensorflow"),
+        frozenset({"contrib", "placeholder", "Session", "variable_scope"}),
+        "tensorflow.compat",
+    ),
+)
+
+# Nightlies whose stable project is not simply the name without `nightly`.
+STABLE_NAMES = {
+    "tb": "tensorboard",
+    "tf": "tensorflow",
+    "tf-2-0-preview": "tensorflow",
+    "tf-cpu": "tensorflow-cpu",
+    "tf-estimator": "tensorflow-estimator",
+    "tf-gpu": "tensorflow-gpu",
+    "tf-gpu-2-0-preview": "tensorflow-gpu",
+    "tf-hub": "tensorflow-hub",
+    "tf-intel": "tensorflow-intel",
+    "tf-macos": "tensorflow-macos",
+    "tf-models": "tf-models-official",
+    "tfa": "tensorflow-addons",
+    "tfds": "tensorflow-datasets",
+    "tfp": "tensorflow-probability",
+}
+
+
+def plain_build(name: str) -> str:
+    """`tensorflow` for `tensorflow-gpu`."""
+    return name.rpartition("-")[0] if name.endswith(BUILD_SUFFIXES) else name

@@ -1,0 +1,3 @@
+"""What a lock takes from conda-forge."""
+
+CHANNEL = "conda-forge"

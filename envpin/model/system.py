@@ -1,0 +1,25 @@
+"""What an environment needs besides Python distributions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class System:
+    apt: tuple[str, ...] = ()  # Debian packages, at run time
+    build_apt: tuple[str, ...] = ()  # Debian packages, only to build sdists
+    conda: tuple[str, ...] = ()  # conda-forge specs that stand in for `apt`
+    cuda: tuple[str, ...] = ()  # conda-forge specs of the CUDA libraries, under `--gpu`
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def __or__(self, other: System) -> System:
+        """Both together; `other` wins where both set a variable."""
+        return System(
+            tuple(sorted({*self.apt, *other.apt})),
+            tuple(sorted({*self.build_apt, *other.build_apt})),
+            tuple(sorted({*self.conda, *other.conda})),
+            tuple(sorted({*self.cuda, *other.cuda})),
+            dict(sorted({**self.env, **other.env}.items())),
+        )

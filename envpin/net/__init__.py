@@ -1,0 +1,1 @@
+"""The HTTP client, with its certificates and credentials."""

@@ -1,0 +1,52 @@
+"""What one attempt at a request gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from envpin.base.limits import MB
+from envpin.model.errors import SurroundingsError
+
+CUT_SHORT = "the body was cut short"
+
+
+class Transient(Exception):
+    """This attempt failed in a way that another might not."""
+
+    def __init__(self, cause: str, *, wait: float | None = None, stalled: bool = False) -> None:
+        super().__init__(cause)
+        self.wait = wait
+        self.stalled = stalled
+
+
+class Response(NamedTuple):
+    url: str  # after redirects
+    status: int
+    headers: Mapping[str, str]  # look up with lower-case keys
+    chunks: Iterator[bytes]
+
+    @property
+    def is_framed(self) -> bool:
+        """Whether HTTP itself shows that the body arrived whole."""
+        return "content-length" in self.headers or "transfer-encoding" in self.headers
+
+    def limited(self, limit: int) -> Iterator[bytes]:
+        total = 0
+        for chunk in self.chunks:
+            total += len(chunk)
+            if total > limit:
+                raise SurroundingsError(f"{self.url} is over the limit of {limit // MB} MB")
+            yield chunk
+
+    def body(self, limit: int) -> bytes:
+        return b"".join(self.limited(limit))
+
+    def refusal(self) -> SurroundingsError:
+        hint = ""
+        if self.status in (401, 403):
+            hint = (
+                "give credentials in the URL, in ~/.netrc, or in "
+                "ENVPIN_INDEX_USERNAME and ENVPIN_INDEX_PASSWORD"
+            )
+        return SurroundingsError(f"{self.url} answered HTTP {self.status}", hint=hint)

@@ -1,0 +1,39 @@
+"""devcontainer.json, which builds the lock's own Dockerfile."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+
+from envpin.model.lock import Lock
+from envpin.outputs.dockerfile import build_options
+from envpin.outputs.folder import DOCKERFILE
+from envpin.outputs.image import VENV, Image
+from envpin.outputs.text import checked, slug
+
+
+def devcontainer(lock: Lock, parts: Image, from_output: str, from_workspace: str) -> str:
+    """The lock's folder is given as seen from this file, and from the workspace."""
+    build: dict[str, object] = {
+        "dockerfile": posixpath.join(checked("path", from_output), DOCKERFILE),
+        "context": from_output,
+    }
+    if options := build_options(parts, checked("path", from_workspace)):
+        build["options"] = [_in_workspace(option) for option in options]
+    editor = {
+        "extensions": ["ms-python.python"],
+        "settings": {"python.defaultInterpreterPath": f"{VENV}/bin/python"},
+    }
+    content = {
+        "name": slug(lock.name),
+        "build": build,
+        "remoteUser": "app",
+        **({"hostRequirements": {"gpu": "optional"}} if parts.target.gpu else {}),
+        "customizations": {"vscode": editor},
+    }
+    return json.dumps(content, indent=2) + "\n"
+
+
+def _in_workspace(option: str) -> str:
+    is_context = option.startswith("local-") and "=/" not in option
+    return option.replace("=", "=${localWorkspaceFolder}/", 1) if is_context else option

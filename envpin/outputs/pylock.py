@@ -1,0 +1,65 @@
+"""pylock.toml (PEP 751)."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Mapping
+
+import tomli_w
+
+from envpin.base.urls import is_url
+from envpin.model.lock import File, Lock
+from envpin.model.places import Origin
+from envpin.outputs.heading import heading
+from envpin.outputs.pins import Pin, merged, platform_test
+from envpin.outputs.text import checked, document
+
+_Table = dict[str, object]
+
+
+def pylock(lock: Lock, urls: Mapping[File, str], lock_folder: str) -> str:
+    """`urls` has each index file's address. `lock_folder` is as seen from the output."""
+    target = lock.resolution().target
+    content = {
+        "lock-version": "1.0",
+        "created-by": "envpin",
+        "requires-python": f"=={target.minor}.*"
+        if target.python == target.minor
+        else f"=={target.python}",
+        "environments": [platform_test(r.target.platform) for r in lock.resolutions],
+        "packages": [_package(pin, urls, lock_folder) for pin in merged(lock.resolutions)],
+    }
+    return document([*heading(lock)[:-1], "", tomli_w.dumps(content)])
+
+
+def _package(pin: Pin, urls: Mapping[File, str], lock_folder: str) -> _Table:
+    package = pin.package
+    table: _Table = {"name": checked("name", package.name)}
+    if pin.files:  # a source tree may not have a version
+        table["version"] = checked("version", package.version)
+    if pin.marker:
+        table["marker"] = pin.marker
+    if package.origin:
+        return table | _direct(package.origin, package.files, lock_folder)
+    entries = {f: {"name": f.name, "url": urls[f], **_integrity(f)} for f in pin.files}
+    if sdists := [entry for file, entry in entries.items() if not file.is_wheel]:
+        table["sdist"] = sdists[0]
+    if wheels := [entry for file, entry in entries.items() if file.is_wheel]:
+        table["wheels"] = wheels
+    return table
+
+
+def _direct(origin: Origin, files: tuple[File, ...], lock_folder: str) -> _Table:
+    place: _Table = {"url": origin.location}
+    if not is_url(origin.location):
+        place = {"path": posixpath.normpath(posixpath.join(lock_folder, origin.location))}
+    if origin.subdirectory:
+        place["subdirectory"] = origin.subdirectory
+    if origin.kind == "git":
+        asked = {"requested-revision": origin.ref} if origin.ref else {}
+        return {"vcs": {"type": "git", **place, **asked, "commit-id": origin.commit}}
+    return {"archive": place | _integrity(files[0])} if files else {"directory": place}
+
+
+def _integrity(file: File) -> _Table:
+    return {**({"size": file.size} if file.size else {}), "hashes": {"sha256": file.sha256}}

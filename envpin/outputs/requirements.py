@@ -1,0 +1,96 @@
+"""requirements.txt, the files that its commands name, and pip constraints."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from envpin.model.lock import Lock
+from envpin.outputs.heading import heading
+from envpin.outputs.pins import Pin, blocks, index_options, merged
+from envpin.outputs.plan import DIRECT, MAIN, Plan
+from envpin.outputs.text import checked, checked_variables, comments, document
+
+_INSTALL = "python -m pip install"
+
+
+def requirement_files(lock: Lock, plan: Plan) -> dict[str, str]:
+    options = index_options(lock)
+    about = comments(f"Written by envpin, for the commands at the top of {MAIN}. Do not edit.")
+    files = {
+        step.path: document([*about, *options, *blocks(step.pins)])
+        for step in plan.steps
+        if step.path != MAIN
+    }
+    if direct := _direct(lock):
+        files[DIRECT] = document([*about, *options, *blocks(direct, via=True)])
+    how = comments(f"In a new Python {lock.python} virtual environment, run from this folder:", "")
+    return {MAIN: _requirements(lock, how + comments(*(f"  {c}" for c in commands(plan)))), **files}
+
+
+def standalone_requirements(lock: Lock) -> str:
+    """One file that needs nothing beside it, and so cannot pin build requirements."""
+    how = comments("Install it with pip's --no-deps and --require-hashes.")
+    if any(package.from_source for r in lock.resolutions for package in r.packages):
+        how += comments(f"The lock's own {MAIN} also pins the build requirements of sdists.")
+    return _requirements(lock, how)
+
+
+def constraints(lock: Lock) -> str:
+    """pip allows no extras and no unnamed requirement in constraints, so only versions go in."""
+    lines = [*heading(lock), *comments("Give this file to pip with -c."), ""]
+    for pin in merged(lock.resolutions):
+        if pin.package.origin:
+            lines += comments(f"{pin.package.name} comes from {pin.requirement}")
+        lines.append(Pin(replace(pin.package, origin=None), marker=pin.marker).requirement)
+    return document(lines)
+
+
+def commands(plan: Plan) -> list[str]:
+    """Each build sees its own tools: those that the next step does not name are removed."""
+    lines = [f"{_INSTALL} {plan.pip.arguments}"] if plan.pip else []
+    kept = {"pip", "setuptools"}.union(*(build.sources.names for build in plan.builds))
+    following = [build.tools for build in plan.builds[1:]] + [[plan.rest]]
+    for build, next_steps in zip(plan.builds, following, strict=False):
+        lines += [f"{_INSTALL} {step.arguments}" for step in build.steps]
+        tools = {name for step in build.tools for name in step.names}
+        if spent := tools.difference(kept, *(step.names for step in next_steps)):
+            names = " ".join(checked("name", name) for name in sorted(spent))
+            lines.append(f"python -m pip uninstall --yes {names}")
+    return [*lines, f"{_INSTALL} {plan.rest.arguments}"]
+
+
+def _direct(lock: Lock) -> list[Pin]:
+    return merged(lock.resolutions, lambda r: (p for p in r.packages if not p.files))
+
+
+def _requirements(lock: Lock, how: list[str]) -> str:
+    lines = [*heading(lock), *how, *_notes(lock), "", *index_options(lock), ""]
+    hashed = merged(lock.resolutions, lambda r: (p for p in r.packages if p.files))
+    return document([*lines, *blocks(hashed, via=True)]).replace("\n\n\n", "\n\n")
+
+
+def _notes(lock: Lock) -> list[str]:
+    """What pip cannot be told in this file."""
+    resolutions = lock.resolutions
+    sections = {
+        f"These have no hash, so they are listed apart, in {DIRECT}:": [
+            pin.requirement for pin in _direct(lock)
+        ],
+        "--no-deps matters, since the lock departs from its packages' metadata:": sorted(
+            {departure for r in resolutions for departure in r.departures}
+        ),
+        "It also needs these Debian packages, or their equivalents:": sorted(
+            {name for r in resolutions for name in (*r.system.apt, *r.system.build_apt)}
+        ),
+        "It also needs these CUDA libraries, as conda-forge names them:": sorted(
+            {spec for r in resolutions for spec in r.system.cuda}
+        ),
+        "Set these variables when you run it:": sorted(
+            {f"{k}={v}" for r in resolutions for k, v in checked_variables(r.system.env).items()}
+        ),
+    }
+    lines = []
+    for title, items in sections.items():
+        if items:
+            lines += comments("", title, *(f"  {item}" for item in items))
+    return lines

@@ -1,0 +1,57 @@
+"""What the resolver is asked, and how it sees the index."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple, Protocol
+
+from envpin.index.listing import Listing, RemoteFile
+from envpin.model.release import Contents, Metadata
+from envpin.model.requirement import Requirement
+from envpin.model.rule import Rules
+from envpin.model.target import Target
+
+
+class Source(Protocol):
+    def listing(self, name: str, index: str = "") -> Listing: ...
+
+    def metadata(self, name: str, file: RemoteFile) -> Metadata: ...
+
+    def contents(self, name: str, file: RemoteFile) -> Contents: ...
+
+    def soon(self, task: Callable[[], object]) -> None:
+        """Perhaps run `task` in the background."""
+
+    def releases_matter_until(self, day: date | None) -> None:
+        """Listings cached after this day are recent enough."""
+
+
+class Dating(NamedTuple):
+    """`day` set: that date for everything. Else `auto`, or else pip's choice."""
+
+    day: date | None = None
+    auto: bool = False
+    fallback: date | None = None  # under `auto`, when nothing is pinned
+
+
+@dataclass(frozen=True)
+class Problem:
+    target: Target
+    roots: tuple[Requirement, ...]
+    constraints: tuple[Requirement, ...] = ()
+    # Limits that are not the user's pins, and so date nothing: each with who set it.
+    limits: tuple[tuple[Requirement, str], ...] = ()
+    dating: Dating = field(default_factory=Dating)
+    without: frozenset[str] = frozenset()
+    pre: bool = False
+    only_binary: frozenset[str] = frozenset()
+    no_binary: frozenset[str] = frozenset()
+    preferred: Mapping[str, str] = field(default_factory=dict)  # versions to keep if they fit
+    were_sdists: frozenset[str] = frozenset()  # the others fit only while they have a wheel
+    direct: Mapping[str, Metadata] = field(default_factory=dict)  # git, URL and local releases
+    rules: Rules | None = None
+    for_build: bool = False  # a build environment: no setuptools is added, no file list read
+    # Gives better metadata for an sdist whose static reading is uncertain.
+    ask_backend: Callable[[Target, RemoteFile, Metadata], Metadata] | None = None

@@ -1,0 +1,194 @@
+"""One project's releases as a target sees them, with the reason for each that it cannot use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
+
+from envpin.distributions.lenient import mend_specifier
+from envpin.index.listing import Listing, RemoteFile, is_compiled, mask_of, merged
+from envpin.model.errors import BadArchive
+from envpin.model.rule import Effect, Substitute
+from envpin.resolver.problem import Problem, Source
+from envpin.resolver.tags import wheel_rank
+from envpin.resolver.versions import clause_mask, descending, span, version_of
+
+NOW = "now"  # an era that sorts after every YYYY-MM-DD: pip's choice
+NEWEST = "9999-12-31"  # the newest release, under the preferences that every date has
+_INSPECTED_SDIST_BYTES = 3 * 1024 * 1024
+
+
+class Offer(NamedTuple):
+    """How the target would get a release, or why it cannot."""
+
+    files: tuple[RemoteFile, ...] = ()  # wheels, best first, or one sdist
+    refusal: str = ""
+    substitute: Substitute | None = None
+
+    @property
+    def is_sdist(self) -> bool:
+        return bool(self.files) and not self.files[0].name.endswith(".whl")
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(self.files) and is_compiled(self.files[0].name)
+
+
+@cache
+def python_fits(requires_python: str, python: str) -> bool:
+    """Like pip, this ignores a requirement that cannot be read."""
+    try:
+        return SpecifierSet(requires_python).contains(python, prereleases=True)
+    except ValueError:
+        return SpecifierSet(mend_specifier(requires_python) or "").contains(python)
+
+
+class Project:
+    def __init__(self, name: str, problem: Problem, source: Source, *, plain: bool = False) -> None:
+        self.name, self._problem, self._source = name, problem, source
+        self.is_direct = name in problem.direct
+        self._masks: dict[str, int] = {}
+        self._offers: dict[int, Offer] = {}
+        self._until: dict[str, int] = {}
+        self._stand_ins: dict[str, tuple[Substitute, Project, int]] = {}
+        self.avoided: list[tuple[int, Effect]] = []
+        self.other_indexes: list[Substitute] = []
+        if self.is_direct:
+            version = str(version_of(problem.direct[name].version))
+            self.listing = Listing([version], [""], packed=[()])
+            self._offers[0] = Offer()
+        else:
+            self.listing = source.listing(name)
+        if problem.rules and not (plain or self.is_direct):
+            for substitute in problem.rules.substitutes(name, problem.target):
+                self._admit(substitute)
+            avoided = problem.rules.avoided(name, problem.target)
+            self.avoided = [(self.matching(specifier), effect) for specifier, effect in avoided]
+        self.versions = self.listing.versions
+        self.days = self.listing.days
+        self.everything = span(0, len(self.versions))
+        self.ordinary = self.everything & ~self.listing.prereleases & ~self.listing.yanked
+
+    def _admit(self, substitute: Substitute) -> None:
+        if substitute.index:
+            other = self._source.listing(self.name, substitute.index)
+            extra = other.only(_matching(other, substitute.specifier))
+            self.other_indexes.append(substitute)
+        else:
+            stand_in = Project(substitute.name, self._problem, self._source, plain=True)
+            mask = stand_in.matching(substitute.specifier)
+            for at in descending(mask):
+                self._stand_ins[stand_in.versions[at]] = (substitute, stand_in, at)
+            extra = stand_in.listing.only(mask)
+            extra = extra._replace(packed=[()] * len(extra.versions))
+        self.listing = merged([self.listing, extra])
+
+    def matching(self, specifier: str) -> int:
+        if specifier not in self._masks:
+            mask = span(0, len(self.listing.versions))
+            if "," in specifier:
+                for clause in specifier.split(","):
+                    mask &= self.matching(clause)
+            elif specifier:
+                mask = _matching(self.listing, specifier)
+            self._masks[specifier] = mask
+        return self._masks[specifier]
+
+    def position_of(self, version: str) -> int | None:
+        matches = descending(self.matching(f"=={version}"))
+        return next(
+            (at for at in matches if version_of(self.versions[at]) == version_of(version)), None
+        )
+
+    def until(self, era: str) -> int:
+        """The releases up to that day. An undated one belongs to every era."""
+        if era not in self._until:
+            self._until[era] = mask_of(day <= era for day in self.days)
+        return self._until[era]
+
+    def offer(self, position: int) -> Offer:
+        if position not in self._offers:
+            substitute, stand_in, at = self._stand_ins.get(self.versions[position], (None, None, 0))
+            if stand_in and not stand_in.offer(at).refusal:
+                self._offers[position] = Offer(substitute=substitute)
+            else:
+                self._offers[position] = self._own_offer(position)
+        return self._offers[position]
+
+    def usable(self, mask: int) -> Iterator[int]:
+        """Newest first."""
+        return (at for at in descending(mask) if not self.offer(at).refusal)
+
+    def any_usable(self, mask: int) -> bool:
+        """First asked is the date's release, which is unpacked anyway, or else the smallest."""
+        day = self._problem.dating.day
+        likely = mask & self.until(day.isoformat()) if day else mask & -mask
+        return any(True for part in (likely, mask) for _ in self.usable(part))
+
+    def _own_offer(self, position: int) -> Offer:
+        problem, target = self._problem, self._problem.target
+        files = self.listing.files(position)
+        files = [file for file in files if not file.yanked] or files
+        wheels = [
+            (rank, file.name, file)
+            for file in files
+            if file.name.endswith(".whl") and (rank := wheel_rank(file.name, target))
+        ]
+        sdists = [file for file in files if not file.name.endswith(".whl")]
+        sdists.sort(key=lambda file: (not file.name.endswith(".tar.gz"), file.name))
+        ranked = [file for *_, file in sorted(wheels, key=lambda wheel: wheel[:2])]
+        if not (ranked or sdists):
+            place = f"Python {target.minor} on {target.platform_option}"
+            return Offer(refusal=f"no sdist, and no wheel for {place}")
+
+        names = {self.name, ":all:"}
+        no_wheels = names & problem.no_binary and self.name not in problem.only_binary
+        no_sdists = names & problem.only_binary and self.name not in problem.no_binary
+        allowed = [[] if no_wheels else ranked, [] if no_sdists else sdists[:1]]
+        for group in allowed:
+            fitting = {
+                file.name: file  # of two indexes with one file, the first serves it
+                for file in reversed(group)
+                if python_fits(file.requires_python, target.full_python)
+            }
+            if fitting:
+                return Offer(tuple(file for file in group if fitting.get(file.name) is file))
+        if left := [*allowed[0], *allowed[1]]:
+            return Offer(refusal=f"needs Python {left[0].requires_python}")
+        if no_sdists:
+            return Offer(refusal="no wheel for this target, and --only-binary forbids the sdist")
+        return Offer(refusal="no sdist, and --no-binary forbids the wheels")
+
+    def needs_compiler(self, position: int, era: str) -> bool:
+        """Judged from the listing, and from at most one small sdist for each era."""
+        if not (self.listing.compiled and self.offer(position).is_sdist):
+            return False
+        if {self.name, ":all:"} & self._problem.no_binary:
+            return False
+        sample = next(self.usable(self.ordinary & self.until(era)), position)
+        offer = self.offer(sample)
+        if not offer.is_sdist:
+            return offer.is_compiled or bool(self.listing.compiled >> position & 1)
+        later = self.listing.compiled >> sample
+        first_compiled = sample + (later & -later).bit_length() - 1
+        if later and all(f.name.endswith(".whl") for f in self.listing.files(first_compiled)):
+            return True  # its makers ship no source, so this sdist is a placeholder
+        if offer.files[0].size > _INSPECTED_SDIST_BYTES:
+            return True
+        return self._sdist_compiles(offer.files[0])
+
+    def _sdist_compiles(self, file: RemoteFile) -> bool:
+        try:
+            return self._source.metadata(self.name, file).needs_compiler
+        except BadArchive:
+            return True
+
+
+def _matching(listing: Listing, specifier: str) -> int:
+    mask = span(0, len(listing.versions))
+    for clause in filter(None, specifier.replace(" ", "").split(",")):
+        mask &= clause_mask(listing.versions, clause)
+    return mask

@@ -1,0 +1,171 @@
+"""Solves a problem: first guess, search, validate, and again until the eras stop changing."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import NamedTuple
+
+from envpin.model.errors import EnvpinError
+from envpin.model.requirement import Requirement, admits
+from envpin.resolver import greedy
+from envpin.resolver.catalogue import Catalogue
+from envpin.resolver.eras import Eras, eras_of, pinned_names
+from envpin.resolver.graph import Graph, walk
+from envpin.resolver.problem import Problem, Source
+from envpin.resolver.project import NOW
+from envpin.resolver.search import Search
+from envpin.resolver.validate import faults
+
+MOST_ERA_ROUNDS = 8
+_MOST_BACKTRACKED_PACKAGES = 64  # past this, PubGrub is far quicker
+SETUPTOOLS = Requirement("setuptools")
+_OLDEST_SETUPTOOLS = "2017-01-01"  # older ones may have no wheel, or fail on markers
+
+
+class Solution(NamedTuple):
+    search: Search
+    graph: Graph
+    eras: Eras
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.search.catalogue
+
+    def version(self, name: str) -> str:
+        return self.catalogue.project(name).versions[self.graph.pins[name]]
+
+
+def solve(problem: Problem, source: Source) -> Solution:
+    """Raises NoSolution if there is no solution."""
+    search = Search(Catalogue(problem, source))
+    graph = first_guess(search)
+    seen: list[dict[str, int]] = []
+    while True:
+        search.restart()
+        search.capped |= graph.pins.keys()
+        search.order = {name: at for at, name in enumerate(graph.dependants_first())}
+        used = _date_by(search, graph)
+        graph = _search(search)
+        eras = _eras(search, graph)
+        seen.append(graph.pins)
+        is_stuck = seen.count(graph.pins) > 1 or len(seen) >= MOST_ERA_ROUNDS
+        is_settled = all(used.to_choose(name) == eras.to_choose(name) for name in graph.pins)
+        if (is_settled or is_stuck) and not _breaks_a_cap(search, graph):
+            return Solution(search, graph, eras)
+
+
+def pins_alone(search: Search) -> Graph:
+    """The user's pins at their newest matches, and what lies directly below them."""
+    catalogue, pinned = search.catalogue, pinned_names(search.catalogue)
+    search.eras = Eras(NOW, pinned=pinned, is_flat=False, floor="")
+    pins = [root for root in search.roots if root.name in pinned]
+    for pin in pins:
+        search.lookahead.pin(pin, search.eras)
+    return walk(pins, lambda r: _best(search, r) if r.name in pinned else None, catalogue.wants)
+
+
+def first_guess(search: Search) -> Graph:
+    """Take each package's best release as it is met, conflicts or not.
+
+    This shows who depends on whom, which gives the eras and the order of decisions.
+    """
+    catalogue, problem = search.catalogue, search.problem
+    catalogue.source.releases_matter_until(problem.dating.day)
+    for root in search.roots:
+        search.lookahead.listing(root.name)
+    if not problem.dating.auto:
+        flat = eras_of(catalogue, Graph())
+        for root in search.roots:
+            search.lookahead.follow(root, flat.default, flat)
+    _refuse_blocked_roots(search)
+    eras = _date_by(search, pins_alone(search))
+    for root in search.roots:
+        search.lookahead.follow(root, eras.of.get(root.name, eras.default), eras)
+        eras.of.setdefault(root.name, eras.default)
+
+    def choose(requirement: Requirement) -> int | None:
+        return None if search.is_banned("", requirement.name) else _best(search, requirement)
+
+    return walk(search.roots, choose, search.wants)
+
+
+def _best(search: Search, requirement: Requirement) -> int | None:
+    catalogue, name = search.catalogue, requirement.name
+    allowed = catalogue.mask(requirement) & catalogue.opened_by([requirement], name)
+    return next(search.candidates(name, allowed, [requirement]), None)
+
+
+def _refuse_blocked_roots(search: Search) -> None:
+    if blocked := [root for root in search.roots if _best_alone(search, root) is None]:
+        from envpin.resolver.explain import blocked_roots
+
+        raise blocked_roots(search, blocked)
+
+
+def _best_alone(search: Search, root: Requirement) -> int | None:
+    catalogue = search.catalogue
+    allowed = catalogue.mask(root) & catalogue.opened_by([root], root.name)
+    return next(catalogue.project(root.name).usable(allowed), None)
+
+
+def _eras(search: Search, graph: Graph) -> Eras:
+    eras = eras_of(search.catalogue, graph)
+    if not eras.is_flat and SETUPTOOLS.name not in search.catalogue.said:
+        eras.of[SETUPTOOLS.name] = max(eras.oldest, _OLDEST_SETUPTOOLS)
+        eras.origin.setdefault(SETUPTOOLS.name, "")
+    return eras
+
+
+def _date_by(search: Search, graph: Graph) -> Eras:
+    problem, catalogue = search.problem, search.catalogue
+    eras = search.eras = _eras(search, graph)
+    newest = max([eras.default, *eras.of.values()])
+    catalogue.source.releases_matter_until(None if newest == NOW else date.fromisoformat(newest))
+    # Old code imports pkg_resources and distutils without saying so.
+    wanted = eras.oldest != NOW and not problem.for_build and SETUPTOOLS.name not in problem.without
+    if wanted and SETUPTOOLS not in search.roots:
+        search.lookahead.follow(SETUPTOOLS, eras.oldest, eras)
+        if _best_alone(search, SETUPTOOLS) is not None:
+            search.roots.append(SETUPTOOLS)
+    return eras
+
+
+def _search(search: Search) -> Graph:
+    nodes = greedy.solve(search)
+    if nodes is None and len(search.order) <= _MOST_BACKTRACKED_PACKAGES:
+        from envpin.resolver import backtracking
+
+        nodes = backtracking.solve(search)
+    if nodes is not None and not faults(search, graph := _graph(search, nodes)):
+        return graph
+    from envpin.resolver import pubgrub
+    from envpin.resolver.concessions import concede
+
+    while True:
+        opened = dict(search.opened)
+        answer = pubgrub.solve(search)
+        if not isinstance(answer, pubgrub.Proof):
+            break
+        if not concede(search, answer, opened):
+            from envpin.resolver.explain import conflict
+
+            raise conflict(search, answer)
+        search.restart()
+    graph = _graph(search, answer)
+    if found := faults(search, graph):
+        raise EnvpinError(f"a fault in envpin itself: the solution is invalid: {found[0]}")
+    return graph
+
+
+def _graph(search: Search, nodes: dict[str, int]) -> Graph:
+    return walk(search.roots, lambda requirement: nodes.get(requirement.name), search.wants)
+
+
+def _breaks_a_cap(search: Search, graph: Graph) -> bool:
+    """Whether a package that turned up late is past a rule's cap."""
+    return any(
+        want.is_cap and not admits(want.requirement.specifier, versions[graph.pins[name]])
+        for name, incoming in graph.incoming().items()
+        if name not in search.capped and (versions := search.catalogue.project(name).versions)
+        for _, want in incoming
+    )

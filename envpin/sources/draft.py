@@ -1,0 +1,169 @@
+"""A Spec while it is being read."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from envpin.base.document import Document
+from envpin.base.paths import shown
+from envpin.base.text import decode
+from envpin.knowledge.backports import harmful_from
+from envpin.knowledge.stdlib import python_key
+from envpin.model.errors import InputError, did_you_mean
+from envpin.model.finding import Finding, Severity, in_order
+from envpin.model.names import normalise
+from envpin.model.spec import Need, Spec
+from envpin.model.target import checked_python
+from envpin.sources import limits
+
+
+class Selection(NamedTuple):
+    """What the command line asked of the source."""
+
+    python: str = ""
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    committed: date | None = None
+
+    @classmethod
+    def of(
+        cls, python: str | None, extras: Sequence[str], groups: Sequence[str], day: date | None
+    ) -> Selection:
+        return cls(python or "", tuple(map(normalise, extras)), tuple(map(normalise, groups)), day)
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:60].strip("-") or "project"
+
+
+class Draft:
+    """Readers add to it. Faults are collected, so that one run reports them all."""
+
+    def __init__(self, name: str, selection: Selection) -> None:
+        self.spec = Spec(slug(name), committed=selection.committed, exhaustive=True)
+        self.selection = selection
+        self.requirements: list[Need] = []
+        self.constraints: list[Need] = []
+        self.findings: list[Finding] = []
+        self.files: list[Path] = []
+        # The extras and groups that the source has, each with its requirements' names.
+        self.extras: dict[str, set[str]] = {}
+        self.groups: dict[str, set[str]] = {}
+        self.project = ""  # the name of the distribution that the source itself is
+        # Each line that names the project itself, with its folder and the extras asked of it.
+        self.own_mentions: dict[str, tuple[Path, tuple[str, ...]]] = {}
+        self.backports: list[Need] = []  # those that were limited to the Pythons that need them
+        self.unlocked: set[str] = set()  # names that the source gives a place out of reach
+        self._faults: list[Finding] = []
+
+    def set(self, **fields: Any) -> None:
+        self.spec = replace(self.spec, **fields)
+
+    def name_project(self, name: object) -> None:
+        if name and isinstance(name, str):
+            self.project = normalise(name)
+            self.set(name=slug(name))
+
+    def add(self, need: Need, *, constraint: bool = False) -> None:
+        (self.constraints if constraint else self.requirements).append(need)
+        if len(self.requirements) + len(self.constraints) > limits.REQUIREMENTS:
+            message = f"more than {limits.REQUIREMENTS:,} requirements"
+            raise limits.Exceeded(message, where=need.where)
+
+    def tell(
+        self, severity: Severity, code: str, message: str, where: str, *names: str, hint: str = ""
+    ) -> None:
+        self.findings.append(Finding(code, severity, message, names, hint, where))
+
+    def fault(self, error: InputError, where: str = "") -> None:
+        if isinstance(error, limits.Exceeded):
+            raise error
+        found = Finding(error.code, "error", error.message, (), error.hint, error.where or where)
+        self._faults += [*error.findings, found]
+        if len(self._faults) >= limits.ERRORS_SHOWN:
+            self.raise_faults()
+
+    def raise_faults(self) -> None:
+        if self._faults:
+            *earlier, last = self._faults
+            self._faults = []
+            raise InputError(last.message, hint=last.hint, where=last.where, findings=earlier)
+
+    def name_python(self, version: str, evidence: str, where: str) -> None:
+        """The first evidence stands. A patch number is left out: few are on offer as builds."""
+        match = re.match(r"(\d)\.(\d{1,2})(?!\d)", version, re.ASCII)
+        if self.spec.python or not match:
+            return
+        try:
+            self.set(python=checked_python(match[0]), python_evidence=evidence)
+        except InputError:
+            message = f"{evidence} names Python {match[0]}, which envpin cannot lock for"
+            self.tell("warning", "python", message, where, hint="choose one with --python")
+
+    def limit_python(self, specifier: str | None, evidence: str) -> None:
+        if specifier and not self.spec.requires_python:
+            evidence = self.spec.python_evidence if self.spec.python else evidence
+            self.set(requires_python=specifier, python_evidence=evidence)
+
+    def read(self, path: Path, limit: int = limits.LIST_BYTES, where: str = "") -> str:
+        """A file's text. `where` is the line that names the file, if another file does."""
+        try:
+            status = path.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise InputError(f"`{path.name}` is not a regular file", where=where or shown(path))
+            if status.st_size > limit:
+                message = f"the file is over the limit of {limit // limits.MB} MB"
+                raise InputError(message, where=shown(path))
+            text = decode(path.read_bytes())
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", "not a usable path")
+            raise InputError(f"cannot read {shown(path)}: {reason}", where=where) from None
+        self.files.append(Path(os.path.abspath(path)))
+        return text
+
+    def document(self, path: Path, is_json: bool = False) -> Document:
+        return Document(path, self.read(path, limits.DOCUMENT_BYTES), is_json)
+
+    def check_selection(self, where: str) -> None:
+        _check_offered("extra", self.selection.extras, self.extras, where)
+        _check_offered("group", self.selection.groups, self.groups, where)
+
+    def finish(self) -> Spec:
+        self.raise_faults()
+        python = self.selection.python or self.spec.python
+        for need in self.backports:
+            until = harmful_from(need.name)
+            if not python or python_key(python) >= python_key(until):
+                why = f"Python {until} and later have it built in"
+                message = f"{need.name} is left out where it is not needed: {why}"
+                self.tell("note", "dropped", message, need.where, need.name)
+        return replace(
+            self.spec,
+            requirements=_distinct(self.requirements),
+            constraints=_distinct(self.constraints),
+            files=tuple(dict.fromkeys(self.files)),
+            findings=in_order(self.findings),
+        )
+
+
+def _distinct(needs: Iterable[Need]) -> tuple[Need, ...]:
+    first: dict[tuple[str, str, str], Need] = {}
+    for need in sorted(needs, key=lambda need: need.optional):
+        first.setdefault((need.name, need.text, repr(need.origin)), need)
+    return tuple(first[key] for key in sorted(first))
+
+
+def _check_offered(kind: str, asked: Iterable[str], offered: Iterable[str], where: str) -> None:
+    choices = sorted(offered)
+    for name in asked:
+        if name not in choices:
+            listed = f"it has {', '.join(choices)}" if choices else f"it has no {kind}s"
+            hint = did_you_mean(name, choices) or listed
+            raise InputError(f"there is no {kind} `{name}`", hint=hint, where=where)

@@ -1,0 +1,159 @@
+"""Finds a project's dependency files, and chooses one: merging them makes conflicts."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from envpin.base.paths import shown
+from envpin.distributions.files import FolderTree, read_text
+from envpin.model.errors import InputError
+from envpin.sources.draft import Draft, Selection
+from envpin.sources.kinds import kind_by_name, kind_of, read_file
+
+MAX_DEPTH = 3
+MAX_READ = 40
+
+# Code and files here are not the project's own concern.
+ASIDE = frozenset({"doc", "docs", "documentation", "test", "tests", "testing", "build", "dist"})
+SECONDARY = frozenset(
+    {"example", "examples", "demo", "demos", "tutorial", "tutorials", "benchmarks", "samples"}
+    | {"third_party", "thirdparty", "3rdparty", "third-party", "external", "vendor", "_vendor"}
+)
+_HOMES = frozenset(
+    {"requirements", "src", "code", "docker", "binder", ".binder", "env", "envs", "conda", "setup"}
+    | {"environment", "environments", "install", "installation", "python"}
+)
+_LIST = re.compile(
+    r".*(requirement|\breqs?\b|\bdeps\b|dependencies|freeze|spec-file).*\.(txt|in|pip)"
+)
+_CONDA = re.compile(r".*(env|conda|requirement|deps|dependencies).*\.ya?ml")
+_FOR_A_CHORE = re.compile(
+    r"(?<![a-z])(dev|devel|develop|development|tests?|testing|docs?|lint|ci|build|optional|extras?"
+    r"|rtd|readthedocs|examples?|typing|style|constraints?)(?![a-z])"
+)
+_FOR_A_MACHINE = re.compile(r"gpu|cuda|cu\d\d|win|mac|osx|m1|arm|jetson")
+_ORDER = (
+    *("pylock", "tool_lock", "pipfile.lock", "requirements", "conda", "pipfile"),
+    *("pyproject", "package", "notebook"),
+)
+
+
+@dataclass
+class Declarations:
+    chosen: Draft | None = None
+    path: str = ""  # of the chosen file, below the root
+    # The others, each with its reading if it is sound and was needed.
+    passed_over: dict[str, Draft | None] = field(default_factory=dict)
+
+
+def _kind(tree: FolderTree, path: str) -> str:
+    pure = PurePosixPath(path.lower())
+    kind = kind_by_name(pure.name)
+    if kind == "package" and not path.endswith(pure.name):
+        return ""  # `Setup.py` is some module, since no installer would run it
+    if kind == "conda":
+        is_likely = _CONDA.fullmatch(pure.name) or pure.parent.name in ("", *_HOMES)
+        text = (read_text(tree, path) or "") if is_likely and pure.name[0] != "." else ""
+        is_environment = re.search(
+            r"^dependencies:\s*+(#.*\s*)*+(- (?!name:)|\[)", text[:50_000], re.M
+        )
+        return kind if is_environment else ""
+    if _LIST.fullmatch(pure.name.replace("_", "-")) or (
+        pure.parent.name == "requirements" and pure.suffix in (".txt", ".in")
+    ):
+        return (
+            "" if re.search(r"apt|system|brew|debian|yum", pure.name) else kind_of(tree.root / path)
+        )
+    return "" if kind == "script" else kind
+
+
+def _rank(path: str, kind: str) -> tuple[int, int, int, bool, bool, int, str]:
+    """Lowest first: the main files, then by place, kind, and plainness of name."""
+    pure = PurePosixPath(path.lower())
+    folders = pure.parts[:-1]
+    place = 0 if not folders else 1 if _HOMES.issuperset(folders) else 1 + len(folders)
+    is_chore = kind != "notebook" and _FOR_A_CHORE.search(pure.name)
+    tier = 2 if is_chore or SECONDARY.intersection(folders) else int(kind == "notebook")
+    order = _ORDER.index(pure.name if pure.name == "pipfile.lock" else kind)
+    is_variant = bool(_FOR_A_MACHINE.search(pure.name))
+    return tier, place, order, is_variant, pure.suffix in (".in", ".cfg"), len(path), path
+
+
+def _candidates(tree: FolderTree) -> list[tuple[str, str]]:
+    found = []
+    for path in tree.paths:
+        folders = path.lower().split("/")[:-1]
+        is_hidden = any(name.startswith(".") and name not in _HOMES for name in folders)
+        if len(folders) > MAX_DEPTH or is_hidden or ASIDE.intersection(folders):
+            continue
+        if path.endswith("setup.cfg") and path.removesuffix("cfg") + "py" in tree.paths:
+            continue  # the two are read together
+        if ".egg-info/" not in path and (kind := _kind(tree, path)) in _ORDER:
+            found.append((path, kind))
+    return sorted(found, key=lambda candidate: _rank(*candidate))
+
+
+def choose(tree: FolderTree, selection: Selection) -> Declarations:
+    found = Declarations()
+    candidates = _candidates(tree)
+    unselectable: InputError | None = None
+    for position, (path, kind) in enumerate(candidates):
+        is_last_resort = _rank(path, kind)[0] == 2
+        if position >= MAX_READ or (found.chosen and kind == "notebook"):
+            found.passed_over |= {} if kind == "notebook" else {path: None}
+            continue
+        try:
+            draft = read_file(tree.root / path, kind, selection)
+        except InputError:
+            if not (found.chosen or is_last_resort or kind == "notebook"):
+                raise
+            found.passed_over[path] = None
+            continue
+        is_selected = bool(selection.extras or selection.groups)
+        if not draft.requirements and not (is_selected and (draft.extras or draft.groups)):
+            found.passed_over |= {path: draft} if draft.project or kind != "notebook" else {}
+            continue
+        try:
+            draft.check_selection(shown(tree.root / path))
+        except InputError as error:
+            if not unselectable or draft.extras or draft.groups:
+                unselectable = error
+            found.passed_over[path] = draft
+            continue
+        if is_last_resort or (found.chosen and not _is_better(draft, path, found)):
+            found.passed_over[path] = draft
+        else:
+            found.passed_over |= {found.path: found.chosen} if found.chosen else {}
+            found.chosen, found.path = draft, path
+    if unselectable and not found.chosen:
+        raise unselectable
+    return found
+
+
+def _is_better(draft: Draft, path: str, found: Declarations) -> bool:
+    """A later conda file wins by including the earlier file, or by pinning where it does not."""
+    assert found.chosen
+    if kind_by_name(path) != "conda" or path.count("/") > found.path.count("/"):
+        return False
+    if found.chosen.files[0] in draft.files:
+        return True
+    return _pins(found.chosen) == 0 and _pins(draft) * 2 > len(found.chosen.requirements)
+
+
+def _pins(draft: Draft) -> int:
+    return sum(bool(re.search("==|<|~=", n.text.partition(";")[0])) for n in draft.requirements)
+
+
+def unused(found: Declarations, root: Path) -> Collection[str]:
+    """The files passed over that declare something, and that the chosen one does not include."""
+    included = found.chosen.files if found.chosen else ()
+    return sorted(
+        path
+        for path, draft in found.passed_over.items()
+        if (draft is None or draft.requirements)
+        and Path(os.path.abspath(root / path)) not in included
+    )

@@ -1,0 +1,89 @@
+"""Sorts a project's imports into its own, the standard library's and third parties'."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+
+from envpin.knowledge.backports import BACKPORTS
+from envpin.knowledge.frameworks import (
+    FRAMEWORKS,
+)
+from envpin.knowledge.import_map import look_up
+from envpin.knowledge.stdlib import STDLIB, lacking_marker
+from envpin.model.spec import Import
+from envpin.sources.folder.code import Code
+
+_BACKPORTS = {each.module: name for name, each in BACKPORTS.items() if each.module}
+# Only their own hosts have these.
+_HOSTED = ("google.colab", "_")
+_MODULE_FILE = re.compile(r"(\w+)\.(py|pyx|pyi|ipynb|proto|(?:[\w-]+\.)?(?:so|pyd))", re.ASCII)
+
+
+class OwnModules:
+    """Scripts reach a project's modules from many folders, and through `sys.path`."""
+
+    def __init__(self, paths: Collection[str], more: Iterable[str] = ()) -> None:
+        self._homes: dict[str, set[str]] = {name: {""} for name in more}
+        self._stems = {
+            "/".join(p.rpartition(".")[0].split("/")[-2:]) for p in paths if p[-3:] == ".py"
+        }
+        self._packages = {posixpath.dirname(p) for p in paths if p.endswith("/__init__.py")}
+        for path in paths:
+            *folders, filename = path.split("/")
+            if match := _MODULE_FILE.fullmatch(filename):
+                module = match[1] + ("_pb2" if match[2] == "proto" else "")
+                names = folders if match[2] == "ipynb" else [*folders, module]
+                for depth, name in enumerate(names):
+                    # A folder of scripts named after a framework does not hide the framework.
+                    is_module = (
+                        depth == len(folders) or "/".join(names[: depth + 1]) in self._packages
+                    )
+                    if is_module or not look_up(name)[1]:
+                        self._homes.setdefault(name, set()).add("/".join(folders[:depth]))
+
+    def has(self, dotted: str, importer: str, is_well_known: bool) -> bool:
+        top, *below = dotted.split(".")
+        homes = self._homes.get(top, set())
+        if not is_well_known:
+            return bool(homes)
+        # `from datasets.cifar import load` beside a plain folder that holds cifar.py.
+        # Folders are often named after a framework, and hold a utils.py as it does.
+        if below and f"{top}/{below[0]}" in self._stems and top not in FRAMEWORKS:
+            return True
+        # `pkg/wandb.py` wraps wandb, and `import wandb` beside it still means the real one.
+        folder = posixpath.dirname(importer)
+        beside = folder in homes and folder not in self._packages
+        return bool(homes & {"", "src", "lib"}) or (beside and not importer.endswith(f"{top}.py"))
+
+
+@dataclass
+class ThirdParty:
+    always: dict[str, Import]
+    sometimes: dict[str, Import]
+    importers: dict[str, set[str]]  # the files that always import each module
+
+
+def third_party(files: list[Code], own: OwnModules, where: Callable[[str, int], str]) -> ThirdParty:
+    found = ThirdParty({}, {}, {})
+    for code in files:
+        for names, into in ((code.always, found.always), (code.sometimes, found.sometimes)):
+            for dotted, line in names.items():
+                module, requirement = _needed(dotted)
+                if not module or own.has(dotted, code.path, bool(requirement)):
+                    continue
+                if module not in into:
+                    into[module] = Import(module, where(code.path, line), requirement)
+                if into is found.always:
+                    found.importers.setdefault(module, set()).add(code.path)
+    found.sometimes = {m: i for m, i in found.sometimes.items() if m not in found.always}
+    return found
+
+
+def _needed(dotted: str) -> tuple[str, str]:
+    top = dotted.partition(".")[0]
+    if top in _BACKPORTS:
+        return top, f"{_BACKPORTS[top]}; {lacking_marker(top)}"
+    return ("", "") if top in STDLIB or dotted.startswith(_HOSTED) else look_up(dotted)

@@ -1,0 +1,44 @@
+"""Pipfile and Pipfile.lock."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from envpin.model.names import normalise
+from envpin.sources.draft import Draft
+from envpin.sources.readers.tables import add_sources, add_table
+
+_NOT_PACKAGES = ("_meta", "source", "requires", "scripts", "pipenv")
+_GROUPS = {"packages": "", "default": "", "dev-packages": "dev", "develop": "dev"}
+_MARKER_KEYS = (
+    *("sys_platform", "os_name", "platform_system", "platform_machine"),
+    *("python_version", "python_full_version", "platform_python_implementation"),
+)
+
+
+def read(draft: Draft, path: Path) -> None:
+    is_lock = path.suffix.lower() == ".lock"
+    document = draft.document(path, is_json=is_lock)
+    meta = ("_meta",) if is_lock else ()
+    requires = document.at(dict, *meta, "requires")
+    python = requires.get("python_version") or requires.get("python_full_version") or ""
+    draft.name_python(str(python), path.name, document.where("requires"))
+    add_sources(draft, document.tables(*meta, "sources" if is_lock else "source"), path.parent)
+    if document.at(dict, "pipenv").get("allow_prereleases"):
+        draft.set(pre=True)
+    for section in (key for key in document.data if key not in _NOT_PACKAGES):
+        group = _GROUPS.get(section, normalise(section))
+        packages = document.at(dict, section)
+        if group:
+            draft.groups[group] = set(map(normalise, packages))
+        for name, entry in packages.items() if group in ("", *draft.selection.groups) else ():
+            add_table(draft, name, _entry(entry), document.where(section, name), path.parent)
+
+
+def _entry(entry: object) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        return {"version": entry}
+    clauses = [f"{key} {entry[key]}" for key in _MARKER_KEYS if key in entry]
+    clauses += [f"({entry['markers']})"] if entry.get("markers") else []
+    return {**entry, "markers": " and ".join(clauses)}

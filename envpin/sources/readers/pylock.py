@@ -1,0 +1,66 @@
+"""pylock.toml (PEP 751)."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from envpin.distributions.files import table
+from envpin.distributions.lenient import mend_specifier
+from envpin.model.errors import InputError
+from envpin.model.names import normalise
+from envpin.sources.draft import Draft
+from envpin.sources.readers.tables import add_table
+
+_MEMBERSHIP = re.compile(r"""['"]([^'"]+)['"]\s+(not\s+)?in\s+(extras|dependency_groups)""")
+
+
+def read(draft: Draft, path: Path) -> None:
+    document = draft.document(path)
+    version = document.at(str, "lock-version")
+    if not version.startswith("1."):
+        where = document.where("lock-version")
+        raise InputError(
+            f"lock-version `{version}` is not one that envpin reads (1.x)", where=where
+        )
+    draft.limit_python(mend_specifier(document.at(str, "requires-python")), "pylock.toml")
+    draft.extras |= {normalise(name): set() for name in document.strings("extras")}
+    draft.groups |= {normalise(name): set() for name in document.strings("dependency-groups")}
+    chosen = {
+        "extras": set(draft.selection.extras),
+        "dependency_groups": {
+            *draft.selection.groups,
+            *map(normalise, document.strings("default-groups")),
+        },
+    }
+    for package in document.tables("packages"):
+        name = document.typed(package.get("name"), str, "packages", "name")
+        marker = _decided(str(package.get("marker", "")), chosen)
+        if marker is not None:
+            entry = {**_source(package), "markers": marker}
+            add_table(draft, name, entry, document.where_named("packages", name), path.parent)
+
+
+def _decided(marker: str, chosen: dict[str, set[str]]) -> str | None:
+    """The marker with its tests of extras and groups answered; None if it can never hold."""
+
+    def holds(match: re.Match[str]) -> bool:
+        return (normalise(match[1]) in chosen[match[3]]) != bool(match[2])
+
+    tests = list(_MEMBERSHIP.finditer(marker))
+    if tests and re.fullmatch(r"(\s|or|[()])*", _MEMBERSHIP.sub("", marker)):
+        return "" if any(map(holds, tests)) else None
+    return _MEMBERSHIP.sub(lambda m: f'python_version {">=" if holds(m) else "<"} "0"', marker)
+
+
+def _source(package: dict[str, Any]) -> dict[str, Any]:
+    if vcs := table(package, "vcs"):
+        entry = {
+            "git": vcs.get("url"),
+            "rev": vcs.get("requested-revision") or vcs.get("commit-id"),
+        }
+        return {**vcs, **entry, "commit": vcs.get("commit-id", "")}
+    if archive := table(package, "archive"):
+        return {**archive, "sha256": table(archive, "hashes").get("sha256", "")}
+    return table(package, "directory") or {"version": package.get("version", "*")}

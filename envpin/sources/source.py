@@ -1,0 +1,74 @@
+"""Decides what a SOURCE argument is, and reads it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from envpin.base.paths import profiles_folder, shown
+from envpin.model.errors import InputError, did_you_mean
+from envpin.model.spec import Spec
+from envpin.sources.draft import Selection
+
+
+def read_source(
+    source: str,
+    *,
+    python: str | None = None,
+    extras: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    committed: date | None = None,
+) -> Spec:
+    """A profile's name wins over a folder of that name, which `./name` then reaches.
+
+    `committed` is the date that a lock recorded. It stands in for git's, which clones may lack.
+    """
+    selection = Selection.of(python, extras, groups, committed)
+    path = Path(source)
+    is_name = re.fullmatch(r"[a-z0-9][a-z0-9.-]*", source)
+    if is_name and os.path.isfile(profiles_folder() / f"{source}.toml"):
+        from envpin.sources.profile import read_builtin
+
+        return read_builtin(source, selection)
+    if source and os.path.isdir(path):
+        from envpin.sources.folder.project import read_folder
+
+        return read_folder(path, selection)
+    if not source or not os.path.exists(path):
+        raise _missing(source)
+    return _read_file(path, selection)
+
+
+def _read_file(path: Path, selection: Selection) -> Spec:
+    from envpin.sources.history import take_date_of_files
+    from envpin.sources.kinds import kind_of, read_file
+
+    kind = kind_of(path)
+    if kind == "profile":
+        from envpin.sources.profile import read_profile
+
+        return read_profile(path, selection)
+    draft = read_file(path, kind, selection)
+    draft.check_selection(shown(path))
+    take_date_of_files(draft, path.parent)
+    if kind in ("notebook", "script"):
+        from envpin.sources.folder.project import add_imports_of_file
+
+        add_imports_of_file(draft, path)
+    if not draft.requirements and not draft.spec.imports:
+        hint = "name the project's folder, to look for other files and for imports"
+        draft.tell("warning", "empty", "the file asks for no packages", shown(path), hint=hint)
+    return draft.finish()
+
+
+def _missing(source: str) -> InputError:
+    from envpin.sources.profile import builtin_names
+
+    folder = os.path.dirname(source)
+    beside = os.listdir(folder or ".") if os.path.isdir(folder or ".") else []
+    choices = [os.path.join(folder, each) for each in beside] + ([] if folder else builtin_names())
+    hint = did_you_mean(source, choices) or "`envpin profiles` lists the built-in profiles"
+    return InputError(f"`{source}` is not a profile, a file or a folder", hint=hint)

@@ -1,0 +1,217 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from envpin.distributions.folder_digest import folder_digest
+from envpin.environments.backend import built_metadata
+from envpin.environments.errors import BuildFailed
+from envpin.environments.installer import Installer
+from envpin.environments.sync import sync
+from envpin.index.locked_files import LockedFiles
+from envpin.model.lock import Package
+from envpin.model.places import Origin
+from envpin.model.settings import Settings
+from envpin.model.system import System
+from tests.environments.stack import held, output_of, source_tree
+
+ENV = Path("env")
+
+
+def synced(stored):
+    return sync(stored, ENV, Settings())
+
+
+def test_only_what_differs_is_changed(stack):
+    kept = stack.wheel("kept")
+    synced(stack.lock(stack.wheel("gone"), kept, stack.wheel("moved")))
+    assert output_of("import gone, moved; print(moved.__version__)") == "1.0"
+
+    stored = stack.lock(kept, stack.wheel("moved", "2.0"))
+    result = synced(stored)
+    assert (result.installed, result.removed) == (("moved",), ("gone",))
+    assert held() == ["kept-1.0", "moved-2.0"]
+    assert "No module named 'gone'" in output_of("import gone")
+    assert synced(stored).installed == ()
+
+
+def test_command_reports_and_scripts_run(stack, envpin):
+    files = {"tool.py": "def main(): print('ran')"}
+    stack.lock(stack.wheel("tool", files=files, entry_points="[console_scripts]\nt = tool:main"))
+    report = json.loads(envpin("sync", "lock", "--venv", "a b", "--json").stdout)
+    assert report["packages"] == {"tool": "1.0"}
+    script = shutil.which("t", path=Path(report["interpreter"]).parent)
+    assert subprocess.check_output([script], text=True).strip() == "ran"
+
+
+def test_removing_a_colliding_distribution_restores_the_other(stack):
+    stable = stack.wheel("stable", files={"shared/__init__.py": "who = 'stable'"})
+    intruder = stack.wheel("a-intruder", files={"shared/__init__.py": "who = 'it'"}, asked=("x",))
+    stored = stack.lock(replace(intruder, contested=True), replace(stable, contested=True))
+    synced(stored)
+    assert output_of("import shared; print(shared.who)") == "it"
+    assert synced(stored).installed == ()
+
+    synced(stack.lock(stable))
+    assert output_of("import shared; print(shared.who)") == "stable"
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("x = 2")])
+def test_a_damaged_file_is_restored(stack, damage):
+    stored = stack.lock(stack.wheel("a", files={"a.py": "x = 1"}), stack.wheel("b"))
+    damage(synced(stored).venv.site_packages / "a.py")
+    assert synced(stored).installed == ("a",)
+    assert output_of("import a; print(a.x)") == "1"
+
+
+def test_what_another_installer_left_is_removed(stack):
+    stored = stack.lock(stack.wheel("a"))
+    site = synced(stored).venv.site_packages
+    (site / "old-1.0.egg-info").mkdir()
+    (site / "old.py").touch()
+    (ENV / "notes.txt").write_text("mine")
+    synced(stored)
+    assert not (site / "old.py").exists()
+    assert held() == ["a-1.0"]
+    assert (ENV / "notes.txt").read_text() == "mine"
+
+
+def test_an_interrupted_sync_is_mended(stack, monkeypatch):
+    synced(stack.lock(stack.wheel("a")))
+    stored = stack.lock(stack.wheel("a", "2.0"))
+
+    def die_halfway(self, venv, wheels, **options):
+        (venv.site_packages / "half.py").touch()
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Installer, "install", die_halfway)
+        synced(stored)
+    assert not (synced(stored).venv.site_packages / "half.py").exists()
+    assert held() == ["a-2.0"]
+
+
+@pytest.mark.parametrize("name", ["bin/thesis.txt", "conda-meta/history"])
+def test_another_kind_of_folder_is_left_alone(stack, envpin, name):
+    stack.lock(stack.wheel("a"))
+    (ENV / name).parent.mkdir(parents=True)
+    (ENV / name).touch()
+    assert "not a virtual environment" in envpin("sync", "lock", "--venv", ENV, status=2).stderr
+    assert [path for path in ENV.rglob("*") if path.is_file()] == [ENV / name]
+
+
+def test_a_wrong_hash_leaves_the_environment_as_it_was(stack, envpin):
+    synced(stack.lock(stack.wheel("a")))
+    newer = stack.wheel("a", "2.0")
+    stack.lock(newer)
+    stack.index.blobs[newer.files[0].name] += b"!"
+    assert newer.files[0].sha256 in envpin("sync", "lock", "--venv", ENV, status=3).stderr
+    assert held() == ["a-1.0"]
+
+
+def test_the_hosts_configuration_is_ignored(stack, monkeypatch):
+    Path("uv.toml").write_text("not toml")
+    for variable in ("UV_REQUIRE_HASHES", "PIP_REQUIRE_HASHES"):
+        monkeypatch.setenv(variable, "1")
+    synced(stack.lock(stack.wheel("a"), stack.wheel("b", repaired=True)))
+    assert held() == ["a-1.0", "b-1.0"]
+    assert not list(ENV.rglob("direct_url.json"))
+
+
+def test_variables_hold_without_activation(stack):
+    package, value = stack.wheel("a"), "$(id) \\ é"
+    synced(stack.lock(package, system=System(env={"MODE": value})))
+    assert output_of("import os; print(ascii(os.environ['MODE']))") == ascii(value)
+    synced(stack.lock(package))
+    assert output_of("import os; print('MODE' in os.environ)") == "False"
+
+
+def test_a_lock_for_another_platform_says_what_to_run(stack, envpin):
+    stack.lock(platform="linux-aarch64" if sys.platform != "linux" else "macos-arm64")
+    assert "lock it again with --platform" in envpin("sync", "lock", "--venv", ENV, status=2).stderr
+
+
+def test_each_sdist_is_built_once_with_exactly_its_own_tools(stack, tmp_path):
+    log = tmp_path / "builds"
+    script = (
+        "import importlib.metadata as m\n"
+        f"print(*sorted(d.name for d in m.distributions()), file=open({str(log)!r}, 'a'))"
+    )
+    old = stack.sdist("old", [stack.maker("1.0"), stack.wheel("extra")], script=script)
+    stored = stack.lock(stack.sdist("new", [stack.maker("2.0")], script=script), old)
+    synced(stored)
+    assert output_of("import old, new; print(old.built_by, new.built_by)") == "1.0 2.0"
+    assert held() == ["new-1.0", "old-1.0"]
+    sync(stored, Path("second"), Settings())
+    assert sorted(log.read_text().splitlines()) == ["extra maker", "maker"]
+
+
+def test_a_build_tool_may_be_an_sdist(stack):
+    maker = stack.maker()
+    helper = stack.sdist("helper", [])
+    synced(stack.lock(stack.sdist("a", [maker, helper], script="import helper")))
+    assert held() == ["a-1.0"]
+
+
+def test_a_failed_build_names_the_package_and_the_cause(stack):
+    with pytest.raises(BuildFailed, match="No module named 'numpy'") as caught:
+        synced(stack.lock(stack.sdist("a", [stack.maker()], script="import numpy")))
+    assert caught.value.package == "a"
+    assert "Traceback" in caught.value.log
+
+
+def test_built_metadata_asks_the_backend(stack, tmp_path):
+    tree, maker = source_tree(tmp_path / "tree", "a", "Requires-Dist: b>=2\n"), stack.maker()
+    stored = stack.lock()
+    target, files = stored.lock.resolutions[0].target, LockedFiles(stored, Settings())
+    assert built_metadata(tree, [maker], target, files, Settings()).requires == ("b>=2",)
+
+
+def test_a_download_installs_with_no_index_cache_or_source(stack, envpin, tmp_path):
+    maker, tree = stack.maker(), source_tree(tmp_path / "project", "mine")
+    origin = Origin("path", "../project", sha256=folder_digest(tree))
+    mine = Package("mine", "1.0", origin=origin, build=(maker,))
+    stack.lock(stack.wheel("a"), stack.sdist("b", [maker]), mine)
+    envpin("download", "lock", "saved")
+    shutil.rmtree(tree)
+    stack.index.requests.clear()
+
+    envpin("sync", "lock", "--venv", ENV, "--from", "saved", "--cache-dir", "empty")
+    assert held() == ["a-1.0", "b-1.0", "mine-1.0"]
+    assert stack.index.requests == []
+
+    next(Path("saved").glob("mine-*/build.py")).write_text("print('changed')")
+    again = ("sync", "lock", "--venv", "other", "--from", "saved", "--cache-dir", "another")
+    assert "not the ones that were saved" in envpin(*again, status=3).stderr
+
+
+def test_a_damaged_or_missing_download_is_named_and_mended(stack, envpin):
+    package = stack.wheel("a")
+    stack.lock(package)
+    saved, install = Path("saved", package.files[0].name), ("sync", "lock", "--venv", ENV)
+    saved.parent.mkdir()
+    assert f"{saved.name} is not here" in envpin(*install, "--from", "saved", status=3).stderr
+    saved.write_text("cut")
+    assert "wrong hash" in envpin(*install, "--from", "saved", status=3).stderr
+    envpin("download", "lock", "saved")
+    envpin(*install, "--from", "saved")
+    assert held() == ["a-1.0"]
+
+
+def test_a_wheel_too_new_for_this_system_is_passed_over(stack, monkeypatch):
+    from envpin.environments import supply
+    from envpin.model.errors import SurroundingsError
+    from tests.outputs.locks import file
+
+    new, old = (
+        file(f"a-1-cp36-cp36m-{tag}_x86_64.whl") for tag in ("manylinux_2_28", "manylinux1")
+    )
+    package = Package("a", "1", (new, old))
+    monkeypatch.setattr(supply, "system_version", lambda: (2, 17))
+    assert supply.best_file(package) == old
+    with pytest.raises(SurroundingsError, match="newer system"):
+        supply.best_file(replace(package, files=(new,)))
