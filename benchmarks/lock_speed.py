@@ -76,9 +76,9 @@ def clear(folder, *names):
         (folder / name).unlink(missing_ok=True)
 
 
-def envpin_lock(day, url):
-    command = [BIN / "envpin", "lock", "requirements.in", "--python", "3.10", "--as-of", day]
-    return [*command, "--out", "lock", "--cache-dir", "cache", "--index-url", url]
+def envpin_lock(day, url, envpin=BIN / "envpin", cache="cache"):
+    command = [envpin, "lock", "requirements.in", "--python", "3.10", "--as-of", day]
+    return [*command, "--out", "lock", "--cache-dir", cache, "--index-url", url]
 
 
 def one_round(folder, day, url, index, args):
@@ -90,7 +90,14 @@ def one_round(folder, day, url, index, args):
     clear(folder, "lock", "cache", "uv-cache")
     yield "uv cold", measure(uv, folder, index)
     yield "envpin cold", measure(envpin, folder, index)
+    if args.baseline:
+        baseline = envpin_lock(day, url, args.baseline, "baseline-cache")
+        clear(folder, "lock", "baseline-cache")
+        yield "baseline cold", measure(baseline, folder, index)
     for _ in range(3):
+        if args.baseline:
+            clear(folder, "lock")
+            yield "baseline warm", measure(baseline, folder, index)
         yield "uv warm", measure([*uv, "--offline"], folder, index)
         clear(folder, "lock")
         yield "envpin warm", measure(envpin, folder, index)
@@ -111,7 +118,7 @@ def median(runs):
 
 
 def row(label, run, ratio):
-    seconds = f"{'over ' * bool(run.timed_out)}{run.seconds:.3f} s"
+    seconds = f"{'over ' if run.timed_out else ''}{run.seconds:.3f} s"
     figures = f"{run.requests:.0f} | {run.megabytes:.1f} | {run.peak_megabytes:.0f}"
     figures = figures.replace("nan", "not counted")
     print(f"| {label} | {seconds} | {ratio:.2f} | {figures} |", flush=True)
@@ -186,6 +193,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--python", default="python3.10", help="the interpreter for uv's builds")
     parser.add_argument("--pip-compile", help="the command; without it, pip-compile is not run")
+    parser.add_argument("--baseline", help="another envpin command, to run side by side")
     parser.add_argument("--limit", type=int, default=130, help="seconds for pip-compile's runs")
     arguments = parser.parse_args()
     (scaling if arguments.scaling else compare)(arguments)
