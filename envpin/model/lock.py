@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
+from envpin.model.native import Native
 from envpin.model.places import Indexes, Origin
 from envpin.model.system import System
 from envpin.model.target import Target
@@ -45,6 +46,7 @@ class Package:
     index: str = ""  # the extra index or find-links that serves it; empty for the main index
     repaired: bool = False  # its metadata is malformed, so uv and pip 24.1+ refuse it
     build: tuple[Package, ...] = ()  # for a source build: the whole build environment
+    compiles: bool = False  # its build needs a compiler
     yanked: bool = False  # already when it was locked
     contested: bool = False  # another package writes some of its files, so install order matters
 
@@ -77,10 +79,12 @@ class Resolution:
     # any, an installer that follows dependencies would undo it.
     departures: tuple[str, ...] = ()
     rules: tuple[AppliedRule, ...] = ()
+    native: Native = field(default_factory=Native)
 
     @property
     def versions(self) -> dict[str, str]:
-        return {package.name: package.version for package in self.packages}
+        wheels = {package.name: package.version for package in self.packages}
+        return dict(sorted((wheels | self.native.provided).items()))
 
     def package(self, name: str) -> Package | None:
         return next((package for package in self.packages if package.name == name), None)
@@ -88,14 +92,20 @@ class Resolution:
 
 @dataclass(frozen=True)
 class Remedy:
-    """A change that `repair` found, which later locks keep."""
+    """A change that a search found, which later locks keep."""
 
     # cap: limit a package that is locked. add: lock one more. build: add to, or limit, the
-    # build environment of the sdist `package`.
-    kind: Literal["cap", "add", "build"]
+    # build environment of the sdist `package`. native, native-build: a conda spec, to run or to
+    # build with. replace, drop: overrule the source's requirement. variable: NAME=value.
+    # python, date: the option of that name was found, not given.
+    kind: Literal[
+        "cap", "add", "build", "native", "native-build",
+        "replace", "drop", "variable", "python", "date",
+    ]  # fmt: skip
     requirement: str
     reason: str
     package: str = ""
+    replaces: str = ""  # what the source said of the package; the remedy lapses when that changes
 
 
 @dataclass(frozen=True)
@@ -121,6 +131,22 @@ class Options:
     find_links: tuple[str, ...] | None = None
     merge_indexes: bool | None = None
     remedies: tuple[Remedy, ...] | None = None
+    dates_from: str | None = None
+    native: str | None = None  # auto, always or never
+    conda: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class BackendAnswer:
+    """What a build backend said under `--allow-build`, kept so that it need not run again."""
+
+    source: str  # the sha256 or commit of what was asked
+    target: str = ""  # as in `3.10 linux-x86_64`; empty for the project itself
+    version: str = ""
+    requires: tuple[str, ...] = ()
+    requires_python: str = ""
+    extras: tuple[str, ...] = ()
+    repairs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -138,6 +164,17 @@ class Request:
     as_of: str = "now"  # the date of the user's unpinned requirements, or `now`
     as_of_reason: str = ""
     committed: date | None = None  # kept, so that a shallow clone changes nothing
+    answers: tuple[BackendAnswer, ...] = ()
+    conda: tuple[str, ...] | None = None  # `CondaFile.meaning`; None for another kind of source
+
+
+@dataclass(frozen=True)
+class OwnProject:
+    """The folder that was locked. It is installed as an editable, and is never pinned."""
+
+    path: str  # relative to the lock's folder
+    roots: tuple[str, ...] = ()  # the folders below it that its modules are imported from
+    modules: tuple[str, ...] = ()  # what to import to try it
 
 
 @dataclass(frozen=True)
@@ -150,6 +187,7 @@ class Lock:
     smoke: str = ""  # source code; empty means "import the top-level requirements"
     findings: tuple[Finding, ...] = ()
     rendered: Mapping[str, str] = field(default_factory=dict)  # file beside the lock: sha256
+    project: OwnProject | None = None
 
     @property
     def python(self) -> str:

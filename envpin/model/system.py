@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from envpin.model.native import NativeNeed
+
 
 @dataclass(frozen=True)
 class System:
@@ -13,6 +15,16 @@ class System:
     conda: tuple[str, ...] = ()  # conda-forge specs that stand in for `apt`
     cuda: tuple[str, ...] = ()  # conda-forge specs of the CUDA libraries, under `--gpu`
     env: Mapping[str, str] = field(default_factory=dict)
+    build_conda: tuple[str, ...] = ()  # conda-forge specs that stand in for `build_apt`
+    needs: tuple[NativeNeed, ...] = ()  # the same by package, until the native layer takes them
+
+    def needs_of(self, by: str) -> tuple[NativeNeed, ...]:
+        is_translated = self.conda or self.build_conda
+        return (
+            *(NativeNeed(spec, by) for spec in self.conda),
+            *(NativeNeed(spec, by, "build") for spec in self.build_conda),
+            *(NativeNeed(n, by, "apt") for n in (*self.apt, *self.build_apt) if not is_translated),
+        )
 
     def __or__(self, other: System) -> System:
         """Both together; `other` wins where both set a variable."""
@@ -22,4 +34,6 @@ class System:
             tuple(sorted({*self.conda, *other.conda})),
             tuple(sorted({*self.cuda, *other.cuda})),
             dict(sorted({**self.env, **other.env}.items())),
+            tuple(sorted({*self.build_conda, *other.build_conda})),
+            tuple(sorted({*self.needs, *other.needs})),
         )

@@ -34,8 +34,12 @@ def make(
     """Reads the source and the index, and writes nothing but the cache."""
     # 1. Read the source, and merge the options with those of the lock that is there.
     job = read_job(source, given, out, how)
+    return complete(job, settings, refresh=how.asks_index)
+
+
+def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedLock:
     # 2. Choose a Python, solve for each platform, lock the builds and look for collisions.
-    lock = _solve(job, settings, refresh=how.asks_index)
+    lock = _solve(job, settings, refresh=refresh)
     # 3. Say what the outputs cannot do, and what is odd beside the earlier lock.
     found = [*lock.findings, *output_findings(lock)]
     shown = [*found, *job.spec.remarks]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
+from envpin.commands.lock.remedies import summary_lines
 from envpin.commands.lock.report import Move
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Options, Package
@@ -21,6 +22,9 @@ _FLAGS = {
     "allow_build": "--allow-build",
     "merge_indexes": "--merge-indexes",
     "base_image": "--base-image",
+    "dates_from": "--dates-from",
+    "native": "--native",
+    "conda": "--conda",
 }
 
 
@@ -34,10 +38,7 @@ def summary(lock: Lock) -> list[str]:
     ]
     if flags := _flags(request.options):
         lines.append(f"with {shlex.join(flags)} (kept until --reset)")
-    lines += [
-        f"repaired by {each.requirement}: {each.reason}" for each in request.options.remedies or ()
-    ]
-    return lines
+    return lines + summary_lines(request)
 
 
 def _how_to(given: str | None, flag: str) -> str:
