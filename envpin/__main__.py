@@ -2,12 +2,12 @@
 
 import gc
 
-from envpin.cli import main
-
 
 def run() -> None:
     # A lock keeps nearly all that it allocates, so looking for garbage finds none.
     gc.set_threshold(1_000_000)
+    from envpin.cli import main
+
     try:
         main()
     finally:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Callable
 from datetime import date
 from functools import cache
@@ -33,6 +34,7 @@ T = TypeVar("T")
 
 WORKERS = 48
 _KEPT_WHEELS = 200
+_BACKTRACKING = 4  # so many releases of one project
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
@@ -50,6 +52,7 @@ class Index:
         self._contents: Once[RemoteFile, Contents] = Once()
         self._opened: Once[RemoteFile, None] = Once()
         self._downloads: Once[RemoteFile, Path] = Once()
+        self._fetched: Counter[str] = Counter()
         self._small_wheels: dict[RemoteFile, bytes] = {}  # the collision check may look inside
 
     def close(self) -> None:
@@ -109,7 +112,7 @@ class Index:
 
     def _read_metadata(self, name: str, file: RemoteFile) -> Metadata:
         entry = self.cache.load("metadata", _key(file))
-        if entry is None and (raw := self._metadata_file(file)):
+        if entry is None and (raw := self._metadata_file(file) or self._from_tail(name, file)):
             entry = self._keep("metadata", file, _metadata_entry(raw))
         stamp, fields, raw = entry or self._archive_entry("metadata", name, file)
         if stamp != _reader_stamp():  # unread, or read by another release of envpin
@@ -129,6 +132,19 @@ class Index:
         if file.metadata_sha256:
             return raw if hashlib.sha256(raw).hexdigest() == file.metadata_sha256 else None
         return raw if raw.startswith(b"Metadata-Version:") and raw.endswith(b"\n") else None
+
+    def _from_tail(self, name: str, wheel: RemoteFile) -> bytes | None:
+        """Backtracking rejects hundreds of a project's wheels, and needs none of their files."""
+        from envpin.index.ranges import NoRanges, RangedFile, metadata_from_tail
+
+        self._fetched[name] += 1
+        is_remote = wheel.name.endswith(".whl") and not address(wheel).startswith("file:")
+        if self._fetched[name] < _BACKTRACKING or not is_remote or self._whole(wheel).exists():
+            return None
+        try:
+            return metadata_from_tail(RangedFile(self.http, wheel, self._whole(wheel), brief=True))
+        except (NoRanges, HashMismatch, BadArchive):
+            return None
 
     def _archive_entry(self, kind: str, name: str, file: RemoteFile) -> Any:
         key = _key(file)

@@ -5,9 +5,12 @@ from __future__ import annotations
 import hashlib
 import io
 import re
+import struct
 from pathlib import Path
+from typing import IO, cast
 
 from envpin.base import limits
+from envpin.distributions.archive import Zip
 from envpin.index.listing import RemoteFile, address
 from envpin.model.errors import SurroundingsError
 from envpin.net.client import Http, save, wrong_hash
@@ -15,38 +18,57 @@ from envpin.net.response import CUT_SHORT, Response, Transient
 
 _KB = 1024
 _WINDOW = 16 * _KB
+_LAST_ENTRIES = 1 * _KB
 
 
 class NoRanges(Exception):
     """The server does not honour ranges, so the whole file is needed."""
 
 
-def first_read(size: int) -> int:
+def first_read(size: int, brief: bool = False) -> int:
     """How much of a wheel's end probably holds its directory and its .dist-info."""
+    if brief:  # a small wheel's METADATA is near enough to come in the same request
+        return min(size, _WINDOW if size < limits.MB else _LAST_ENTRIES)
     if size <= limits.SMALL_WHEEL_BYTES:
         return size
     return min(64 * _KB + size // 32, 512 * _KB)
 
 
+def metadata_from_tail(wheel: RangedFile) -> bytes | None:
+    """Builders put .dist-info last, so zipfile is shown only the end of the directory."""
+    start = wheel.tail.find(b"PK\x01\x02", -_LAST_ENTRIES)
+    entries, end = wheel.tail[start:-22], wheel.tail[-22:]
+    if start < 0 or not end.startswith(b"PK\x05\x06"):
+        return None
+    place = struct.pack("<II", len(entries), wheel.size - len(end) - len(entries))
+    wheel.tail = wheel.tail[: -len(end)] + end[:12] + place + end[20:]
+    archive = Zip(cast(IO[bytes], wheel), "a wheel")
+    found = [path for path in archive.files if re.fullmatch(r"[^/]+\.dist-info/METADATA", path)]
+    return archive.read(found[0]) if len(found) == 1 else None
+
+
 class RangedFile(io.RawIOBase):
     """Keeps the file's end, which grows backwards, and one window on anywhere else."""
 
-    def __init__(self, http: Http, file: RemoteFile, whole: Path) -> None:
-        """If the server answers with the whole file anyway, it is saved at `whole`."""
+    def __init__(self, http: Http, file: RemoteFile, whole: Path, brief: bool = False) -> None:
+        """If the server answers with the whole file anyway, it is saved at `whole`.
+
+        `brief`: only the end of its directory is wanted.
+        """
         self._http, self._file, self._whole = http, file, whole
         self._url = address(file)
         self.size = file.size
         self._position = 0
         self._window = (0, b"")
-        self._tail = b""
+        self.tail = b""
         if not self.size:
             self._window = (0, self._fetch(0, limits.SMALL_WHEEL_BYTES))
         if len(self._window[1]) == self.size:
-            self._tail = self._window[1]
+            self.tail = self._window[1]
         else:
-            self._tail = self._fetch(self.size - first_read(self.size), self.size)
-        if len(self._tail) == self.size and file.sha256:
-            digest = hashlib.sha256(self._tail).hexdigest()
+            self.tail = self._fetch(self.size - first_read(self.size, brief), self.size)
+        if len(self.tail) == self.size and file.sha256:
+            digest = hashlib.sha256(self.tail).hexdigest()
             if digest != file.sha256:
                 raise wrong_hash(file.name, file.sha256, digest)
 
@@ -75,14 +97,14 @@ class RangedFile(io.RawIOBase):
             megabytes = limits.ZIP_DIRECTORY_BYTES // limits.MB
             raise SurroundingsError(f"{self._file.name} has a directory over {megabytes} MB")
         self._position = end
-        tail_start = self.size - len(self._tail)
+        tail_start = self.size - len(self.tail)
         if start < tail_start <= end + _WINDOW:
             # Before a directory lies the .dist-info, most of it a RECORD of a third its size.
             wanted = max(0, start - 2 * _WINDOW - (end - start) // 2)
-            self._tail = self._fetch(wanted, tail_start) + self._tail
+            self.tail = self._fetch(wanted, tail_start) + self.tail
             tail_start = wanted
         if start >= tail_start:
-            return self._tail[start - tail_start : end - tail_start]
+            return self.tail[start - tail_start : end - tail_start]
         offset, window = self._window
         if not offset <= start <= end <= offset + len(window):
             offset, window = self._window = start, self._fetch(start, end + _WINDOW)

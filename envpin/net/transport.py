@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import socket
 import ssl
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.client import IncompleteRead
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -33,7 +34,7 @@ class Transport:
     def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
         self._context: Once[None, ssl.SSLContext] = Once()
-        self._pools: Once[Site, urllib3.PoolManager] = Once()
+        self._pools: Once[Site, urllib3.HTTPConnectionPool | urllib3.ProxyManager] = Once()
 
     @contextmanager
     def get(self, url: str, headers: Mapping[str, str], timeout: float) -> Iterator[Response]:
@@ -57,13 +58,16 @@ class Transport:
         self, url: str, headers: Mapping[str, str], timeout: float
     ) -> urllib3.BaseHTTPResponse:
         site = site_of(url)
-        headers = {**_HEADERS, **headers}
+        headers = {**_HEADERS, "Host": urlsplit(url).netloc, **headers}
         if login := self._credentials.login_for(url):
             headers |= urllib3.make_headers(basic_auth=":".join(login), basic_auth_encoding="utf-8")
         with _failing(url):
-            return self._pools.get(site, lambda: self._open_pool(site, url)).urlopen(
+            pool = self._pools.get(site, lambda: self._open_pool(site, url, timeout))
+            is_proxy = isinstance(pool, urllib3.ProxyManager)
+            return pool.urlopen(
                 "GET",
-                url,
+                url if is_proxy else urllib3.util.parse_url(url).request_uri,
+                assert_same_host=False,
                 headers=headers,
                 timeout=timeout,
                 retries=False,
@@ -71,13 +75,17 @@ class Transport:
                 preload_content=False,
             )
 
-    def _open_pool(self, site: Site, url: str) -> urllib3.PoolManager:
+    def _open_pool(
+        self, site: Site, url: str, timeout: float
+    ) -> urllib3.HTTPConnectionPool | urllib3.ProxyManager:
         scheme, host, port = site
         if scheme not in ("http", "https") or not host or not port:
             raise InputError(f"{url} is not an http, https or file URL")
         context = self._context.get(None, tls_context) if scheme == "https" else None
         if not (proxy := proxy_for(url)):
-            return urllib3.PoolManager(maxsize=_CONNECTIONS, ssl_context=context)
+            pools = urllib3.PoolManager(maxsize=_CONNECTIONS, ssl_context=context)
+            address = _address_of(host, port, timeout)
+            return pools.connection_from_host(address, port, scheme, {"server_hostname": host})
         login = urllib3.util.parse_url(proxy).auth
         return urllib3.ProxyManager(
             proxy,
@@ -85,6 +93,13 @@ class Transport:
             maxsize=_CONNECTIONS,
             ssl_context=context,
         )
+
+
+def _address_of(host: str, port: int, timeout: float) -> str:
+    """Looked up once: a name server that drops one of many queries at once costs five seconds."""
+    with suppress(OSError, UnicodeError), socket.create_connection((host, port), timeout) as probe:
+        return str(probe.getpeername()[0])
+    return host  # urllib3 meets the same fault, and reports it
 
 
 def proxy_for(url: str) -> str:

@@ -1,4 +1,5 @@
 import io
+import os
 import random
 import tarfile
 from pathlib import Path
@@ -143,3 +144,13 @@ def test_metadata_has_a_limit(index, lock, monkeypatch):
     monkeypatch.setattr("envpin.base.limits.METADATA_BYTES", 10)
     index.wheel("a", "1")
     assert "over the limit" in failure(lock("a", status=3))
+
+
+@pytest.mark.parametrize("files", [1, 3000])
+def test_backtracking_reads_only_the_end_of_each_wheel(index, lock, files):
+    noise = {f"m/{number}": os.urandom(2_000_000 // files) for number in range(files)}
+    index.wheel("a", "1")
+    for version in range(2, 10):
+        index.wheel("a", str(version), ["absent"], files=noise)
+    assert lock("a", "--no-rules")["packages"] == {"a": "1"}
+    assert index.sent < 4 * 300_000 + 5 * 20_000

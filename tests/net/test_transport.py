@@ -110,6 +110,21 @@ def test_a_connection_is_used_again(server):
     assert len(ports) == 1
 
 
+def test_a_name_is_looked_up_once(index, monkeypatch):
+    asked, real = [], socket.getaddrinfo
+
+    def look_up(host, *rest, **more):
+        asked.append(host)
+        return real("127.0.0.1", *rest, **more)
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    answer(index, b"HTTP/1.0 200 OK\r\n\r\nhello")
+    url, http = index.url.replace("127.0.0.1", "index.invalid"), Http(Settings())
+    assert [fetch(url, http=http) for _ in range(3)] == [b"hello"] * 3
+    assert asked.count("index.invalid") == 1
+    assert index.requests[-1][1]["Host"].startswith("index.invalid:")
+
+
 def test_an_address_cannot_add_a_header(server):
     answer(server, OK + b"\r\n")
     fetch(f"{server.root}/a b/é%2B?q=1 HTTP/1.1\r\nEvil: yes#fragment")
