@@ -75,3 +75,8 @@ def lacking_marker(module: str) -> str:
     if module in _SINCE:
         return f'python_version < "{_SINCE[module]}"'
     return f'python_version >= "{_UNTIL[module]}"' if module in _UNTIL else ""
+
+
+def module_span(module: str) -> tuple[str, str]:
+    """The Python that added a standard module, and the one that removed it. Either may be empty."""
+    return _SINCE.get(module, ""), _UNTIL.get(module, "")

@@ -63,6 +63,7 @@ class Spec:
     only_binary: tuple[str, ...] = ()  # names, or `:all:`
     no_binary: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
+    overridden: tuple[str, ...] = ()  # other packages' limits on these do not count
     indexes: Indexes = field(default_factory=Indexes)
 
     system: System = field(default_factory=System)

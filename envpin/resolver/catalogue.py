@@ -165,6 +165,12 @@ class Catalogue:
                 # Looking a URL's name up on the index could lock a stranger's package.
                 if not requirement.url or requirement.name in self.problem.direct
             ]
+            wants = [
+                Want(want.requirement._replace(specifier=""))
+                if want.requirement.name in self.problem.overridden
+                else want
+                for want in wants
+            ]
         for effect in () if extra else release.effects:
             wants += [Want(parse(text), effect.rule) for text in effect.add]
             wants += [Want(parse(text), effect.rule, True) for text in effect.cap]

@@ -21,6 +21,8 @@ class Source(Protocol):
 
     def contents(self, name: str, file: RemoteFile) -> Contents: ...
 
+    def member(self, file: RemoteFile, path: str) -> bytes | None: ...
+
     def soon(self, task: Callable[[], object]) -> None:
         """Perhaps run `task` in the background."""
 
@@ -45,6 +47,7 @@ class Problem:
     limits: tuple[tuple[Requirement, str], ...] = ()
     dating: Dating = field(default_factory=Dating)
     without: frozenset[str] = frozenset()
+    overridden: frozenset[str] = frozenset()  # other packages' limits on these do not count
     pre: bool = False
     only_binary: frozenset[str] = frozenset()
     no_binary: frozenset[str] = frozenset()

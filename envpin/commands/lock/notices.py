@@ -122,9 +122,10 @@ def _about_dates(solution: Solution) -> Iterator[Finding]:
     ]
     if undated and (eras.default != NOW or eras.pinned):
         message = f"the index gives no upload dates, so no date could choose: {', '.join(undated)}"
-        hint = "use an index that serves the JSON simple API, or pin these"
-        is_asked = catalogue.problem.dating.day is not None
-        yield Finding("undated", "warning" if is_asked else "note", message, tuple(undated), hint)
+        hint = "take the dates from another index or a saved file with --dates-from, or pin these"
+        choices = (catalogue.project(n).ordinary & catalogue.user_mask(n) for n in undated)
+        matters = catalogue.problem.dating.day or any(mask.bit_count() > 1 for mask in choices)
+        yield Finding("undated", "warning" if matters else "note", message, tuple(undated), hint)
 
 
 def effects_in_words(effect: Effect, locked: Collection[str]) -> tuple[str, ...]:

@@ -145,7 +145,9 @@ class Planner:
         kept = [
             p for p in (before.packages if before else ()) if p.name not in self._earlier.upgrades
         ]
-        remedies = [parse(each.requirement) for each in self._remedies if each.kind != "build"]
+        remedies = [
+            parse(each.requirement) for each in self._remedies if each.kind in ("cap", "add")
+        ]
         added = [parse(each.requirement).name for each in self._remedies if each.kind == "add"]
         return Problem(
             target,
@@ -156,6 +158,7 @@ class Planner:
             limits=tuple((each, "`envpin repair`") for each in remedies),
             dating=self._dating,
             without=frozenset(spec.without),
+            overridden=frozenset(spec.overridden),
             pre=spec.pre,
             only_binary=frozenset(spec.only_binary),
             no_binary=frozenset(spec.no_binary),

@@ -1,0 +1,191 @@
+"""Whether a release has a dotted name, judged from its files without running them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from envpin.distributions.modules import installed_path, module_of
+from envpin.distributions.syntax import parse
+
+# Any other function that is given `__name__` may fill the module.
+_TAKES_A_LABEL = frozenset({"getLogger", "get_logger", "warn", "filterwarnings"})
+
+
+@dataclass
+class _Module:
+    # Each name, with the dotted name that it was imported from, if it was.
+    names: dict[str, str] = field(default_factory=dict)
+    stars: list[str] = field(default_factory=list)  # the modules of `from ... import *`
+    has_hidden_names: bool = False
+    has_hidden_modules: bool = False
+
+
+class Exports:
+    """One release. Compiled modules and `__getattr__` make a name unknown, never missing."""
+
+    def __init__(
+        self, paths: Iterable[str], read: Callable[[str], bytes | None], *, is_complete: bool = True
+    ) -> None:
+        """`is_complete` is false for an sdist whose build will add modules."""
+        self._read, self._is_complete = read, is_complete
+        self._paths: dict[str, str] = {}
+        for path in sorted(paths, key=lambda path: ("/__init__." in path, path[-3:] != ".py")):
+            if module := module_of(installed_path(path)):
+                self._paths[module] = path
+        self._packages = {name[:at] for name in self._paths for at in _dots(name)}
+        self._modules: dict[str, _Module] = {}
+
+    def has_module(self, module: str) -> bool:
+        return module in self._paths or module in self._packages
+
+    def path_of(self, module: str) -> str:
+        """Empty for a folder with no `__init__.py`, and for what is not there."""
+        return self._paths.get(module, "")
+
+    def source_of(self, module: str) -> str | None:
+        path = self.path_of(module)
+        raw = self._read(path) if path.endswith(".py") else None
+        return None if raw is None else raw.decode("utf-8-sig", errors="replace")
+
+    def has(self, dotted: str) -> bool | None:
+        """True, False, or None for unknown."""
+        if self.missing_part(dotted):
+            return False
+        *_, (_, answers) = self._steps(dotted)
+        return True if any(answers) else None
+
+    def missing_part(self, dotted: str, modules: int = 1) -> str:
+        """As much of `dotted` as reaches a name that is surely missing; else an empty string.
+
+        Its first `modules` parts are imported as modules, so a function of that name will not do.
+        """
+        for prefix, answers in self._steps(dotted, modules):
+            if not any(True for _ in answers):
+                return prefix
+        return ""
+
+    def _steps(self, dotted: str, modules: int = 1) -> Iterator[tuple[str, Iterator[bool]]]:
+        """Each prefix that can be judged, with True for each sight of it, False for each doubt."""
+        parts, module = dotted.split("."), ""
+        for depth, part in enumerate(parts, 1):
+            prefix, below = ".".join(parts[:depth]), f"{module}.{part}".lstrip(".")
+            if self.has_module(below):
+                yield prefix, iter([True])
+                module = below
+                continue
+            doubt = [] if self._is_complete else [False]
+            if not module:
+                yield prefix, iter(doubt)
+            elif depth <= modules:
+                yield prefix, iter([False] if self._may_add_modules(module) else doubt)
+            else:
+                yield prefix, chain(self._sightings(module, part, set()), doubt)
+                if self.has_module(origin := self._module(module).names.get(part, "")):
+                    module = origin
+                    continue
+            return
+
+    def _may_add_modules(self, module: str) -> bool:
+        outer = (module[:at] for at in (len(module), *_dots(module)))
+        return any(self._module(each).has_hidden_modules for each in outer if each in self._paths)
+
+    def _sightings(self, module: str, name: str, seen: set[str]) -> Iterator[bool]:
+        seen.add(module)
+        found = self._module(module)
+        if name in found.names or self.has_module(f"{module}.{name}"):
+            yield True
+        if found.has_hidden_names or found.has_hidden_modules or name.startswith("__"):
+            yield False
+        for star in found.stars:
+            if star not in seen:
+                yield from self._sightings(star, name, seen)
+
+    def _module(self, module: str) -> _Module:
+        if module not in self._modules:
+            self._modules[module] = self._read_module(module)
+        return self._modules[module]
+
+    def _read_module(self, module: str) -> _Module:
+        if module in self._packages and module not in self._paths:
+            return _Module()
+        source = self.source_of(module)
+        tree = None if source is None else parse(source)[0]
+        if tree is None:
+            return _Module(has_hidden_names=True, has_hidden_modules=True)
+        is_package = "/__init__." in self._paths[module]
+        package = module if is_package else module.rpartition(".")[0]
+        found = _summary(tree, package)
+        # Python 2 finds a sibling by its bare name.
+        found.stars = [
+            f"{package}.{star}" if self.has_module(f"{package}.{star}") else star
+            for star in found.stars
+        ]
+        return found
+
+
+def _dots(name: str) -> list[int]:
+    return [at for at, letter in enumerate(name) if letter == "."]
+
+
+def absolute_module(node: ast.ImportFrom, package: str) -> str:
+    """The module of a `from` import that stands in `package`."""
+    parts = package.split(".")
+    base = parts[: len(parts) - node.level + 1] if node.level else []
+    return ".".join(filter(None, [*base, node.module]))
+
+
+def _summary(tree: ast.Module, package: str) -> _Module:
+    found = _Module()
+    for node in _module_level(tree):
+        match node:
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                found.names[name] = ""
+            case ast.Name(name, ast.Store()):
+                found.names[name] = ""
+            case ast.Import(aliases):
+                for alias in aliases:
+                    top = alias.name.partition(".")[0]
+                    found.names[alias.asname or top] = alias.name if alias.asname else top
+            case ast.ImportFrom(names=[ast.alias("*")]):
+                found.stars.append(absolute_module(node, package))
+            case ast.ImportFrom(names=aliases):
+                origin = absolute_module(node, package)
+                found.names |= {a.asname or a.name: f"{origin}.{a.name}" for a in aliases}
+            case ast.Expr(ast.Call(ast.Name())) | ast.Name("setattr" | "locals" | "vars"):
+                found.has_hidden_names = True  # a call made for its effect may register names
+            case ast.Call(function, arguments) if _name(function) not in _TAKES_A_LABEL:
+                found.has_hidden_names |= "__name__" in map(_name, arguments)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Global):
+            found.names = dict.fromkeys(node.names, "") | found.names
+        elif isinstance(node, ast.Name | ast.Attribute):
+            found.has_hidden_names |= _name(node) in ("globals", "exec", "execfile")
+            found.has_hidden_modules |= _makes_modules(node)
+    found.has_hidden_names |= "__getattr__" in found.names
+    return found
+
+
+def _makes_modules(node: ast.Name | ast.Attribute) -> bool:
+    if isinstance(node, ast.Attribute) and node.attr == "modules":
+        return _name(node.value).endswith("sys")
+    if isinstance(node, ast.Name) and node.id == "__path__":
+        return isinstance(node.ctx, ast.Store)
+    if isinstance(node, ast.Attribute) and _name(node.value) == "__path__":
+        return True
+    return _name(node) in ("meta_path", "declare_namespace")
+
+
+def _name(node: ast.AST) -> str:
+    return getattr(node, "id", "") or getattr(node, "attr", "")
+
+
+def _module_level(tree: ast.Module) -> Iterator[ast.AST]:
+    """Every node outside functions and classes, in any branch."""
+    pending: list[ast.AST] = [tree]
+    while pending:
+        yield (node := pending.pop())
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
+            pending += reversed(list(ast.iter_child_nodes(node)))

@@ -1,0 +1,69 @@
+"""Which distributions may provide a module: the curated map's, else those of a generated table.
+
+Each line of import_table.txt is a top-level module and its providers, likeliest first. `*` stands
+for the module's own name, which is the provider where none is given.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from envpin.knowledge.import_map import look_up
+from envpin.model.names import normalise
+
+TABLE = Path(__file__).with_name("import_table.txt")
+OWN_NAME = "*"
+DOUBTFUL = "?"  # before a distribution that is little known, or whose module's name is common
+NOBODY = "-"  # for a name that projects give their own modules, such as `config`
+
+_MOST_GUESSES = 3
+_NAMESPACE_MEMBERS = 3
+_PIL = "Image ImageChops ImageColor ImageDraw ImageEnhance ImageFile ImageFilter ImageFont ImageOps"
+# Their first owners have left the index, or have dropped the module.
+_CHANGED_HANDS = {
+    **dict.fromkeys([*_PIL.split(), "ImageMath", "ImageSequence", "ImageStat"], "pil-compat"),
+    "BeautifulSoup": "beautifulsoup",
+    "pyPdf": "pypdf",
+    "south": "south",
+}
+
+
+class Provider(NamedTuple):
+    name: str
+    module: str  # dotted where the top level is a namespace
+    is_trusted: bool = True  # if not, it may be a stranger's, and must prove itself
+
+
+def providers(dotted: str) -> list[Provider]:
+    """For a dotted import, likeliest first. Beyond the table it is the module's own name."""
+    module, curated = look_up(dotted)
+    top = dotted.partition(".")[0]
+    if known := curated or _CHANGED_HANDS.get(top):
+        return [Provider(known, module)]
+    entries = _entries(top)
+    if entries == [NOBODY]:
+        return []
+    names = [entry.lstrip(DOUBTFUL) for entry in entries]
+    members = sum(name.startswith(f"{normalise(top)}-") for name in names)
+    if "." in module or (members >= _NAMESPACE_MEMBERS and "." in dotted):
+        parts = dotted.split(".")
+        for inner in (".".join(parts[:length]) for length in range(len(parts), 1, -1)):
+            if normalise(inner) in names:
+                return [Provider(normalise(inner), inner)]
+        module = max(module, ".".join(parts[:2]), key=len)
+    found = [Provider(entry.lstrip(DOUBTFUL), module, entry[0] != DOUBTFUL) for entry in entries]
+    namesake = [] if normalise(module) in names else [Provider(normalise(module), module, False)]
+    return [*found[:_MOST_GUESSES], *namesake]
+
+
+def _entries(top: str) -> list[str]:
+    line = re.search(rf"\n{re.escape(top)}(?: (.*))?\n", _text())
+    return (line[1] or OWN_NAME).replace(OWN_NAME, normalise(top)).split() if line else []
+
+
+@cache
+def _text() -> str:
+    return TABLE.read_text(encoding="ascii")

@@ -1,0 +1,94 @@
+"""Names in the standard library that some Pythons lack. Whole modules are in stdlib.py."""
+
+from __future__ import annotations
+
+from envpin.knowledge.stdlib import module_span
+
+_ABSTRACT = """Awaitable Callable Collection Container Coroutine Generator Hashable ItemsView
+    Iterable Iterator KeysView Mapping MappingView MutableMapping MutableSequence MutableSet
+    Reversible Sequence Set Sized ValuesView"""
+
+# 3.4 stands for 3.0 too. tests/knowledge/test_stdlib_names.py asks each installed Python.
+_REMOVED = {
+    "3.4": {
+        "itertools": "ifilter ifilterfalse imap izip izip_longest",
+        "os": "getcwdu popen2 popen3 popen4",
+        "string": "atof atoi join letters lowercase maketrans split strip uppercase",
+        "sys": "maxint setdefaultencoding",
+        "types": "BooleanType DictType FloatType IntType ListType StringType StringTypes TupleType",
+        "urllib": "FancyURLopener quote quote_plus unquote unquote_plus urlencode urlopen"
+        " urlretrieve",
+    },
+    "3.5": {"html.parser": "HTMLParseError"},
+    "3.7": {"os": "errno", "re": "_pattern_type"},
+    "3.8": {
+        "cgi": "escape parse_qs parse_qsl",
+        "platform": "dist linux_distribution",
+        "time": "clock",
+    },
+    "3.9": {"base64": "decodestring encodestring", "fractions": "gcd"},
+    "3.10": {"collections": _ABSTRACT},
+    "3.11": {"asyncio": "coroutine", "inspect": "ArgSpec formatargspec getargspec"},
+    "3.12": {
+        "configparser": "SafeConfigParser",
+        "pkgutil": "ImpImporter ImpLoader",
+        "ssl": "match_hostname wrap_socket",
+    },
+}
+_ADDED = {
+    "3.4": {
+        "collections": "ChainMap UserDict UserList abc",
+        "functools": "lru_cache singledispatch",
+        "itertools": "accumulate filterfalse zip_longest",
+        "urllib": "error parse request",
+        "unittest": "mock",
+    },
+    "3.7": {"asyncio": "run", "contextlib": "nullcontext"},
+    "3.8": {
+        "functools": "cached_property",
+        "importlib": "metadata",
+        "math": "comb prod",
+        "typing": "Final Literal Protocol TypedDict",
+    },
+    "3.9": {"functools": "cache", "typing": "Annotated"},
+    "3.10": {"itertools": "pairwise", "typing": "ParamSpec TypeAlias TypeGuard"},
+    "3.11": {"datetime": "UTC", "enum": "StrEnum", "typing": "Never NotRequired Self"},
+    "3.12": {"itertools": "batched", "typing": "override"},
+}
+
+
+def _by_name(table: dict[str, dict[str, str]]) -> dict[str, str]:
+    return {
+        f"{module}.{name}": python
+        for python, modules in table.items()
+        for module, names in modules.items()
+        for name in names.split()
+    }
+
+
+UNTIL, SINCE = _by_name(_REMOVED), _by_name(_ADDED)
+
+
+def removed_in(dotted: str) -> tuple[str, str]:
+    """The first Python that no longer has this name, and the part that went; or empty strings."""
+    return _find(dotted, UNTIL, module_span(dotted.partition(".")[0])[1])
+
+
+def added_in(dotted: str) -> tuple[str, str]:
+    """The first Python that has this name, and the part that came; or empty strings."""
+    return _find(dotted, SINCE, module_span(dotted.partition(".")[0])[0])
+
+
+def pythons_with(dotted: str) -> str:
+    """A specifier for the Pythons that have this name; empty if all do, or it is not known."""
+    since, until = added_in(dotted)[0], removed_in(dotted)[0]
+    clauses = (since and f">={since}", until and f"<{until}")
+    return ",".join(filter(None, clauses)).replace("3.4", "3")
+
+
+def _find(dotted: str, names: dict[str, str], of_module: str) -> tuple[str, str]:
+    parts = dotted.split(".")
+    for name in (".".join(parts[:2]), ".".join(parts[:3])):
+        if name in names:
+            return names[name], name
+    return (of_module, parts[0]) if of_module else ("", "")

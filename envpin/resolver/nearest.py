@@ -1,0 +1,68 @@
+"""Finds the nearest release that has certain names, looking inside as few as it can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from envpin.base.threads import Once
+from envpin.distributions.exports import Exports
+from envpin.index.listing import RemoteFile
+from envpin.model.errors import BadArchive
+from envpin.resolver.problem import Source
+
+T = TypeVar("T")
+
+_NEIGHBOURS = 2
+_SPREAD = 6
+
+
+class ReleaseReader:
+    """The exports of an index's files, each opened once. Safe to use from several threads."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._exports: Once[RemoteFile, Exports] = Once()
+
+    def exports(self, name: str, file: RemoteFile) -> Exports:
+        return self._exports.get(file, lambda: self._open(name, file))
+
+    def _open(self, name: str, file: RemoteFile) -> Exports:
+        read = partial(self._source.member, file)
+        try:
+            paths = self._source.contents(name, file).files
+            if file.name.endswith(".whl"):
+                return Exports(paths, read)
+            is_pure = not self._source.metadata(name, file).needs_compiler
+        except BadArchive:
+            return Exports((), read, is_complete=False)
+        return Exports(paths, read, is_complete=is_pure and bool(paths))
+
+
+def samples(count: int) -> list[int]:
+    """Which of `count` releases to look at first: the nearest, then a spread up to the farthest.
+
+    A name lives in one unbroken run of releases, which doubling strides would often jump over.
+    """
+    spread = (count * step // _SPREAD - 1 for step in range(1, _SPREAD + 1))
+    return sorted({at for at in (*range(_NEIGHBOURS), *spread) if 0 <= at < count})
+
+
+def nearest(releases: Sequence[T], holds: Callable[[T], bool]) -> int | None:
+    """The position of the first release that `holds`. Give them nearest first."""
+    miss = -1
+    for hit in samples(len(releases)):
+        if holds(releases[hit]):
+            while hit - miss > 1:
+                middle = (miss + hit) // 2
+                miss, hit = (miss, middle) if holds(releases[middle]) else (middle, hit)
+            return hit
+        miss = hit
+    return None
+
+
+def outwards(releases: Sequence[T], start: int) -> Iterator[Sequence[T]]:
+    """The later releases and then the earlier ones, each nearest first."""
+    yield releases[start + 1 :]
+    yield releases[:start][::-1]

@@ -1,0 +1,57 @@
+import pytest
+
+from envpin.distributions.exports import Exports
+
+
+def exports(files, **more):
+    return Exports(files, lambda path: files[path].encode(), **more)
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        ("def name(): pass", True),
+        ("try:\n  from x import y as name\nexcept ImportError:\n  pass", True),
+        ("a, name = 1, 2", True),
+        ("print 'old'\nclass name: pass", True),
+        ("def f():\n  global name\n  name = 1", True),
+        ("from .inner import *", True),
+        ("from inner import *", True),
+        ("", False),
+        ("class Other:\n  name = 1", False),
+        ("from .empty import *", False),
+        ("import logging\nlog = logging.getLogger(__name__)", False),
+        ("from .compiled import *", None),
+        ("from elsewhere import *", None),
+        ("def __getattr__(name): pass", None),
+        ("globals().update(table)", None),
+        ("import sys\nsys.modules[__name__] = Lazy()", None),
+        ("a, b = lazy.attach(__name__)", None),
+        ("register_operators()", None),
+        ("def broken(:", None),
+    ],
+)
+def test_a_name_is_there_or_missing_or_unknown(source, answer):
+    files = {"a/__init__.py": source, "a/inner.py": "name = 1", "a/compiled.so": ""}
+    assert exports({**files, "a/empty.py": "from a import *"}).has("a.name") is answer
+
+
+def test_a_chain_follows_modules_and_stops_at_any_other_object():
+    found = exports(
+        {
+            "a-1.data/purelib/a/__init__.py": "from .ops import nn_ops as nn\nclass Frame: pass",
+            "a-1.data/purelib/a/ops/nn_ops.py": "relu = 1",
+        }
+    )
+    assert found.has("a.nn.relu") and found.has("a.Frame.anything")
+    assert found.missing_part("a.nn.gelu.call") == "a.nn.gelu"
+    assert found.missing_part("b.thing") == "b"
+
+
+def test_an_imported_module_needs_a_file_unless_its_package_makes_modules():
+    assert exports({"a/__init__.py": "b = 1"}).missing_part("a.b.c", modules=2) == "a.b"
+    assert not exports({"a.py": "import sys\nsys.meta_path.append(1)"}).missing_part("a.b", 2)
+
+
+def test_nothing_is_missing_from_an_sdist_that_has_yet_to_be_compiled():
+    assert exports({"a/__init__.py": ""}, is_complete=False).has("a.fast") is None

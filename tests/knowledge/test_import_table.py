@@ -1,0 +1,29 @@
+import pytest
+
+from envpin.knowledge.import_table import Provider, providers
+
+
+@pytest.mark.parametrize(
+    ("dotted", "name", "module"),
+    [
+        ("cv2", "opencv-python", "cv2"),
+        ("oauthlib.oauth2.Client", "oauthlib", "oauthlib"),
+        ("dropbox", "dropbox", "dropbox"),
+        ("hamcrest.is_", "pyhamcrest", "hamcrest"),
+        ("google.cloud.spanner.Client", "google-cloud-spanner", "google.cloud.spanner"),
+        ("opentelemetry.sdk.trace", "opentelemetry-sdk", "opentelemetry.sdk"),
+        ("Image", "pil-compat", "Image"),
+    ],
+)
+def test_the_likeliest_provider(dotted, name, module):
+    assert providers(dotted)[0] == Provider(name, module, is_trusted=True)
+
+
+@pytest.mark.parametrize("module", ["config", "lib", "settings", "third_party", "utils", "data"])
+def test_a_name_that_projects_use_for_themselves_has_no_provider(module):
+    assert providers(f"{module}.thing") == []
+
+
+@pytest.mark.parametrize("module", ["rospy", "forecastio", "no_such_module"])
+def test_a_little_known_provider_is_not_trusted(module):
+    assert {provider.is_trusted for provider in providers(module)} == {False}
