@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envpin.model.finding import Finding
+from envpin.model.native import CondaFile
 from envpin.model.places import Indexes, Origin
 from envpin.model.system import System
 
@@ -67,6 +68,7 @@ class Spec:
     indexes: Indexes = field(default_factory=Indexes)
 
     system: System = field(default_factory=System)
+    conda: CondaFile | None = None  # what a conda file asks for besides distributions
     smoke: str = ""  # the smoke test's source code
     accepted: tuple[AcceptedOverlap, ...] = ()
     rule_files: tuple[Path, ...] = ()

@@ -24,7 +24,7 @@ class Unsolvable(NoSolution):
         target = search.problem.target
         title = f"no solution for Python {target.python} on {target.platform_option}"
         super().__init__("\n".join([title, *lines]), hint=hint)
-        self.roots = frozenset(roots)
+        self.roots, self.target = frozenset(roots), target
 
 
 def blocked_roots(search: Search, blocked: Sequence[Requirement]) -> Unsolvable:

@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from envpin.base.git import GitFailed, run_git
 from envpin.base.paths import shown
 from envpin.model.finding import Finding
 from envpin.model.names import normalise
@@ -35,6 +34,7 @@ def _top(folder: Path) -> Path | None:
 
 def _git(folder: Path, *arguments: str) -> str:
     """Plumbing only, which no setting in a stranger's repository can turn into a command."""
+    from envpin.base.git import GitFailed, run_git  # subprocess is slow to import
 
     try:
         return run_git(arguments, folder)

@@ -63,9 +63,13 @@ def with_every_blocker(first: NoSolution, needs: Sequence[Need], solve: Solver) 
     if len(told) == 1:
         return first
     lines = dict.fromkeys(line for error in told for line in error.message.split("\n"))
-    merged = NoSolution("\n".join(lines), hint=hint, findings=first.findings)
-    merged.roots = frozenset(name for error in told for name in error.roots)
-    return merged
+    # The first error is amended, so that it keeps its type and its target.
+    first.message, first.hint = "\n".join(lines), hint
+    first.args = (first.message,)
+    first.roots = frozenset(name for error in told for name in error.roots)
+    first.is_blocked = all(error.is_blocked for error in told)
+    first.nearest = tuple(pin for error in told for pin in error.nearest)
+    return first
 
 
 def repeated(needs: Sequence[Need], names: frozenset[str]) -> tuple[Finding, ...]:

@@ -15,6 +15,7 @@ from envpin.commands.lock.builds import Builds
 from envpin.commands.lock.direct import read_directs
 from envpin.commands.lock.guesses import Settled, import_needs, settle
 from envpin.commands.lock.job import Job
+from envpin.commands.lock.remedies import option_reason
 from envpin.index.client import Index
 from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import NoSolution
@@ -73,8 +74,7 @@ class Planner:
                 self._request,
                 python_reason=python_reason,
                 as_of=eras.default,
-                as_of_reason=eras.reason
-                or ("given with --as-of" if self._options.as_of else "the profile's date"),
+                as_of_reason=eras.reason or self._date_reason(),
                 committed=self._committed if self._dating.auto else None,
             ),
             tuple(resolutions),
@@ -83,6 +83,11 @@ class Planner:
             self._spec.smoke,
             in_order(findings),
         )
+
+    def _date_reason(self) -> str:
+        if self._options.as_of:
+            return option_reason(self._options, "date")
+        return "the profile's date" if self._spec.builtin else "the source's date"
 
     def _target(self, python: str, platform: str) -> Target:
         return Target.parse(python, platform, bool(self._options.gpu))
@@ -101,7 +106,7 @@ class Planner:
     def _pythons(self, platform: str) -> list[tuple[str, str]]:
         spec, earlier = self._spec, self._earlier.lock
         if self._options.python:
-            return [(self._options.python, "given with --python")]
+            return [(self._options.python, option_reason(self._options, "python"))]
         if spec.python:
             return [(spec.python, f"named by {spec.python_evidence or 'the source'}")]
         if earlier and python_fits(spec.requires_python, earlier.resolution().target.full_python):
