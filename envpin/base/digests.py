@@ -1,7 +1,10 @@
 """sha256, of text and of files."""
 
 import hashlib
+import re
 from pathlib import Path
+
+SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 def digest_of(text: str) -> str:

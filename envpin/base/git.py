@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from envpin.base.secrets import concealed
 from envpin.model.errors import SurroundingsError
 
 QUERY_SECONDS = 60
@@ -82,4 +83,4 @@ def _cause(errors: str) -> str:
     """git's first complaint, less every address: they may hold an expanded secret."""
     lines = [line for line in errors.splitlines() if line.startswith(("fatal:", "error:", "ssh:"))]
     line = (lines or errors.splitlines() or ["git failed"])[0].removeprefix("fatal: ")
-    return re.sub(r"'[^']*/[^']*'|\S+://\S+", "it", line)[:300]
+    return re.sub(r"'[^']*/[^']*'|\S+://\S+", "it", concealed(line))[:300]

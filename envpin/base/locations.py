@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,18 +43,21 @@ def absolute(location: str, folder: Path) -> str:
 
 
 def relative_indexes(indexes: Indexes, folder: Path) -> Indexes:
-    return replace(
-        indexes,
-        index_url=relative(indexes.index_url, folder),
-        extra_urls=tuple(relative(each, folder) for each in indexes.extra_urls),
-        find_links=tuple(relative(each, folder) for each in indexes.find_links),
-    )
+    return _moved(indexes, lambda location: relative(location, folder))
 
 
 def absolute_indexes(indexes: Indexes, folder: Path) -> Indexes:
+    return _moved(indexes, lambda location: absolute(location, folder))
+
+
+def _moved(indexes: Indexes, move: Callable[[str], str]) -> Indexes:
     return replace(
         indexes,
-        index_url=absolute(indexes.index_url, folder),
-        extra_urls=tuple(absolute(each, folder) for each in indexes.extra_urls),
-        find_links=tuple(absolute(each, folder) for each in indexes.find_links),
+        index_url=move(indexes.index_url),
+        extra_urls=tuple(map(move, indexes.extra_urls)),
+        find_links=tuple(map(move, indexes.find_links)),
+        tied=tuple((names, move(index)) for names, index in indexes.tied),
+        barred=tuple((names, move(index)) for names, index in indexes.barred),
+        after_main=tuple(map(move, indexes.after_main)),
+        dates=move(indexes.dates),
     )

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import get_ident
 
+from envpin.base.cache_folder import cache_folder as cache_folder
+
 TEMPORARY_PREFIX = ".envpin-tmp-"
 _PACKAGE = Path(__file__).parents[1]
 
@@ -18,14 +20,6 @@ def profiles_folder() -> Path:
     """The shipped profiles and rules: inside the package in a wheel, beside it in a checkout."""
     shipped = _PACKAGE / "_profiles"
     return shipped if shipped.is_dir() else _PACKAGE.parent / "profiles"
-
-
-def cache_folder(chosen: Path | None) -> Path:
-    if given := chosen or os.environ.get("ENVPIN_CACHE_DIR"):
-        return Path(given).absolute()
-    from platformdirs import user_cache_path
-
-    return user_cache_path("envpin", appauthor=False)
 
 
 def code_stamp(folder: Path = _PACKAGE) -> str:
@@ -48,12 +42,27 @@ def write_whole(path: Path, *parts: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_beside(path)
     try:
-        with temporary.open("wb") as file:
+        temporary.unlink(missing_ok=True)  # it may be a link that someone left there
+        with temporary.open("xb") as file:
             file.writelines(parts)
         temporary.replace(path)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def remove_tree(path: Path) -> None:
+    """A folder, a file or a link, if it is there. Links are not followed."""
+    if not path.is_dir() or path.is_symlink():
+        path.unlink(missing_ok=True)
+        return
+    import shutil
+
+    if sys.platform == "win32":  # it will not delete a read-only file, as git's objects are
+        for file in path.rglob("*"):
+            if not file.is_symlink():
+                file.chmod(0o700)
+    shutil.rmtree(path)
 
 
 def shown(path: Path, line: int = 0) -> str:

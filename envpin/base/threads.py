@@ -3,13 +3,48 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
 V = TypeVar("V")
+
+
+def concurrently(work: Callable[[T], V], items: Iterable[T], threads: int) -> list[V]:
+    """The results, in order. A failure is raised once the work under way has ended.
+
+    Unlike an executor's, these threads are daemons, so Ctrl-C does not wait for them.
+    """
+    pending = deque(enumerate(items))
+    results: dict[int, V] = {}
+    errors: dict[int, BaseException] = {}
+
+    def drain() -> None:
+        with suppress(IndexError):
+            while not errors:
+                position, item = pending.popleft()
+                try:
+                    results[position] = work(item)
+                except BaseException as error:
+                    errors[position] = error
+
+    count = min(threads, len(pending))
+    workers = [threading.Thread(target=drain, daemon=True) for _ in range(count)]
+    try:
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            while worker.is_alive():
+                worker.join(0.2)  # on Windows, Ctrl-C cannot break an endless wait
+    finally:
+        pending.clear()
+    if errors:
+        raise errors[min(errors)]
+    return [results[position] for position in sorted(results)]
 
 
 class Once(Generic[K, V]):

@@ -7,11 +7,22 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from envpin.model.errors import InputError
-
-_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
-_USERINFO = re.compile(r"^([A-Za-z][A-Za-z0-9+.-]*://)([^/?#]*)@")
+VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
+# A password may hold `/`, `?` or `#`. Then what follows the colon is clearly no port.
+_LOGIN = r"[^/?#\s]*|[^/?#\s:@\[]*:(?!(?:\d*|\$\{\w+\})/)[^@\s]*"
+_USERINFO = re.compile(rf"^([A-Za-z][A-Za-z0-9+.-]*://)([^/?#]*|{_LOGIN})@")
+_USERINFO_IN_TEXT = re.compile(rf"(?<=://)(?<!ssh://)(?:{_LOGIN})@|(?<=ssh://)[^/\s:@]*:[^\s@]*@")
 _ONLY_VARIABLES = re.compile(r"([\w.-]+:)?\$\{[A-Z0-9_]+\}(:\$\{[A-Z0-9_]+\})?:?")
+
+
+def userinfo(url: str) -> str:
+    """What stands before the host's `@`."""
+    return match[2] if (match := _USERINFO.match(url)) else ""
+
+
+def without_any_credentials(text: str) -> str:
+    """For a message, which may hold several URLs."""
+    return _USERINFO_IN_TEXT.sub("", text) if "@" in text else text
 
 
 def without_credentials(url: str) -> str:
@@ -30,14 +41,7 @@ def storable(url: str) -> str:
 
 
 def expand_variables(url: str) -> str:
-    def value(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            raise InputError(
-                f"{without_credentials(url)} needs the variable {match[1]}, which is not set"
-            )
-        return os.environ[match[1]]
-
-    return _VARIABLE.sub(value, url)
+    return VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), url)
 
 
 def is_url(location: str) -> bool:

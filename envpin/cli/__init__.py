@@ -10,14 +10,13 @@ import click
 
 from envpin import __version__
 from envpin.cli.console import Console
-from envpin.model.errors import EnvpinError, SurroundingsError, did_you_mean
+from envpin.model.errors import INTERRUPTED, EnvpinError, SurroundingsError, did_you_mean
 
 COMMANDS = (
     *("lock", "profiles", "check", "why"),
     *("sync", "run", "verify", "export", "download"),
     *("doctor", "repair", "cache"),
 )
-INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -57,9 +56,11 @@ def _described(error: Exception) -> EnvpinError:
 
 
 def _fail(ctx: click.Context, error: EnvpinError, status: int) -> None:
-
     console: Console = ctx.meta.get("console") or Console()
-    console.failure(error)
+    try:
+        console.failure(error)
+    except OSError:  # the disk is full, or the reader has gone
+        status = SurroundingsError.exit_status
     sys.exit(status)
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import click
 
-from envpin.base.paths import cache_folder
+from envpin.base.cache_folder import find_cache
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.commands import cache
 from envpin.model.settings import Settings
+from envpin.model.words import counted
 
 
 @click.group("cache")
@@ -20,7 +21,7 @@ def command() -> None:
 @with_settings
 def show(settings: Settings, console: Console) -> None:
     """Print the cache's folder, and say how large it is."""
-    root = cache_folder(settings.cache_dir)
+    root = find_cache(settings.cache_dir)
     size = cache.size_of(root)
     if console.as_json:
         console.json({"folder": str(root), "bytes": size})
@@ -37,9 +38,10 @@ def show(settings: Settings, console: Console) -> None:
 @with_settings
 def prune(days: float, everything: bool, settings: Settings, console: Console) -> None:
     """Remove what has not been used lately."""
-    root = cache_folder(settings.cache_dir)
+    root = find_cache(settings.cache_dir)
     before = cache.size_of(root)
-    cache.prune(root, None if everything else days)
+    if held := cache.prune(root, None if everything else days):
+        console.say(f"Kept {counted(len(held), 'environment')} that a running command uses")
     after = cache.size_of(root)
     console.say(f"Freed {(before - after) / 1e6:,.1f} MB; {after / 1e6:,.1f} MB remain")
     if console.as_json:

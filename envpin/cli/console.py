@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from envpin.base.secrets import concealed
+from envpin.base.urls import without_any_credentials
 from envpin.model.errors import EnvpinError
 from envpin.model.finding import Finding
 from envpin.model.settings import Progress
@@ -21,12 +23,11 @@ if TYPE_CHECKING:
 _COLOURS = {"note": "cyan", "warning": "yellow", "error": "red"}
 _NOTES_OF_A_KIND = 3
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_CREDENTIALS = re.compile(r"(?<=https://)[^/\s]+@|(?<=http://)[^/\s]+@")
 
 
 def _safe(text: str) -> str:
     """Text from an index or a file may not steer the terminal, or show a password."""
-    return _CREDENTIALS.sub("", _CONTROL.sub("?", text))
+    return without_any_credentials(_CONTROL.sub("?", concealed(text)))
 
 
 def _folded(findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -49,6 +50,8 @@ class Console(Progress):
         self._animated = sys.stderr.isatty() and not (verbose or quiet or os.environ.get("CI"))
         self._status: Status | None = None
         self._stage = ""
+        self._has_reported = False
+        self._noticed: list[Finding] = []
 
     def step(self, text: str) -> None:
         if not self._animated:
@@ -72,6 +75,11 @@ class Console(Progress):
         if self.verbose:
             click.secho(_safe(text), err=True, dim=True)
 
+    def notice(self, finding: Finding) -> None:
+        if finding not in self._noticed:
+            self._noticed.append(finding)
+            self.findings([finding])
+
     def pause(self) -> None:
         status, self._status = self._status, None
         if status:
@@ -92,6 +100,9 @@ class Console(Progress):
         import json
 
         self.pause()
+        if isinstance(listed := report.get("findings"), list):
+            report = {**report, "findings": [*(each.as_json() for each in self._noticed), *listed]}
+        self._has_reported = True  # even if this fails, since a part may have been written
         click.echo(json.dumps(report, indent=2, default=str))
 
     def findings(self, findings: Iterable[Finding]) -> None:
@@ -110,6 +121,6 @@ class Console(Progress):
         message, hint, where = _safe(error.message), _safe(error.hint), _safe(error.where)
         findings = (*error.findings, Finding(error.code, "error", message, (), hint, where))
         self.findings(findings)
-        if self.as_json:
+        if self.as_json and not self._has_reported:
             listed = [finding.as_json() for finding in findings]
             self.json({"python": None, "packages": {}, **error.report, "findings": listed})

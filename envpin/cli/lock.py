@@ -26,29 +26,51 @@ def _switch(name: str, help: str) -> _Decorator:
     return click.option(f"--{name}/--no-{name}", default=None, help=help)
 
 
+_OPTIONS = (
+    click.option(
+        "--python", metavar="X.Y[.Z]", help="Default: the source's, else that of its era."
+    ),
+    _many(
+        "--platform", "platforms", "PLATFORM", "Such as linux-x86_64 or macos-arm64. Repeatable."
+    ),
+    click.option("--as-of", metavar="auto|now|DATE", help="The date to prefer. Default: auto."),
+    _many("--with", "add", "REQUIREMENT", "Add one, or replace the source's of that name."),
+    _many("--without", "without", "NAME", "Leave a package out, whoever asks for it."),
+    _many("--extra", "extras", "NAME", "Include an extra of the project."),
+    _many("--group", "groups", "NAME", "Include a dependency group of the project."),
+    click.option(
+        "--native",
+        type=click.Choice(["auto", "always", "never"]),
+        help="Lock compilers and libraries from conda-forge. Default: auto.",
+    ),
+    _many("--conda", "conda", "SPEC", "Add a conda-forge package, such as ffmpeg=4."),
+    _switch("gpu", "Add the CUDA libraries that the framework needs."),
+    _switch("rules", "Apply the built-in rules. Default: on."),
+    _many("--rule-file", "rule_files", "FILE", "Apply your own rules too."),
+    _switch("allow-build", "Run a build backend where reading its metadata leaves doubt."),
+    click.option("--base-image", metavar="IMAGE", help="The Dockerfile's base."),
+    _many("--extra-index-url", "extra_index_urls", "URL", "An index to ask before the main one."),
+    _many("--find-links", "find_links", "PLACE", "A page or folder of wheels and sdists."),
+    _switch("merge-indexes", "Pool all indexes, instead of the first that has a name."),
+    click.option("--dates-from", metavar="PLACE", help="An index or a file with release dates."),
+    click.option("--upgrade", is_flag=True, help="Let go of every pin of the previous lock."),
+    _many("--upgrade-package", "upgrade_packages", "NAME", "Let go of one pin."),
+    click.option("--refresh", is_flag=True, help="Ask the index again, and keep what still fits."),
+    click.option("--reset", is_flag=True, help="Forget the previous lock's options and pins."),
+    click.option("--strict", is_flag=True, help="On any warning, fail and write nothing."),
+    click.option("--out", type=click.Path(path_type=Path), help="Default: locks/<name>."),
+)
+
+
+def lock_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
 @click.command("lock")
 @click.argument("source")
-@click.option("--python", metavar="X.Y[.Z]", help="Default: the source's, else that of its era.")
-@_many("--platform", "platforms", "PLATFORM", "Such as linux-x86_64 or macos-arm64. Repeatable.")
-@click.option("--as-of", metavar="auto|now|DATE", help="The date to prefer. Default: auto.")
-@_many("--with", "add", "REQUIREMENT", "Add one, or replace the source's of that name.")
-@_many("--without", "without", "NAME", "Leave a package out, whoever asks for it.")
-@_many("--extra", "extras", "NAME", "Include an extra of the project.")
-@_many("--group", "groups", "NAME", "Include a dependency group of the project.")
-@_switch("gpu", "Add the CUDA libraries that the framework needs.")
-@_switch("rules", "Apply the built-in rules. Default: on.")
-@_many("--rule-file", "rule_files", "FILE", "Apply your own rules too.")
-@_switch("allow-build", "Run an sdist's build backend when its metadata is uncertain.")
-@click.option("--base-image", metavar="IMAGE", help="The Dockerfile's base.")
-@_many("--extra-index-url", "extra_index_urls", "URL", "An index to ask before the main one.")
-@_many("--find-links", "find_links", "PLACE", "A page or folder of wheels and sdists.")
-@_switch("merge-indexes", "Pool all indexes, instead of the first that has a name.")
-@click.option("--upgrade", is_flag=True, help="Let go of every pin of the previous lock.")
-@_many("--upgrade-package", "upgrade_packages", "NAME", "Let go of one pin.")
-@click.option("--refresh", is_flag=True, help="Ask the index again, and keep what still fits.")
-@click.option("--reset", is_flag=True, help="Forget the previous lock's options and pins.")
-@click.option("--strict", is_flag=True, help="On any warning, fail and write nothing.")
-@click.option("--out", type=click.Path(path_type=Path), help="Default: locks/<name>.")
+@lock_options
 @with_settings
 def command(
     source: str,

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from envpin.base.paths import TEMPORARY_PREFIX
+from envpin.base.cache_folder import unless_held
+from envpin.base.paths import TEMPORARY_PREFIX, remove_tree
 
-# Only what envpin made is touched, since --cache-dir may name a folder with other things in it.
-_DIGEST = rf"(removed-\d+-)?([0-9a-f]{{16,}}(\.\w+)?|{re.escape(TEMPORARY_PREFIX)}.*)"
+# Each part of the cache, with the names that envpin gives its entries. Nothing else is touched.
 _ENTRIES = {
-    r"[a-z-]+-v\d+|archives|built|envs|files|git": _DIGEST,
-    "conda": r"(removed-\d+-)?(packages|repodata)",
-    "pythons": r"(removed-\d+-)?\d[\d.]+-(linux|macos|windows)-\w+",
+    r"[a-z-]+-v\d+": r"[0-9a-f]{32}",
+    "archives|git": r"[0-9a-f]{40,64}|[0-9a-f]{32}\.(url|ref)",
+    "built|envs|files": r"[0-9a-f]{16,}",
+    "conda": r"packages|repodata",
+    "pythons": r"\d[\d.]+-(linux|macos|windows)-\w+",
 }
+_ENVIRONMENTS = "envs"
 _INTERPRETERS = "pythons"  # environments made by `sync` point at these
 _DAY = 24 * 60 * 60
 
@@ -25,11 +27,11 @@ _DAY = 24 * 60 * 60
 def _entries(root: Path) -> list[Path]:
     return [
         entry
-        for part in (root.iterdir() if root.is_dir() else ())
+        for part in (sorted(root.iterdir()) if root.is_dir() else ())
         for folders, names in _ENTRIES.items()
-        if re.fullmatch(folders, part.name) and part.is_dir()
+        if re.fullmatch(folders, part.name) and part.is_dir() and not part.is_symlink()
         for entry in part.iterdir()
-        if re.fullmatch(names, entry.name)
+        if re.fullmatch(rf"(removed-\d+-)*({names}|{re.escape(TEMPORARY_PREFIX)}.*)", entry.name)
     ]
 
 
@@ -47,12 +49,22 @@ def size_of(root: Path) -> int:
     return sum({s.st_ino: s.st_size for entry in _entries(root) for s in _stats(entry)}.values())
 
 
-def prune(root: Path, days: float | None) -> None:
-    """Remove entries unused for `days`. None removes everything, fetched Pythons included."""
-    for entry in _entries(root):
-        may_go = days is not None and entry.parent.name != _INTERPRETERS
-        if days is None or (may_go and _last_use(entry) < time.time() - days * _DAY):
-            _remove(entry)
+def prune(root: Path, days: float | None) -> list[Path]:
+    """Remove entries unused for `days`; None removes everything, fetched Pythons included.
+
+    Returns those that a running command holds, and that were therefore kept.
+    """
+    held: list[Path] = []
+    for entry in sorted(_entries(root), key=lambda each: each.parent.name != _ENVIRONMENTS):
+        if entry.parent.name == _INTERPRETERS and (held or days is not None):
+            continue
+        if days is None or _last_use(entry) < time.time() - days * _DAY:
+            with unless_held(entry) as is_free:
+                if is_free:
+                    _remove(entry)
+                else:
+                    held.append(entry)
+    return held
 
 
 def _last_use(entry: Path) -> float:
@@ -65,7 +77,5 @@ def _last_use(entry: Path) -> float:
 def _remove(entry: Path) -> None:
     if entry.is_dir() and not entry.is_symlink():
         # Renamed first, so that an interruption leaves no half of an environment in use.
-        doomed = entry.rename(entry.with_name(f"removed-{os.getpid()}-{entry.name}"[:200]))
-        shutil.rmtree(doomed)
-    else:
-        entry.unlink(missing_ok=True)
+        entry = entry.rename(entry.with_name(f"removed-{os.getpid()}-{entry.name}"[:200]))
+    remove_tree(entry)

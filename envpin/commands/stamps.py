@@ -5,18 +5,37 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from envpin.base.cache import Cache
 from envpin.base.digests import file_digest
 from envpin.base.paths import cache_folder, code_stamp, profiles_folder
+from envpin.base.pip_config import pip_setting
+from envpin.base.urls import VARIABLE
 from envpin.model.settings import Settings
+
+if TYPE_CHECKING:
+    from envpin.model.spec import Spec
+
+
+def rests_on_its_files(spec: Spec) -> bool:
+    """Whether the answer can change only with the source's files: no variable, no local place."""
+    indexes = spec.indexes
+    places = filter(None, (indexes.index_url, *indexes.extra_urls, indexes.dates))
+    is_fixed = all(place.startswith("http") and "${" not in place for place in places)
+    has_origins = any(need.origin for need in spec.requirements)
+    return spec.exhaustive and is_fixed and not (indexes.find_links or has_origins)
+
+
+def _index(settings: Settings) -> tuple[str | None, ...]:
+    url = settings.index_url or pip_setting("index-url")
+    return url, *map(os.environ.get, VARIABLE.findall(url))
 
 
 class Stamps:
     def __init__(self, settings: Settings, *question: object) -> None:
         self._cache = Cache(cache_folder(settings.cache_dir))
-        self._key = repr((os.getcwd(), *question))
+        self._key = repr((os.getcwd(), _index(settings), *question))  # only its digest is saved
 
     def recall(self) -> Any:
         """The remembered answer, or None if anything that it rests on has changed."""

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from envpin.base.cache_folder import MARKER
 from envpin.base.text import decode
 from envpin.model.errors import InputError
 
@@ -19,7 +20,7 @@ _TOOL_FOLDERS = frozenset(
     | {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".idea", ".vscode"}
     | {"node_modules", "site-packages", "dist-packages", "__pypackages__", "__MACOSX"}
 )
-_NOT_SOURCE = frozenset({"pyvenv.cfg", "conda-meta", "envpin.lock", "CACHEDIR.TAG"})
+_NOT_SOURCE = frozenset({"pyvenv.cfg", "conda-meta", "envpin.lock", "CACHEDIR.TAG", MARKER})
 
 
 class SourceTree(Protocol):

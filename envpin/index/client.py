@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Callable
 from datetime import date
 from functools import cache
-from io import BytesIO
 from pathlib import Path
-from typing import IO, Any, TypeVar, cast
+from typing import Any
 
 from envpin import distributions
 from envpin.base import limits
 from envpin.base.background_cache import BackgroundCache
-from envpin.base.digests import digest_of, file_digest
-from envpin.base.limits import SMALL_WHEEL_BYTES
+from envpin.base.digests import SHA256, file_digest
 from envpin.base.paths import cache_folder, code_stamp
 from envpin.base.threads import Once, Prefetcher
-from envpin.base.urls import local_path
+from envpin.index.archives import Archives, identity
 from envpin.index.finder import Listings
 from envpin.index.listing import Listing, RemoteFile, address
-from envpin.model.errors import BadArchive, HashMismatch, SurroundingsError
 from envpin.model.lock import File
 from envpin.model.places import Indexes
 from envpin.model.release import Contents, Metadata
@@ -30,12 +26,8 @@ from envpin.model.settings import Settings
 from envpin.net.client import Http
 from envpin.net.response import Response
 
-T = TypeVar("T")
-
 WORKERS = 48
-_KEPT_WHEELS = 200
 _BACKTRACKING = 4  # so many releases of one project
-_SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 class Index:
@@ -51,9 +43,8 @@ class Index:
         self._metadata: Once[RemoteFile, Metadata] = Once()
         self._contents: Once[RemoteFile, Contents] = Once()
         self._opened: Once[RemoteFile, None] = Once()
-        self._downloads: Once[RemoteFile, Path] = Once()
         self._fetched: Counter[str] = Counter()
-        self._small_wheels: dict[RemoteFile, bytes] = {}  # the collision check may look inside
+        self._archives = Archives(self.http, self.cache)
 
     def close(self) -> None:
         self._prefetcher.stop()
@@ -63,7 +54,7 @@ class Index:
         self._prefetcher.soon(task)
 
     def releases_matter_until(self, day: date | None) -> None:
-        self.listings.horizon = day
+        self.listings.fetcher.horizon = day
 
     def listing(self, name: str, index: str = "") -> Listing:
         return self.listings.get(name, index)
@@ -81,34 +72,20 @@ class Index:
         key = f"{_key(file)} {path}"
         found: tuple[bytes | None] | None = self.cache.load("members", key)
         if found is None:
-            found = (self._read_member(file, path),)
+            found = (self._archives.member(file, path),)
             self.cache.store("members", key, found)
         return found[0]
 
     def identify(self, name: str, file: RemoteFile, *, sized: bool) -> File:
         """The file's hash, found by downloading it if the index gives none."""
-        if not _SHA256.fullmatch(file.sha256):
+        if not SHA256.fullmatch(file.sha256):
             path = self.download(file)
             return File(file.name, file_digest(path), path.stat().st_size)
         size = self._archive_entry("contents", name, file)[2] if sized and not file.size else 0
         return File(file.name, file.sha256, file.size or size)
 
     def download(self, file: RemoteFile) -> Path:
-        def fetch() -> Path:
-            path, url = self._whole(file), address(file)
-            if url.startswith("file:") and not file.sha256:
-                return local_path(url)
-            # With no hash from the index, the one seen at download guards the cached copy.
-            expected = file.sha256 or self.cache.load("digests", url)
-            if not expected or file_digest(path) != expected:
-                self.cache.store("digests", url, self.http.download(url, path, file.sha256))
-            return path
-
-        return self._downloads.get(file, fetch)
-
-    def _whole(self, file: RemoteFile) -> Path:
-        is_hashed = _SHA256.fullmatch(file.sha256)
-        return self.cache.file_path(file.sha256 if is_hashed else digest_of(_key(file)), file.name)
+        return self._archives.download(file)
 
     def _read_metadata(self, name: str, file: RemoteFile) -> Metadata:
         entry = self.cache.load("metadata", _key(file))
@@ -135,16 +112,9 @@ class Index:
 
     def _from_tail(self, name: str, wheel: RemoteFile) -> bytes | None:
         """Backtracking rejects hundreds of a project's wheels, and needs none of their files."""
-        from envpin.index.ranges import NoRanges, RangedFile, metadata_from_tail
-
         self._fetched[name] += 1
-        is_remote = wheel.name.endswith(".whl") and not address(wheel).startswith("file:")
-        if self._fetched[name] < _BACKTRACKING or not is_remote or self._whole(wheel).exists():
-            return None
-        try:
-            return metadata_from_tail(RangedFile(self.http, wheel, self._whole(wheel), brief=True))
-        except (NoRanges, HashMismatch, BadArchive):
-            return None
+        is_backtracking = self._fetched[name] >= _BACKTRACKING and wheel.name.endswith(".whl")
+        return self._archives.metadata_alone(wheel) if is_backtracking else None
 
     def _archive_entry(self, kind: str, name: str, file: RemoteFile) -> Any:
         key = _key(file)
@@ -166,7 +136,7 @@ class Index:
         if file.name.endswith(".whl"):
             from envpin.distributions.wheels import read_wheel
 
-            facts, size = self._with_wheel(file, lambda wheel: read_wheel(wheel, file.name))
+            facts, size = self._archives.read_wheel(file, lambda f: read_wheel(f, file.name))
             self._keep("contents", file, (facts.files, facts.entry_points, size))
             if file.metadata_sha256 is None:
                 self._keep("metadata", file, _metadata_entry(facts.metadata))
@@ -183,52 +153,10 @@ class Index:
         fields = tuple(vars(read_source_tree(tree, name)).values())
         self._keep("metadata", file, (_reader_stamp(), fields, b""))
 
-    def _read_member(self, file: RemoteFile, path: str) -> bytes | None:
-        if file.name.endswith(".whl"):
-            from envpin.distributions.archive import Zip
-
-            return self._with_wheel(file, lambda f: Zip(f, file.name).read(path))[0]
-        from envpin.distributions.archive import ArchiveTree
-
-        tree = ArchiveTree(self.download(file))
-        found = [each for each in tree.paths if each == path or each.endswith(f"/{path}")]
-        return tree.read(min(found, key=lambda each: (len(each), each))) if found else None
-
-    def _with_wheel(self, file: RemoteFile, read: Callable[[IO[bytes]], T]) -> tuple[T, int]:
-        """Read by ranges; whatever goes wrong with them, the whole, hashed file decides."""
-        from envpin.index.ranges import NoRanges, RangedFile
-
-        if content := self._small_wheels.get(file):
-            return read(BytesIO(content)), len(content)
-        whole = self._whole(file)
-        if not (address(file).startswith("file:") or whole.exists()):
-            try:
-                ranged = RangedFile(self.http, file, whole)
-                found = read(cast(IO[bytes], ranged))
-                if len(self._small_wheels) < _KEPT_WHEELS and ranged.size <= SMALL_WHEEL_BYTES:
-                    ranged.seek(0)
-                    self._small_wheels[file] = ranged.read()
-                return found, ranged.size
-            except (NoRanges, BadArchive, HashMismatch):
-                pass
-        path = self.download(file)
-        try:
-            with path.open("rb") as opened:
-                return read(opened), path.stat().st_size
-        except BadArchive as error:
-            if file.sha256 or address(file).startswith("file:"):
-                raise
-            # With no hash, a broken release cannot be told from a broken transfer.
-            path.unlink(missing_ok=True)
-            raise SurroundingsError(error.message) from None
-
 
 def _key(file: RemoteFile) -> str:
-    url = address(file)
-    if url.startswith("file:") and (path := local_path(url)).exists():
-        url += f" {path.stat().st_mtime_ns}"
     # An sdist is cached whole, so what an older envpin read from it can simply be read again.
-    return f"{url} {file.sha256} {'' if file.name.endswith('.whl') else _reader_stamp()}"
+    return f"{identity(file)} {'' if file.name.endswith('.whl') else _reader_stamp()}"
 
 
 @cache

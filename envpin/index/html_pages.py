@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from html.parser import HTMLParser
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote
 
-from envpin.base.urls import without_credentials
+from envpin.base.secrets import from_server, resolved
 from envpin.index.listing import SDIST_SUFFIXES
 from envpin.index.pages import Hashes, Link, Page, check_api_version
 from envpin.net.response import Transient
@@ -41,22 +41,25 @@ def read_html(url: str, text: str) -> Page:
     page.feed(text)
     api_version = page.meta.get("pypi:repository-version")
     check_api_version(url, api_version or "1.0")
-    links = [_link(anchor) for anchor in page.anchors]
+    links = [_link(anchor, url) for anchor in page.anchors]
     suffixes = (".whl", *SDIST_SUFFIXES)
     if not (api_version or any(link.filename.endswith(suffixes) for link in links)):
         titled = page.words.startswith(("links for", "index of", "directory listing"))
         if page.has_form or not text or (page.words and not titled):
             raise Transient("it gave a web page, such as a login page, instead of a listing")
-    base = without_credentials(urljoin(url, page.base))
+    try:
+        base = resolved(url, from_server(page.base, url))
+    except ValueError:
+        raise Transient("its <base> is not a valid URL") from None
     return Page(base, links, page.meta.get("pypi:project-status", ""))
 
 
-def _link(anchor: dict[str, str | None]) -> Link:
+def _link(anchor: dict[str, str | None], page: str) -> Link:
     address, _, fragment = (anchor["href"] or "").partition("#")
     metadata = anchor.get("data-core-metadata", anchor.get("data-dist-info-metadata", "false"))
     return Link(
         filename=unquote(address.partition("?")[0].rpartition("/")[2]),
-        url=without_credentials(address),
+        url=from_server(address, page),
         hashes=_hashes_in(fragment),
         upload_time=anchor.get("data-upload-time"),
         requires_python=anchor.get("data-requires-python"),

@@ -6,11 +6,12 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
-from urllib.parse import urljoin
 
 from packaging.version import Version
 
+from envpin.base.secrets import resolved
 from envpin.base.urls import without_credentials
+from envpin.model.errors import SurroundingsError
 from envpin.model.names import normalise
 
 SDIST_SUFFIXES = (".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
@@ -69,9 +70,14 @@ class Listing(NamedTuple):
 
 
 def address(file: RemoteFile) -> str:
-    url = file.url if file.url.startswith(("https://", "http://")) else urljoin(file.page, file.url)
+    url = file.url
+    if not url.startswith(("https://", "http://")):
+        try:
+            url = resolved(file.page, url)
+        except ValueError:
+            raise SurroundingsError(f"{file.page} has a malformed link to {file.name}") from None
     # Only a local page may point at local files.
-    is_allowed = url.startswith(("http:", "https:")) or file.page.startswith("file:")
+    is_allowed = url.startswith(("http:", "https:", "${")) or file.page.startswith("file:")
     return without_credentials(url.partition("#")[0]) if is_allowed else f"refused:{url}"
 
 

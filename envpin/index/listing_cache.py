@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from envpin.base.cache import Cache
 from envpin.index.listing import Links, Listing
 
+_KEY_PREFIX = "2 "  # earlier releases saved links that `from_server` had not seen
+
 
 class CachedListing(NamedTuple):
     listing: Listing  # of one page
@@ -29,7 +31,7 @@ class _Slices(Sequence[Sequence[Links]]):
 
 
 def load(cache: Cache, url: str) -> CachedListing | None:
-    entry, bulk = cache.load_with_bulk("listings", url)
+    entry, bulk = cache.load_with_bulk("listings", _KEY_PREFIX + url)
     if entry is None:
         return None
     fields, page, bounds, *freshness = entry
@@ -44,4 +46,4 @@ def store(cache: Cache, url: str, cached: CachedListing) -> None:
     page = listing.packed[0][0][1] if releases else ""
     bounds = [0, *accumulate(map(len, releases))]
     entry = (tuple(listing._replace(packed=())), page, bounds, *freshness)
-    cache.store("listings", url, entry, b"".join(releases))
+    cache.store("listings", _KEY_PREFIX + url, entry, b"".join(releases))

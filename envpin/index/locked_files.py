@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from envpin.base.digests import file_digest
@@ -20,7 +21,7 @@ class LockedFiles:
 
     def __init__(self, stored: StoredLock, settings: Settings, *, refresh: bool = False) -> None:
         self._folder = stored.folder
-        self._indexes = absolute_indexes(stored.lock.indexes, stored.folder)
+        self._indexes = replace(absolute_indexes(stored.lock.indexes, stored.folder), dates="")
         self._settings = settings
         self._refresh = refresh
         self._index: Once[None, Index] = Once()
@@ -40,12 +41,8 @@ class LockedFiles:
         if package.origin:
             location = absolute(package.origin.location, self._folder)
             url = location if is_url(location) else Path(location).as_uri()
-            return RemoteFile(file.name, self.index.http.credentials.adopt(url), file.sha256)
-        is_configured = absolute(package.index, self._folder) in (
-            *self._indexes.extra_urls,
-            *self._indexes.find_links,
-        )
-        listing = self.index.listing(package.name, "" if is_configured else package.index)
+            return RemoteFile(file.name, self.index.http.admit(url), file.sha256)
+        listing = self.index.listing(package.name, absolute(package.index, self._folder))
         positions = [at for at, text in enumerate(listing.versions) if text == package.version]
         found = [
             remote

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from envpin.base.urls import without_credentials
+from envpin.base.secrets import from_server
 from envpin.model.errors import SurroundingsError
 from envpin.net.response import Transient
 
@@ -60,9 +60,10 @@ def read_json(url: str, body: bytes) -> Page:
             check_api_version(url, msgspec.json.decode(body, type=_Heading).api_version)
         raise Transient("its JSON is cut short or is not a package listing") from None
     check_api_version(url, page.api_version)
-    if b"@" in body:
-        for link in page.files:
-            link.url = without_credentials(link.url)
+    has_secrets = "${" in url
+    for link in page.files:
+        if has_secrets or "@" in link.url or "$" in link.url:
+            link.url = from_server(link.url, url)
     status = page.project_status or (page.meta or {}).get("project-status") or ""
     status = status.get("status", "") if isinstance(status, dict) else status
     return Page(url, page.files, str(status))

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from envpin.base.paths import TEMPORARY_PREFIX, exclusive, temporary_beside
+from envpin.base import trust
+from envpin.base.backups import back_up
+from envpin.base.paths import TEMPORARY_PREFIX, exclusive, remove_tree, temporary_beside
 from envpin.lockfile import formats
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.finding import Finding
@@ -17,6 +20,7 @@ from envpin.model.lock import Lock, StoredLock
 LOCK_NAME = "envpin.lock"
 # Lists what a write is about to put in place, so that after a kill those files are known as ours.
 _JOURNAL = ".envpin-pending"
+_SMOKE = "smoke.py"
 
 
 def digest(content: bytes) -> str:
@@ -27,12 +31,10 @@ def digest(content: bytes) -> str:
 def read(path: Path) -> StoredLock:
     """`path` is a lock's folder or its envpin.lock."""
     file = path / LOCK_NAME if path.is_dir() else path
+    if not os.path.isfile(file):
+        raise InputError("there is no lock here", where=str(path), hint="run `envpin lock`")
     try:
         text = file.read_text(encoding="utf-8-sig")
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(
-            "there is no lock here", where=str(path), hint="run `envpin lock`"
-        ) from None
     except UnicodeError:
         raise InputError("not a valid lock: it is not UTF-8 text", where=str(file)) from None
     lock = formats.loads(text, str(file))
@@ -59,9 +61,11 @@ def write(
     contents = {name: text.encode() for name, text in rendered.items()}
     lock = replace(lock, rendered={name: digest(raw) for name, raw in contents.items()})
     contents[LOCK_NAME] = _text_of(lock, folder)
-    protected = {path.resolve() for path in sources}
+    protected = set(map(os.path.realpath, sources))
+    trust.check_output(folder)
     for name in contents:
-        if (folder / name).exists() and (folder / name).resolve() in protected:
+        trust.check_below(folder, folder / name)
+        if os.path.realpath(folder / name) in protected:
             raise InputError(
                 "the lock would overwrite its own source",
                 where=str(folder / name),
@@ -85,68 +89,76 @@ def _text_of(lock: Lock, folder: Path) -> bytes:
 
 
 def _replace_files(folder: Path, contents: dict[str, bytes]) -> list[Finding]:
-    ours, findings = _files_of_ours(folder), []
-    changed = {n: raw for n, raw in contents.items() if _digest_at(folder / n) != digest(raw)}
+    claimed, findings = _claimed_files(folder), []
+    changed = {n: raw for n, raw in contents.items() if not _holds(folder / n, digest(raw))}
     coming = {(name, digest(raw)) for name, raw in changed.items()}
-    journal = "".join(f"{sha256} {name}\n" for name, sha256 in sorted(ours | coming))
+    journal = "".join(f"{sha256} {name}\n" for name, sha256 in sorted(claimed | coming))
     staged = {_JOURNAL: journal.encode(), **changed} if changed else {}
-    parents = {(folder / name).parent for name in (*contents, *(name for name, _ in ours))}
+    ours = {name for name, sha256 in claimed if _is_ours(folder, name, sha256)}
+    ours |= {LOCK_NAME} if _is_sound_lock(folder / LOCK_NAME) else set()
+    parents = {(folder / name).parent for name in (*contents, *ours)}
     try:
         # All the bytes reach the disk before any file is replaced, so a full disk changes nothing.
         for name, raw in staged.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            temporary_beside(folder / name).unlink(missing_ok=True)
             temporary_beside(folder / name).write_bytes(raw)
         for name in staged:
             if name == LOCK_NAME:
-                _remove_outdated(folder, ours, contents)
-            elif name != _JOURNAL and (found := _digest_at(folder / name)):
-                findings += [] if (name, found) in ours else [_back_up(folder / name)]
+                _remove(folder, ours - contents.keys())
+            if name not in (*ours, _JOURNAL) and os.path.lexists(folder / name):
+                findings.append(back_up(folder / name))
             temporary_beside(folder / name).replace(folder / name)
-        _remove_outdated(folder, ours, contents)
+        _remove(folder, ours - contents.keys())
         (folder / _JOURNAL).unlink(missing_ok=True)
     finally:
         for parent in parents:
             for leftover in parent.glob(f"{TEMPORARY_PREFIX}*"):
-                leftover.unlink()
+                remove_tree(leftover)
     return findings
 
 
-def _files_of_ours(folder: Path) -> set[tuple[str, str]]:
-    ours: set[tuple[str, str]] = set()
+def _claimed_files(folder: Path) -> set[tuple[str, str]]:
+    """What the lock and the journal say that envpin wrote. Both may have come with a clone."""
+    claimed: set[tuple[str, str]] = set()
     with suppress(InputError):
-        ours |= set(read(folder / LOCK_NAME).lock.rendered.items())
-    with suppress(FileNotFoundError):
+        claimed |= set(read(folder / LOCK_NAME).lock.rendered.items())
+    if (folder / _JOURNAL).is_file() and not (folder / _JOURNAL).is_symlink():
         lines = (folder / _JOURNAL).read_text(errors="replace").splitlines()
-        ours |= {(line[65:], line[:64]) for line in lines if _is_inside(line[65:])}
-    return {(name, sha256) for name, sha256 in ours if name != LOCK_NAME}
+        claimed |= {(line[65:], line[:64]) for line in lines if _is_inside(line[65:])}
+    return {(name, sha256) for name, sha256 in claimed if name != LOCK_NAME}
 
 
-def _remove_outdated(folder: Path, ours: set[tuple[str, str]], wanted: Collection[str]) -> None:
-    for name, sha256 in ours:
-        path = folder / name
-        if name not in wanted and _digest_at(path) == sha256:
-            path.unlink()
-            if path.parent != folder and not any(path.parent.iterdir()):
-                path.parent.rmdir()
+def _is_ours(folder: Path, name: str, sha256: str) -> bool:
+    """The file itself must bear the claim out. A smoke test is a copy, with no heading."""
+    path = folder / name
+    if not (trust.is_plainly_below(folder, path) and _holds(path, sha256)):
+        return False
+    return name == _SMOKE or b"envpin" in b"".join(path.read_bytes().splitlines()[:3])
 
 
-def _back_up(path: Path) -> Finding:
-    backup, number = path.with_name(f"{path.name}.bak"), 1
-    while backup.exists():
-        number += 1
-        backup = path.with_name(f"{path.name}.{number}.bak")
-    backup.write_bytes(path.read_bytes())
-    message = f"{path.name} was not as envpin wrote it, so it was kept as {backup.name}"
-    return Finding("backup", "note", message)
+def _is_sound_lock(path: Path) -> bool:
+    with suppress(InputError):
+        return not path.is_symlink() and path.is_file() and bool(read(path))
+    return False
+
+
+def _remove(folder: Path, names: Collection[str]) -> None:
+    for path in (folder / name for name in names):
+        path.unlink(missing_ok=True)
+        if path.parent != folder:
+            with suppress(OSError):
+                path.parent.rmdir()  # only if it is empty
+
+
+def _holds(path: Path, sha256: str) -> bool:
+    return not path.is_symlink() and _digest_at(path) == sha256
 
 
 def _digest_at(path: Path) -> str:
-    try:
-        return digest(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
+    return digest(path.read_bytes()) if os.path.isfile(path) else ""
 
 
 def _is_inside(name: str) -> bool:
     path = PurePosixPath(name)
-    return bool(name) and not (path.is_absolute() or ".." in path.parts or set(name) & set("\\:"))
+    return bool(name) and not (path.is_absolute() or ".." in path.parts or set(name) & set("\\:\0"))

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from envpin.model.finding import Finding
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 class EnvpinError(Exception):
     """Says what failed and why. `where` is `file` or `file:line`; `hint` can be pasted."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Literal
 
 
@@ -29,3 +30,14 @@ class Indexes:
     find_links: tuple[str, ...] = ()
     no_index: bool = False
     merge: bool = False  # pool every index's files, instead of the first that has the name
+    # A name or a glob, and the only index that may serve it: an extra one, or "" for the main.
+    tied: tuple[tuple[str, str], ...] = ()
+    barred: tuple[tuple[str, str], ...] = ()  # a glob, and an index that serves it only if tied
+    after_main: tuple[str, ...] = ()  # the extra indexes that serve only what the main one lacks
+    dates: str = ""  # an index or a saved file, for a main index that gives no upload times
+
+    def barred_for(self, name: str) -> set[str]:
+        return {index for names, index in self.barred if fnmatchcase(name, names)}
+
+    def tied_to(self, name: str) -> list[str]:
+        return [index for names, index in self.tied if fnmatchcase(name, names)]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from envpin.model.finding import Finding
+
 
 class Progress:
     """Hears what envpin is doing, from any thread. This one says nothing."""
@@ -18,6 +20,9 @@ class Progress:
     def detail(self, text: str) -> None:
         """A line for `-v`."""
 
+    def notice(self, finding: Finding) -> None:
+        """Something to say at once, and in the command's report, whichever command it is."""
+
     def pause(self) -> None:
         """Clear the terminal's status line, before anything else writes there."""
 
@@ -28,3 +33,4 @@ class Settings:
     offline: bool = False
     cache_dir: Path | None = None  # None: ENVPIN_CACHE_DIR, else the user's cache folder
     progress: Progress = field(default_factory=Progress)
+    named: tuple[str, ...] = ()  # other addresses that this run's flags name

@@ -10,10 +10,11 @@ from pathlib import Path
 from time import sleep, time
 from typing import TYPE_CHECKING, TypeVar
 
-from envpin.base import limits
+from envpin.base import limits, trust
 from envpin.base.paths import temporary_beside
+from envpin.base.secrets import concealed
 from envpin.base.threads import Once
-from envpin.base.urls import local_path
+from envpin.base.urls import as_url, local_path
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
 from envpin.model.settings import Settings
 from envpin.net.credentials import Credentials
@@ -37,6 +38,12 @@ class Http:
         self._settings = settings
         self._on_network = on_network
         self._transport: Once[None, Transport] = Once()
+
+    def admit(self, location: str) -> str:
+        """The URL to ask for, of a place that the user or the project named."""
+        if "${" in location:
+            trust.report_variables(location, self._settings)
+        return self.credentials.adopt(as_url(location))
 
     def get(
         self,
@@ -64,8 +71,9 @@ class Http:
                         f", and asks for a wait of {pause:.0f} s" if pause > LONGEST_PAUSE else ""
                     )
                     raise SurroundingsError(
-                        f"cannot read {url}: {failure}{later} (tried {attempt} times)",
-                        hint="try again later, or name another index with --index-url",
+                        concealed(f"cannot read {url}: {failure}{later} (tried {attempt} times)"),
+                        hint="try again later, or name another index with --index-url"
+                        + ("; on a slow link, raise ENVPIN_TIMEOUT" if failure.stalled else ""),
                     ) from None
                 self._settings.progress.detail(f"retrying {url}: {failure}")
                 sleep(pause)

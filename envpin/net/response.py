@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from math import inf
+from time import monotonic
 from typing import NamedTuple
 
 from envpin.base.limits import MB
@@ -25,6 +27,7 @@ class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]  # look up with lower-case keys
     chunks: Iterator[bytes]
+    deadline: float = inf  # on the monotonic clock, for a body that is read into memory
 
     @property
     def is_framed(self) -> bool:
@@ -40,13 +43,18 @@ class Response(NamedTuple):
             yield chunk
 
     def body(self, limit: int) -> bytes:
-        return b"".join(self.limited(limit))
+        chunks = []
+        for chunk in self.limited(limit):
+            if monotonic() > self.deadline:
+                raise Transient("the answer took too long to arrive", stalled=True)
+            chunks.append(chunk)
+        return b"".join(chunks)
 
     def refusal(self) -> SurroundingsError:
         hint = ""
         if self.status in (401, 403):
             hint = (
-                "give credentials in the URL, in ~/.netrc, or in "
-                "ENVPIN_INDEX_USERNAME and ENVPIN_INDEX_PASSWORD"
+                "give credentials in the URL or in ~/.netrc, or name this index with --index-url "
+                "and set ENVPIN_INDEX_USERNAME and ENVPIN_INDEX_PASSWORD"
             )
         return SurroundingsError(f"{self.url} answered HTTP {self.status}", hint=hint)

@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from envpin.base import trust
 from envpin.base.document import Document
-from envpin.base.paths import shown
+from envpin.base.paths import profiles_folder, shown
 from envpin.base.text import decode
 from envpin.knowledge.backports import harmful_from
 from envpin.knowledge.stdlib import python_key
 from envpin.model.errors import InputError, did_you_mean
 from envpin.model.finding import Finding, Severity, in_order
 from envpin.model.names import normalise
+from envpin.model.release import Metadata
 from envpin.model.spec import Need, Spec
 from envpin.model.target import checked_python
 from envpin.sources import limits
@@ -31,6 +33,8 @@ class Selection(NamedTuple):
     extras: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     committed: date | None = None
+    # Under `--allow-build`: settles what reading a folder's setup.py left uncertain.
+    ask_backend: Callable[[Path, Metadata], Metadata] | None = None
 
     @classmethod
     def of(
@@ -62,6 +66,8 @@ class Draft:
         self.backports: list[Need] = []  # those that were limited to the Pythons that need them
         self.unlocked: set[str] = set()  # names that the source gives a place out of reach
         self._faults: list[Finding] = []
+        self._remarks: list[Finding] = []
+        self._home: Path | None = None
 
     def set(self, **fields: Any) -> None:
         self.spec = replace(self.spec, **fields)
@@ -116,6 +122,7 @@ class Draft:
         """A file's text. `where` is the line that names the file, if another file does."""
         try:
             status = path.stat()
+            self._check_place(path, where)
             if not stat.S_ISREG(status.st_mode):
                 raise InputError(f"`{path.name}` is not a regular file", where=where or shown(path))
             if status.st_size > limit:
@@ -127,6 +134,23 @@ class Draft:
             raise InputError(f"cannot read {shown(path)}: {reason}", where=where) from None
         self.files.append(Path(os.path.abspath(path)))
         return text
+
+    def _check_place(self, path: Path, where: str) -> None:
+        """The first file that is read, the source itself, shows where the project is."""
+        self._home = self._home or path.parent
+        is_shipped = trust.is_within(path, profiles_folder())
+        if not is_shipped and not trust.check_input(path, self._home, where):
+            self._remark_outside(path, where)
+
+    def note_place(self, path: Path, where: str) -> None:
+        """For a local package or a folder of them, which may well lie beside the project."""
+        home = self._home or path
+        if not trust.is_within(path, trust.repository_of(home) or home):
+            self._remark_outside(path, where)
+
+    def _remark_outside(self, path: Path, where: str) -> None:
+        message = f"{shown(path)} is used, though it lies outside the project's folder"
+        self._remarks.append(Finding("outside-project", "note", message, where=where))
 
     def document(self, path: Path, is_json: bool = False) -> Document:
         return Document(path, self.read(path, limits.DOCUMENT_BYTES), is_json)
@@ -150,6 +174,7 @@ class Draft:
             constraints=_distinct(self.constraints),
             files=tuple(dict.fromkeys(self.files)),
             findings=in_order(self.findings),
+            remarks=(*self.spec.remarks, *self._remarks),
         )
 
 

@@ -55,8 +55,10 @@ def add_direct(
         _add_missing(draft, need.text, origin.location, where, constraint)
     elif Path(os.path.abspath(folder)).is_relative_to(path) and not origin.subdirectory:
         extras = re.findall(r"[\w.-]+", need.text.partition(";")[0].partition("[")[2])
+        draft.note_place(path, where)
         draft.own_mentions.setdefault(where, (path, tuple(map(normalise, extras))))
     else:
+        draft.note_place(path, where)
         draft.add(replace(need, origin=replace(origin, location=str(path))), constraint=constraint)
 
 

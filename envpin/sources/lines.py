@@ -7,6 +7,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from envpin.base.urls import without_any_credentials
 from envpin.distributions.lenient import (
     mend_marker,
     mend_requirement,
@@ -33,7 +34,7 @@ _TYPOGRAPHY = str.maketrans(
         **{chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
     }
 )
-_USERINFO = re.compile(r"(?<=://)[^/\s]*@")
+CONDA_SPEC = re.compile(r"\w[\w.*+<>=!,| -]*", re.ASCII)
 
 
 def plain(text: str) -> str:
@@ -42,7 +43,7 @@ def plain(text: str) -> str:
 
 def quoted(text: str) -> str:
     """A user's text for a message: short, printable, and with no credentials."""
-    safe = "".join(c if c.isprintable() else "?" for c in _USERINFO.sub("", text[:2000]))
+    safe = "".join(c if c.isprintable() else "?" for c in without_any_credentials(text[:2000]))
     return f"`{safe if len(safe) <= 120 else safe[:117] + '...'}`"
 
 

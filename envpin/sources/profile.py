@@ -10,6 +10,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NoReturn
 
+from envpin.base import trust
 from envpin.base.document import Document
 from envpin.base.paths import profiles_folder, shown
 from envpin.model.errors import InputError, did_you_mean
@@ -20,7 +21,7 @@ from envpin.model.system import System
 from envpin.model.target import checked_python
 from envpin.sources import limits
 from envpin.sources.draft import Draft, Selection
-from envpin.sources.lines import parse_need, quoted
+from envpin.sources.lines import CONDA_SPEC, parse_need, quoted
 
 FORMAT = 1
 
@@ -28,9 +29,12 @@ _KEYS = (
     *("format", "description", "extends", "python", "as-of", "platforms", "smoke", "without"),
     *("rules", "requirements", "constraints", "system", "accept-overlap"),
 )
+_SYSTEM_KEYS = ("apt", "build-apt", "conda", "build-conda", "env")
 _DEBIAN = (r"[a-z0-9][a-z0-9+.-]+", "a Debian package's name")
-_CONDA = (r"\w[\w.*+<>=!,| -]*", "a conda spec")
+_CONDA = (CONDA_SPEC.pattern, "a conda spec")
 _NAME = (VALID_NAME.pattern, "a distribution's name")
+# Control characters, line separators, and the marks that reorder text.
+_BREAKS_A_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def builtin_names() -> list[str]:
@@ -55,6 +59,10 @@ def read_profile(path: Path, selection: Selection | None = None) -> Spec:
     _Profile(draft, path, ()).read()
     draft.check_selection(shown(path))
     return draft.finish()
+
+
+def _is_script(path: Path) -> bool:
+    return os.path.realpath(path).endswith(".py")
 
 
 class _Profile:
@@ -100,7 +108,7 @@ class _Profile:
 
     def _one_line(self, value: object, *trail: str) -> str:
         text: str = self.document.typed(value, str, *trail)
-        if not text.isprintable():
+        if _BREAKS_A_LINE.search(text):
             self.fail(f"{quoted(trail[-1])} must be one line, with no control characters", *trail)
         return text
 
@@ -163,6 +171,7 @@ class _Profile:
             need = parse_need(text, where, self.folder)
             if need.origin and need.origin.kind == "path":
                 self.draft.set(exhaustive=False)
+                self.draft.note_place(Path(need.origin.location), where)
             needs.append(replace(need, reason=self._one_line(reason, key, text)))
         return needs
 
@@ -183,6 +192,10 @@ class _Profile:
     def _read_files(self) -> None:
         if smoke := self._text("smoke"):
             where = self.document.where("smoke")
+            if not trust.is_within(self.folder / smoke, self.folder) and not _is_script(
+                self.folder / smoke
+            ):
+                self.fail("a smoke test from another folder must be a .py file", "smoke")
             self.draft.set(smoke=self.draft.read(self.folder / smoke, where=where))
         for name in self.document.strings("rules"):
             path = Path(os.path.abspath(self.folder / self._one_line(name, "rules")))
@@ -190,7 +203,7 @@ class _Profile:
             self.draft.set(rule_files=(*self.draft.spec.rule_files, path))
 
     def _read_system(self) -> None:
-        self._check_keys(self.document.at(dict, "system"), ("apt", "build-apt", "conda", "env"))
+        self._check_keys(self.document.at(dict, "system"), _SYSTEM_KEYS)
         variables = self.document.at(dict, "system", "env")
         for name, value in variables.items():
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
@@ -200,6 +213,7 @@ class _Profile:
             apt=self._names(_DEBIAN, "system", "apt"),
             build_apt=self._names(_DEBIAN, "system", "build-apt"),
             conda=self._names(_CONDA, "system", "conda"),
+            build_conda=self._names(_CONDA, "system", "build-conda"),
             env=variables,
         )
         self.draft.set(system=self.draft.spec.system | system)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from envpin.base.paths import profiles_folder, shown
 from envpin.model.errors import InputError, did_you_mean
+from envpin.model.release import Metadata
 from envpin.model.spec import Spec
 from envpin.sources.draft import Selection
 
@@ -21,12 +23,15 @@ def read_source(
     extras: Sequence[str] = (),
     groups: Sequence[str] = (),
     committed: date | None = None,
+    ask_backend: Callable[[Path, Metadata], Metadata] | None = None,
 ) -> Spec:
     """A profile's name wins over a folder of that name, which `./name` then reaches.
 
     `committed` is the date that a lock recorded. It stands in for git's, which clones may lack.
     """
     selection = Selection.of(python, extras, groups, committed)
+    if ask_backend:
+        selection = selection._replace(ask_backend=partial(_if_own, source, ask_backend))
     path = Path(source)
     is_name = re.fullmatch(r"[a-z0-9][a-z0-9.-]*", source)
     if is_name and os.path.isfile(profiles_folder() / f"{source}.toml"):
@@ -40,6 +45,15 @@ def read_source(
     if not source or not os.path.exists(path):
         raise _missing(source)
     return _read_file(path, selection)
+
+
+def _if_own(
+    source: str, ask: Callable[[Path, Metadata], Metadata], folder: Path, static: Metadata
+) -> Metadata:
+    """A project's examples and vendored code have setup.py files too, and are not run."""
+    return (
+        ask(folder, static) if Path(source).resolve().is_relative_to(folder.resolve()) else static
+    )
 
 
 def _read_file(path: Path, selection: Selection) -> Spec:

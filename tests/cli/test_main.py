@@ -52,9 +52,9 @@ def test_why_gives_the_route_and_the_cause(index, lock, envpin):
 
 def test_prune_removes_only_old_entries_of_envpins(index, lock, envpin):
     index.wheel("a", "1")
+    lock("a", "--cache-dir", "cache")
     Path("cache/git/my-project").mkdir(parents=True)
     Path("cache/git/my-project/work").write_text("mine")
-    lock("a", "--cache-dir", "cache")
     assert json.loads(envpin("cache", "dir", "--cache-dir", "cache", "--json").stdout)["bytes"] > 0
     before = set(snapshot("cache"))
     old = {name for name in before if name.startswith(("listings", "git"))}
@@ -63,7 +63,7 @@ def test_prune_removes_only_old_entries_of_envpins(index, lock, envpin):
     envpin("cache", "prune", "--cache-dir", "cache")
     assert set(snapshot("cache")) == before - old | {"git/my-project/work"}
     envpin("cache", "prune", "--all", "--cache-dir", "cache")
-    assert set(snapshot("cache")) == {"git/my-project/work"}
+    assert set(snapshot("cache")) == {"git/my-project/work", ".envpin-cache"}
 
 
 def test_the_api_locks_checks_installs_and_verifies(index):

@@ -32,7 +32,8 @@ LOCK = Lock(
     ),
     findings=(Finding("nightly", "warning", "m", ("a",)),),
 )
-OLD, NEW = {"one": "1", "gone/two": "2"}, {"one": "one", "sub/three": "3"}
+OLD = {"one": "# by envpin\n1", "gone/two": "# by envpin\n2"}
+NEW = {"one": "# by envpin\none", "sub/three": "# by envpin\n3"}
 
 
 @given(st.text())

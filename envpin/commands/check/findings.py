@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import shlex
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from envpin.base.digests import file_digest
-from envpin.base.locations import absolute
+from envpin.base.threads import concurrently
+from envpin.commands.check.stale import relock_command, stale_findings
 from envpin.commands.lock.notices import effects_in_words
 from envpin.commands.lock.options import applied
-from envpin.commands.lock.request import read_spec, request_of, source_of
-from envpin.distributions.folder_digest import folder_digest
 from envpin.index.locked_files import LockedFiles
 from envpin.knowledge.rules.loading import load_rules
 from envpin.lockfile.store import altered_files, digest
-from envpin.model.errors import InputError
-from envpin.model.finding import Finding, Severity
+from envpin.model.finding import Finding
 from envpin.model.lock import File, Package, StoredLock
 from envpin.model.names import name_of
 from envpin.model.rule import Subject
@@ -27,14 +20,6 @@ from envpin.model.spec import Spec
 from envpin.outputs.folder import render
 
 _THREADS = 16
-
-
-def relock_command(stored: StoredLock) -> str:
-    source = source_of(stored)
-    if not stored.lock.request.builtin:
-        source = os.path.relpath(source)
-        source = f".{os.sep}{source}" if os.path.isdir(source) and source != "." else source
-    return shlex.join(["envpin", "lock", source, "--out", str(stored.folder)])
 
 
 def local_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
@@ -51,51 +36,11 @@ def local_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
     } != stored.lock.rendered:
         message = "this envpin would render the lock's files differently"
         findings.append(Finding("newer-templates", "note", message, hint=f"to update them, {run}"))
-    findings += _local_requirements(stored, run)
-
-    request, source = stored.lock.request, source_of(stored)
-    if not request.builtin and not os.path.exists(source):
-        # A bare name means that the source lay too far away for the lock to record the way.
-        severity: Severity = "error" if "/" in request.source else "warning"
-        message = f"the lock's source, {request.source}, is not there"
-        hint = "restore it, or lock its new place with --out " + shlex.quote(str(stored.folder))
-        return [*findings, Finding("stale", severity, message, hint=hint)], None
-    try:
-        spec = read_spec(source, request.options, request.committed)
-    except InputError:
-        if not request.builtin:
-            raise
-        message = f"this envpin has no profile {source}"
-        return [*findings, Finding("newer-profile", "note", message)], None
-    findings += _source_findings(stored, spec, run)
-    findings += _rule_findings(stored, spec, run)
+    stale, spec = stale_findings(stored)
+    findings += stale
+    if spec:
+        findings += _rule_findings(stored, spec, run)
     return findings, spec
-
-
-def _source_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
-    was = stored.lock.request
-    now = request_of(source_of(stored), spec, was.options, stored.folder)
-    if now.digest == was.digest:
-        return
-    before, after = {*was.requirements, *was.constraints}, {*now.requirements, *now.constraints}
-    changes = [f"added {text}" for text in sorted(after - before)]
-    changes += [f"removed {text}" for text in sorted(before - after)]
-    detail = f": {', '.join(changes)}" if changes else ""
-    if was.builtin or (was.own_digest and was.own_digest == now.own_digest):
-        message = f"the built-in profile has changed{detail}"
-        yield Finding("newer-profile", "note", message, hint=f"to follow it, {run}")
-    else:
-        yield Finding("stale", "error", f"the source has changed{detail}", hint=run)
-
-
-def _local_requirements(stored: StoredLock, run: str) -> Iterator[Finding]:
-    origins = {p.origin: p.name for r in stored.lock.resolutions for p in r.packages if p.origin}
-    for origin, name in origins.items():
-        if origin.kind == "path":
-            path = Path(absolute(origin.location, stored.folder))
-            if (folder_digest(path) if path.is_dir() else file_digest(path)) != origin.sha256:
-                message = f"{name} at {origin.location} is not as it was locked"
-                yield Finding("stale", "error", message, (name,), run)
 
 
 def _rule_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
@@ -157,8 +102,4 @@ def index_findings(stored: StoredLock, settings: Settings) -> list[Finding]:
 
     pairs = [(package, file) for package in packages.values() for file in package.files]
     settings.progress.step(f"Looking for {len(pairs)} files on the index")
-    pool = ThreadPoolExecutor(_THREADS)
-    try:
-        return list(filter(None, pool.map(lambda pair: examine(*pair), pairs)))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    return list(filter(None, concurrently(lambda pair: examine(*pair), pairs, _THREADS)))

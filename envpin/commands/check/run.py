@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from envpin.commands.stamps import Stamps
+from envpin.commands.stamps import Stamps, rests_on_its_files
 from envpin.model.finding import Finding, in_order
 from envpin.model.settings import Settings
 
@@ -40,11 +40,10 @@ def check_lock(argument: str, settings: Settings) -> CheckReport:
     report = CheckReport(
         str(stored.folder), lock.python, lock.resolution().versions, in_order(findings)
     )
-    has_origins = any(package.origin for each in lock.resolutions for package in each.packages)
+    spec = spec and applied(spec, lock.request.options, stored.folder)
     if not report.ok:
         stamps.forget(stored.folder)
-    elif spec and spec.exhaustive and not has_origins:
-        rule_files = applied(spec, lock.request.options, stored.folder).rule_files
+    elif spec and rests_on_its_files(spec):
         answer = (*report[:3], [tuple(vars(each).values()) for each in report.findings])
-        stamps.remember(stored.folder, [*spec.files, *rule_files, *store.paths(stored)], answer)
+        stamps.remember(stored.folder, [*spec.inputs, *store.paths(stored)], answer)
     return report

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from envpin.base import trust
 from envpin.base.paths import profiles_folder
+from envpin.commands.lock.answers import ProjectAnswers
 from envpin.commands.lock.options import applied, checked, merged
 from envpin.commands.lock.report import Relocking
 from envpin.commands.lock.request import read_spec, request_of, source_of
@@ -17,6 +20,8 @@ from envpin.lockfile.store import LOCK_NAME
 from envpin.model.errors import InputError, did_you_mean
 from envpin.model.lock import Lock, Options, Request, StoredLock
 from envpin.model.names import normalise
+from envpin.model.release import Metadata
+from envpin.model.settings import Settings
 from envpin.model.spec import Spec
 
 LOCKS = Path("locks")
@@ -37,9 +42,13 @@ class Job:
     folder: Path
     earlier: Earlier
     previous: StoredLock | None  # what the folder holds, even if none of it is kept
+    may_run_code: bool = False
 
 
-def read_job(source: str, given: Options, out: Path | None, how: Relocking) -> Job:
+def read_job(
+    source: str, given: Options, out: Path | None, how: Relocking, settings: Settings | None = None
+) -> Job:
+    """`settings` are for asking the project's own build backend, where that is allowed."""
     given = checked(given)
     source = _lock_named(source) or source
     if Path(source).name == LOCK_NAME or (Path(source, LOCK_NAME).is_file() and not out):
@@ -50,8 +59,8 @@ def read_job(source: str, given: Options, out: Path | None, how: Relocking) -> J
     else:
         spec = read_spec(source, given)
         folder = _default_folder(source, spec)
-    if folder.exists() and not folder.is_dir():
-        raise InputError("this is a file, and a lock needs a folder", where=str(folder))
+    trust.check_output(folder, is_named=bool(out))
+    _check_folder(folder, Path(source))
     previous = _previous(folder, how.reset)
     before = None if how.reset or not previous else previous.lock
     options = merged(before.request.options if before else Options(), given, folder)
@@ -59,9 +68,16 @@ def read_job(source: str, given: Options, out: Path | None, how: Relocking) -> J
     committed = before.request.committed if before and is_same_source else None
     reading = (options.python, options.extras, options.groups)
     is_as_given = reading == (given.python, given.extras, given.groups)
+    may_run_code = trust.may_run_code(given.allow_build)
+    answers = ProjectAnswers(
+        before.request.answers if before else (),
+        partial(_ask_backend, options, settings) if may_run_code and settings else None,
+    )
+    is_as_given &= not options.allow_build
     if spec is None or not is_as_given or committed not in (None, spec.committed):
-        spec = read_spec(source, options, committed)
+        spec = read_spec(source, options, committed, answers)
     request = request_of(source, spec, options, folder)
+    request = replace(request, answers=tuple(answers.used[key] for key in sorted(answers.used)))
     if before and not out and before.request.source != request.source:
         if not how.reset and (
             before.request.builtin or Path(source_of(StoredLock(folder, before))).exists()
@@ -77,7 +93,13 @@ def read_job(source: str, given: Options, out: Path | None, how: Relocking) -> J
     _check_upgrades(upgrades, before)
     is_redated = before is not None and _is_redated(before, options, spec)
     earlier = Earlier(before, upgrades, keeps_pins=not (how.upgrade or is_redated))
-    return Job(applied(spec, options, folder), request, folder, earlier, previous)
+    return Job(applied(spec, options, folder), request, folder, earlier, previous, may_run_code)
+
+
+def _ask_backend(options: Options, settings: Settings, folder: Path, static: Metadata) -> Metadata:
+    from envpin.commands.lock.backend_runner import project_metadata
+
+    return project_metadata(folder, static, options.python or "", settings)
 
 
 def _lock_named(source: str) -> str:
@@ -94,6 +116,22 @@ def _default_folder(source: str, spec: Spec) -> Path:
     if spec.builtin or not path.is_dir() or path.resolve() == Path.cwd().resolve():
         return LOCKS / spec.name
     return LOCKS / (re.sub(r"[^\w.-]+", "-", path.resolve().name).strip("-.") or spec.name)
+
+
+def _check_folder(folder: Path, source: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this is a file, and a lock needs a folder", where=str(folder))
+    if not source.is_dir() or (folder / LOCK_NAME).exists() or not folder.is_dir():
+        return
+    # A folder with a lock in it is never read as a part of the project again.
+    is_project = folder.samefile(source)
+    is_inside = folder.resolve().is_relative_to(source.resolve())
+    if is_project or (is_inside and any(each.name != "smoke.py" for each in folder.rglob("*.py"))):
+        raise InputError(
+            "the lock would lie among the project's own files, and hide them",
+            where=str(folder),
+            hint="give --out a folder of its own, or leave it out",
+        )
 
 
 def _is_source(source: str, stored: StoredLock) -> bool:

@@ -8,13 +8,15 @@ from datetime import date
 from pathlib import Path
 
 from envpin.base.locations import absolute, relative
+from envpin.commands.lock.remedies import kept_remedies, remedied
+from envpin.knowledge.pytorch_index import is_pytorch_index
 from envpin.model.errors import InputError
 from envpin.model.lock import Options
-from envpin.model.names import VALID_NAME, normalise
+from envpin.model.names import VALID_NAME, name_of, normalise
 from envpin.model.platforms import split_platform
 from envpin.model.spec import Need, Spec
 from envpin.model.target import Target
-from envpin.sources.lines import parse_need
+from envpin.sources.lines import CONDA_SPEC, parse_need
 
 _IMAGE = re.compile(r"[A-Za-z0-9][\w./:-]*(@sha256:[0-9a-f]{64})?", re.ASCII)
 _LOCATIONS = ("rule_files", "extra_index_urls", "find_links")
@@ -40,6 +42,9 @@ def checked(given: Options) -> Options:
     for name in given.without or ():
         if not VALID_NAME.fullmatch(name):
             raise InputError(f"{name!r} is not a distribution's name", where="--without")
+    for spec in given.conda or ():
+        if not CONDA_SPEC.fullmatch(spec):
+            raise InputError(f"{spec!r} is not a conda spec", where="--conda")
     both = {*map(normalise, given.without or ())} & {_need(t).name for t in given.add or ()}
     if both:
         raise InputError(f"--with and --without both name {min(both)}")
@@ -52,6 +57,8 @@ def merged(recorded: Options, given: Options, folder: Path) -> Options:
     for key in _LOCATIONS:
         if key in overrides:
             overrides[key] = tuple(dict.fromkeys(relative(at, folder) for at in overrides[key]))
+    if given.dates_from:
+        overrides["dates_from"] = relative(given.dates_from, folder)
     if given.platforms:
         overrides["platforms"] = tuple(dict.fromkeys(given.platforms))
     added = [_need(text) for text in given.add or ()]
@@ -63,9 +70,13 @@ def merged(recorded: Options, given: Options, folder: Path) -> Options:
     for key in ("extras", "groups"):
         if key in overrides:
             overrides[key] = tuple(sorted(set(map(normalise, overrides[key]))))
+    named = left_out | set(map(name_of, given.conda or ()))
+    kept = [spec for spec in recorded.conda or () if name_of(spec) not in named]
+    overrides["conda"] = tuple(sorted({*kept, *(given.conda or ())}))
+    overrides["remedies"] = kept_remedies(recorded, given)
     options = replace(recorded, **overrides)
     # A default is not recorded, so that naming it gives the same bytes as leaving it out.
-    defaults = {"as_of": "auto", "rules": True}
+    defaults = {"as_of": "auto", "native": "auto", "rules": True}
     unset = {
         key: None
         for key, value in vars(options).items()
@@ -76,6 +87,7 @@ def merged(recorded: Options, given: Options, folder: Path) -> Options:
 
 def applied(spec: Spec, options: Options, folder: Path) -> Spec:
     """The source as the options change it."""
+    spec = remedied(spec, options.remedies or ())
     added = [_stored_need(text, folder) for text in options.add or ()]
     replaced = {need.name for need in added if need.name}
     without = {*spec.without} - replaced | set(options.without or ())
@@ -83,6 +95,9 @@ def applied(spec: Spec, options: Options, folder: Path) -> Spec:
     rule_files, extra_urls, find_links = (
         tuple(absolute(each, folder) for each in getattr(options, key) or ()) for key in _LOCATIONS
     )
+    index_url = spec.indexes.index_url
+    if is_pytorch_index(index_url):  # it cannot stand in for the main index
+        index_url, extra_urls = "", (*extra_urls, index_url)
     return replace(
         spec,
         requirements=(*kept, *added),
@@ -91,6 +106,8 @@ def applied(spec: Spec, options: Options, folder: Path) -> Spec:
         rule_files=(*spec.rule_files, *map(Path, rule_files)),
         indexes=replace(
             spec.indexes,
+            index_url=index_url,
+            dates=absolute(options.dates_from or "", folder),
             extra_urls=tuple(dict.fromkeys((*extra_urls, *spec.indexes.extra_urls))),
             find_links=tuple(dict.fromkeys((*find_links, *spec.indexes.find_links))),
             merge=bool(options.merge_indexes) or spec.indexes.merge,

@@ -22,7 +22,8 @@ def bare_package(catalogue: Catalogue, name: str, position: int, index: Index) -
     """Its version and files; nothing of its place in the graph."""
     metadata = catalogue.release(name, position).metadata
     package = _with_files(catalogue.project(name), position, index)
-    return replace(package, repaired=bool(metadata.repairs))
+    compiles = metadata.needs_compiler and package.from_source
+    return replace(package, repaired=bool(metadata.repairs), compiles=compiles)
 
 
 def _with_files(project: Project, position: int, index: Index) -> Package:

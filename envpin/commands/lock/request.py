@@ -3,31 +3,61 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 
+from envpin.base import trust
 from envpin.base.digests import digest_of
 from envpin.base.locations import absolute, relative, relative_indexes
 from envpin.base.paths import profiles_folder
 from envpin.base.text import decode
+from envpin.commands.lock.answers import ProjectAnswers
 from envpin.commands.lock.options import applied, stored_text
+from envpin.model.errors import InputError
 from envpin.model.lock import Options, Request, StoredLock
 from envpin.model.spec import Need, Spec
 from envpin.sources.source import read_source
 
+_PLACES = ("index_url", "extra_urls", "find_links", "no_index", "merge")
 
-def read_spec(source: str, options: Options, committed: date | None = None) -> Spec:
-    extras, groups = options.extras or (), options.groups or ()
+
+def read_spec(
+    source: str,
+    options: Options,
+    committed: date | None = None,
+    answers: ProjectAnswers | None = None,
+) -> Spec:
     return read_source(
-        source, python=options.python, extras=extras, groups=groups, committed=committed
+        source,
+        python=options.python,
+        extras=options.extras or (),
+        groups=options.groups or (),
+        committed=committed,
+        ask_backend=answers.metadata if answers and options.allow_build else None,
     )
+
+
+def read_again(stored: StoredLock) -> Spec:
+    """The lock's source as it is now, read as it was for the lock."""
+    request = stored.lock.request
+    answers = ProjectAnswers(request.answers)
+    return read_spec(source_of(stored), request.options, request.committed, answers)
 
 
 def source_of(stored: StoredLock) -> str:
     """The lock's source, as `envpin lock` takes it."""
     request = stored.lock.request
-    return request.source if request.builtin else absolute(request.source, stored.folder)
+    if request.builtin:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9.-]*", request.source):
+            raise InputError(
+                "not a valid lock: its profile's name is a path", where=str(stored.folder)
+            )
+        return request.source
+    source = absolute(request.source, stored.folder)
+    trust.check_recorded_source(Path(source), stored.folder)
+    return source
 
 
 def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Request:
@@ -37,6 +67,7 @@ def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Reque
         return tuple(sorted({stored_text(need, folder) for need in needs}))
 
     requirements, constraints = texts(spec.requirements), texts(spec.constraints)
+    indexes = relative_indexes(spec.indexes, folder)
     # Released locks hold this digest: a new ingredient may join only under a new key, when set.
     meaning = {
         "requirements": requirements,
@@ -55,7 +86,9 @@ def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Reque
         "without": sorted(spec.without),
         "smoke": spec.smoke,
         "accepted": sorted(each.packages for each in spec.accepted),
-        **vars(relative_indexes(spec.indexes, folder)),
+        "overridden": sorted(spec.overridden),
+        # Which index serves which package is left out: `check` compares that with the lock.
+        **{key: getattr(indexes, key) for key in _PLACES},
         **vars(spec.system),
     }
     text = json.dumps({k: v for k, v in meaning.items() if v}, sort_keys=True, default=str)
@@ -68,6 +101,7 @@ def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Reque
         requirements=requirements,
         constraints=constraints,
         options=options,
+        conda=spec.conda.meaning if spec.conda else None,
     )
 
 

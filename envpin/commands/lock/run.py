@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from envpin.commands.lock.report import LockReport, Relocking
-from envpin.commands.stamps import Stamps
+from envpin.commands.stamps import Stamps, rests_on_its_files
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings
+
+_NAME_PLACES = ("extra_index_urls", "find_links", "add")
 
 
 def lock_source(
@@ -23,7 +26,7 @@ def lock_source(
 ) -> LockReport:
     """`options` holds fields of `Options`."""
     question = (source, Path(source).exists(), sorted(options.items()), str(out), strict)
-    stamps = Stamps(settings, "lock", *question, settings.index_url)
+    stamps = Stamps(settings, "lock", *question)
     how = how or Relocking()
     is_repeat = not any(how)
     if is_repeat and (answer := stamps.recall()):
@@ -34,11 +37,12 @@ def lock_source(
     from envpin.lockfile import store
     from envpin.model.lock import Options
 
+    named = [each for key in _NAME_PLACES for each in options.get(key) or ()]
+    settings = replace(settings, named=(*settings.named, *named, options.get("dates_from") or ""))
     made = pipeline.make(source, Options(**options), settings, out, how)
     report, saved = pipeline.save(made, strict=strict)
     spec = made.job.spec
-    is_local = spec.indexes.find_links or any(need.origin for need in spec.requirements)
-    if is_repeat and spec.exhaustive and not is_local:
+    if is_repeat and rests_on_its_files(spec):
         findings: Any = [tuple(vars(finding).values()) for finding in made.findings]
         again = report._replace(findings=findings, changes=(), changed=False)
         stamps.remember(saved.folder, [*spec.inputs, *store.paths(saved)], tuple(again))

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from envpin.base.digests import digest_of, file_digest
+from envpin.base.digests import SHA256, digest_of, file_digest
 from envpin.base.paths import cache_folder, temporary_beside, write_whole
-from envpin.base.urls import expand_variables, without_credentials
+from envpin.base.urls import without_credentials
 from envpin.distributions.folder_digest import folder_digest
 from envpin.index.origins.repository import checkout
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
@@ -17,15 +17,13 @@ from envpin.model.places import Origin
 from envpin.model.settings import Settings
 from envpin.net.client import Http
 
-_SHA256 = re.compile(r"[0-9a-f]{64}")
-
 
 def fetch(origin: Origin, settings: Settings) -> tuple[Origin, Path]:
     """The origin with its pin, and its archive or folder. A pin that it already has is checked."""
     if origin.kind == "git":
         commit, path = checkout(origin, settings)
         return replace(origin, commit=commit), path
-    if origin.sha256 and not _SHA256.fullmatch(origin.sha256):
+    if origin.sha256 and not SHA256.fullmatch(origin.sha256):
         raise InputError(f"`{origin.sha256}` is not a sha256")
     sha256, path = _download(origin, settings) if origin.kind == "url" else _local(origin)
     return replace(origin, sha256=sha256), path
@@ -49,7 +47,6 @@ def _filename(url: str) -> str:
 
 
 def _download(origin: Origin, settings: Settings) -> tuple[str, Path]:
-
     home = cache_folder(settings.cache_dir) / "archives"
     address = without_credentials(origin.location)
     name = _filename(address)
@@ -58,15 +55,14 @@ def _download(origin: Origin, settings: Settings) -> tuple[str, Path]:
     if not known and settings.offline and last_seen.is_file():
         known = last_seen.read_text(errors="replace")
     cached = home / known / name
-    if _SHA256.fullmatch(known) and cached.is_file() and file_digest(cached) == known:
+    if SHA256.fullmatch(known) and cached.is_file() and file_digest(cached) == known:
         return known, cached
     settings.progress.step(f"Fetching {address}")
     home.mkdir(parents=True, exist_ok=True)
     temporary = temporary_beside(home / name)
     try:
-        sha256 = Http(settings).download(
-            expand_variables(origin.location), temporary, origin.sha256
-        )
+        http = Http(settings)
+        sha256 = http.download(http.admit(origin.location), temporary, origin.sha256)
         (home / sha256).mkdir(exist_ok=True)
         temporary.replace(home / sha256 / name)
     finally:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from envpin.base import trust
 from envpin.base.digests import digest_of
 from envpin.base.git import FETCH_SECONDS, GitFailed, run_git
-from envpin.base.paths import cache_folder, temporary_beside, write_whole
-from envpin.base.urls import as_url, expand_variables, without_credentials
+from envpin.base.paths import cache_folder, remove_tree, temporary_beside, write_whole
+from envpin.base.secrets import filled
+from envpin.base.urls import as_url, without_credentials
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.places import Origin
 from envpin.model.settings import Settings
@@ -62,7 +63,8 @@ class _Repository:
 
     def _remote(self, arguments: list[str], folder: Path, seconds: float = FETCH_SECONDS) -> str:
         """The address travels in a variable, so that no file and no process list shows it."""
-        url = expand_variables(self.url)
+        trust.report_variables(self.url, self.settings)
+        url = filled(self.url).reveal()
         if not re.match(r"(https?|ssh|git|file)://(?!-)", url) or not url.isprintable():
             raise GitFailed("its address is not one that git may be given")
         variables = {"ENVPIN_GIT_URL": url}
@@ -95,14 +97,14 @@ class _Repository:
             if (work / ".gitmodules").is_file():
                 self._fetch_submodules(work)
             for marker in sorted(work.rglob(".git")):
-                _remove(marker)
+                remove_tree(marker)
             try:
                 work.rename(self.home / commit)
             except OSError:  # another process may have got there first
                 if not (self.home / commit).is_dir():
                     raise
         finally:
-            _remove(work)
+            remove_tree(work)
         return commit
 
     def _fetch_objects(self, commit: str, work: Path) -> str:
@@ -124,12 +126,3 @@ class _Repository:
         rewrite = "url.https://github.com/.insteadOf=git://github.com/"
         update = ["submodule", "--quiet", "update", "--init", "--recursive"]
         self._remote(["-c", protocol, "-c", rewrite, *update], work)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        for file in path.rglob("*.pack"):
-            file.chmod(0o644)  # Windows will not delete a read-only file
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)

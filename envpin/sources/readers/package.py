@@ -54,6 +54,8 @@ def add_own_requirements(draft: Draft, folder: Path, extras: tuple[str, ...], wh
 def _add(draft: Draft, folder: Path, extras: tuple[str, ...], path: Path) -> Metadata:
     tree = FolderTree(folder)
     metadata = read_source_tree(tree)
+    if metadata.uncertain and draft.selection.ask_backend:
+        metadata = draft.selection.ask_backend(folder, metadata)
     draft.set(exhaustive=False)
     draft.limit_python(metadata.requires_python, path.name)
     text = (read_text(tree, path.name) or "").lower()
@@ -61,7 +63,8 @@ def _add(draft: Draft, folder: Path, extras: tuple[str, ...], path: Path) -> Met
         draft.tell("warning", "repaired", repair, shown(path))
     if metadata.uncertain:
         message = f"the project's requirements may be incomplete: {metadata.uncertain}"
-        draft.tell("warning", "incomplete", message, shown(path), hint="add the rest with --with")
+        hint = "add the rest with --with; or --allow-build asks its backend, which runs its code"
+        draft.tell("warning", "incomplete", message, shown(path), hint=hint)
     draft.extras |= {extra: set() for extra in metadata.extras}
     chosen = _with_nested(metadata, set(extras))
     for line in metadata.requires:

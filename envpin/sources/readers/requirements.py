@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from envpin.base.paths import shown
+from envpin.base.secrets import filled
+from envpin.base.urls import VARIABLE
 from envpin.model.errors import InputError
 from envpin.sources import limits
 from envpin.sources.corrections import add_requirement
@@ -34,7 +36,9 @@ _CONDA_FILE = re.compile(
 _CONDA_LINE = re.compile(
     r"([\w./-]+::)?[\w.-]+(==?[\w.+!*]+==?[\w.+*]+| +\d[\w.+!]* +(\w*[\d_]\w*|<pip>)( +\S+)?)"
 )
-_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
+_PART_OF_VERSION = re.compile(
+    r"(\d{1,8}([.!]\d{1,8})*(\.?(a|b|rc|post|dev)\d{0,8})*(\.\*)?)?(\+?(cpu|cu\d+|rocm[\d.]+))?"
+)
 
 
 def read(draft: Draft, path: Path) -> None:
@@ -147,19 +151,23 @@ class RequirementsFile:
 
     def _entry(self, text: str, where: str, called: str = "") -> None:
         if "${" in text and not is_direct(text):
-            text = self._expanded(text)
-            if is_direct(text):
-                raise InputError("a variable may stand for part of a URL, but not for a whole line")
+            text = self._with_versions(text)
         called = called or self._editable_name
         add_entry(self.draft, text, where, self.folder, constraint=self.constraint, called=called)
 
-    def _expanded(self, text: str) -> str:
-        """Only outside URLs: there, variables hold secrets, and stay unexpanded."""
-        for name in _VARIABLE.findall(text):
+    def _with_versions(self, text: str) -> str:
+        """A name would be sent to an index and stored, so a variable may give only a version."""
+
+        def version(match: re.Match[str]) -> str:
             self.draft.set(exhaustive=False)
-            if name not in os.environ:
-                raise InputError(f"{quoted(text)} needs the variable {name}, which is not set")
-        return _VARIABLE.sub(lambda match: os.environ[match[1]], text)
+            if match[1] not in os.environ:
+                raise InputError(f"{quoted(text)} needs the variable {match[1]}, which is not set")
+            is_placed = re.search(r"[=<>] *[\w.+!${}]*$", text[: match.start()])
+            if not (is_placed and _PART_OF_VERSION.fullmatch(os.environ[match[1]])):
+                raise InputError(f"{quoted(text)}: outside a URL, {match[1]} must hold a version")
+            return os.environ[match[1]]
+
+        return VARIABLE.sub(version, text)
 
     def apply(self, options: list[Option], where: str, quietly: bool = False) -> None:
         """`quietly` is for a command, where options such as `--user` are only to be expected."""
@@ -178,7 +186,9 @@ class RequirementsFile:
                 f"{quoted(name)} is not on this machine, and could change after locking",
                 hint="save it beside this file, and include the copy",
             )
-        path = self.folder / self._expanded(name).removeprefix("file:").replace("\\", "/")
+        if "${" in name:
+            self.draft.set(exhaustive=False)
+        path = self.folder / filled(name).reveal().removeprefix("file:").replace("\\", "/")
         if not str(path).isprintable() and not os.path.exists(path):
             raise InputError(f"{quoted(name)} is not a file")
         if Path(os.path.realpath(path)) in self.chain:

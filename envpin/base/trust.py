@@ -1,0 +1,136 @@
+"""Whose word counts. The user may do anything; a project names things; a server supplies data.
+
+Every decision about a path, a secret or running code is made here. docs/trust.md states them.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from envpin.base.paths import shown
+from envpin.base.pip_config import pip_builtin_index, pip_setting
+from envpin.base.urls import VARIABLE, without_any_credentials
+from envpin.model.errors import InputError
+from envpin.model.finding import Finding
+from envpin.model.settings import Settings
+
+_ALLOWED = "ENVPIN_ALLOW_PATHS"
+_PROJECT_FILES = (".txt", ".in", ".pip", ".toml", ".lock", ".py", ".cfg", ".yml", ".yaml", ".ipynb")
+
+
+def may_run_code(given: bool | None) -> bool:
+    """Only this run's `--allow-build` counts. A recorded one came with the project."""
+    return given is True
+
+
+def password_index(settings: Settings, sources_index: str) -> str:
+    """The one index that ENVPIN_INDEX_PASSWORD is for."""
+    return settings.index_url or pip_setting("index-url") or sources_index or pip_builtin_index()
+
+
+def report_variables(url: str, settings: Settings) -> None:
+    report_sending(VARIABLE.findall(url), url, settings)
+
+
+def report_sending(names: Sequence[str], url: str, settings: Settings) -> None:
+    """Say so before variables go to a host that only the project named."""
+    site = _site(url)
+    users = (settings.index_url or "", pip_setting("index-url"), *settings.named)
+    # Where the host is a variable too, the user has chosen it.
+    is_users = site in map(_site, users) or VARIABLE.fullmatch(site.rpartition("/")[2])
+    if names and site and not is_users and not site.startswith("file:"):
+        message = f"the project has the value of {', '.join(sorted(set(names)))} sent to {site}"
+        hint = "if you do not trust that host with it, unset the variable"
+        settings.progress.notice(Finding("secret-sent", "note", message, hint=hint))
+
+
+def _site(url: str) -> str:
+    found = re.search(r"\w+://[^/?#]*|^\$\{[^/?#]*", without_any_credentials(url))
+    return found[0] if found else ""
+
+
+def repository_of(folder: Path) -> Path | None:
+    """The top of the git checkout that holds `folder`; for a submodule, its parent project's."""
+    real = _real(folder)
+    tops = [each for each in (real, *real.parents) if os.path.lexists(each / ".git")]
+    is_submodule = len(tops) > 1 and (tops[1] / ".gitmodules").is_file()
+    return tops[is_submodule] if tops else None
+
+
+def is_within(path: Path, tree: Path) -> bool:
+    """Whether `path` leads into the tree, or to a place that the user allowed. `.git` is apart."""
+    real = _real(path)
+    allowed = filter(None, os.environ.get(_ALLOWED, "").split(os.pathsep))
+    if any(real.is_relative_to(_real(Path(each))) for each in allowed):
+        return True
+    top = _real(tree)
+    return real.is_relative_to(top) and ".git" not in real.relative_to(top).parts
+
+
+def check_input(path: Path, source_folder: Path, where: str = "") -> bool:
+    """Refuse a file that a source may not have read. False if it may, but the user should know.
+
+    Outside git, a project has no known edge, so the files beyond its folder are judged by name.
+    """
+    repository = repository_of(source_folder)
+    if is_within(path, repository or source_folder):
+        return True
+    if repository is None and _is_project_file(path):
+        return False
+    raise _leads_outside(path, where)
+
+
+def check_recorded_source(source: Path, lock_folder: Path) -> None:
+    """A lock may lie apart from its project, but may not have any file read as requirements."""
+    is_near = is_within(source, repository_of(lock_folder) or Path())
+    if not is_near and source.is_file() and not _is_project_file(source):
+        raise _leads_outside(source, shown(lock_folder))
+
+
+def _is_project_file(path: Path) -> bool:
+    real = _real(path)
+    return real.suffix.lower() in _PROJECT_FILES or real.name.lower() == "pipfile"
+
+
+def check_output(path: Path, *, is_named: bool = True) -> None:
+    """Refuse to write through a symbolic link that may have come with a project, and leaves it.
+
+    Outside git, a link on the way to a path that the user named is taken for the user's own.
+    """
+    path = path.absolute()
+    for link in filter(os.path.islink, (*reversed(path.parents), path)):
+        tree = repository_of(link.parent)
+        if not tree and (link == path or not is_named) and is_within(link.parent, Path()):
+            tree = Path()
+        if tree and not is_within(link, tree):
+            raise _leads_outside(link)
+
+
+def is_plainly_below(folder: Path, path: Path) -> bool:
+    """Whether no folder between the two is a symbolic link. `path` itself may be one."""
+    return _real(path.parent) == _real(folder) / path.parent.relative_to(folder)
+
+
+def check_below(folder: Path, path: Path) -> None:
+    if not is_plainly_below(folder, path):
+        message = "envpin does not write through a symbolic link inside its output"
+        raise InputError(message, where=shown(path.parent), hint="remove the link")
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _leads_outside(path: Path, where: str = "") -> InputError:
+    return InputError(
+        f"{shown(path)} leads outside the project" + _destination(path),
+        where=where,
+        hint=f"if you trust the project, set {_ALLOWED}={_real(path).parent}",
+    )
+
+
+def _destination(path: Path) -> str:
+    return f", to {_real(path)}" if os.path.islink(path) else ""

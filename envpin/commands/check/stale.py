@@ -1,0 +1,120 @@
+"""Has anything that a lock was made from changed since? No network is used."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from envpin.base.digests import file_digest
+from envpin.base.locations import absolute, relative_indexes
+from envpin.base.urls import is_url
+from envpin.commands.lock.request import read_again, request_of, source_of
+from envpin.distributions.folder_digest import folder_digest
+from envpin.model.errors import InputError
+from envpin.model.finding import Finding, Severity
+from envpin.model.lock import Package, StoredLock
+from envpin.model.spec import Spec
+
+
+def relock_command(stored: StoredLock) -> str:
+    return shlex.join(["envpin", "lock", shown_source(stored), "--out", str(stored.folder)])
+
+
+def shown_source(stored: StoredLock) -> str:
+    source = source_of(stored)
+    if stored.lock.request.builtin:
+        return source
+    source = os.path.relpath(source)
+    return f".{os.sep}{source}" if os.path.isdir(source) and source != "." else source
+
+
+def stale_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
+    """With the source, if it could be read."""
+    request, source = stored.lock.request, source_of(stored)
+    run = f"run `{relock_command(stored)}`"
+    findings = list(_local_packages(stored, run))
+    if not request.builtin and not os.path.exists(source):
+        # A bare name means that the source lay too far away for the lock to record the way.
+        severity: Severity = "error" if "/" in request.source else "warning"
+        message = f"the lock's source, {request.source}, is not there"
+        hint = "restore it, or lock its new place with --out " + shlex.quote(str(stored.folder))
+        return [*findings, Finding("stale", severity, message, hint=hint)], None
+    try:
+        spec = read_again(stored)
+    except InputError:
+        if not request.builtin:
+            raise
+        message = f"this envpin has no profile {source}"
+        return [*findings, Finding("newer-profile", "note", message)], None
+    findings += [*_source_findings(stored, spec, run), *_place_findings(stored, spec, run)]
+    return findings, spec
+
+
+def _source_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
+    was = stored.lock.request
+    now = request_of(source_of(stored), spec, was.options, stored.folder)
+    before, after = {*was.requirements, *was.constraints}, {*now.requirements, *now.constraints}
+    if was.conda is not None and was.conda != now.conda:
+        before, after = before | {*was.conda}, after | {*(now.conda or ())}
+    elif now.digest == was.digest:
+        return
+    changes = [f"added {text}" for text in sorted(after - before)]
+    changes += [f"removed {text}" for text in sorted(before - after)]
+    detail = f": {', '.join(changes)}" if changes else ""
+    if was.builtin or (was.own_digest and was.own_digest == now.own_digest):
+        message = f"the built-in profile has changed{detail}"
+        yield Finding("newer-profile", "note", message, hint=f"to follow it, {run}")
+    else:
+        yield Finding("stale", "error", f"the source has changed{detail}", hint=run)
+
+
+def _place_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
+    """Packages that the source no longer takes from the index that served them."""
+    was, now = stored.lock.indexes, relative_indexes(spec.indexes, stored.folder)
+    for package in _packages(stored):
+        if package.origin:
+            continue
+        if tied := now.tied_to(package.name):
+            has_moved = package.index not in tied
+        else:
+            has_moved = bool(was.tied_to(package.name) and package.index) or (
+                package.index in now.barred_for(package.name)
+            )
+        if has_moved:
+            message = f"the source now takes {package.name} from another index"
+            yield Finding("stale", "error", message, (package.name,), run)
+
+
+def _local_packages(stored: StoredLock, run: str) -> Iterator[Finding]:
+    for package in _packages(stored):
+        for location, sha256 in _local_pins(package, stored.folder):
+            path = Path(absolute(location, stored.folder))
+            if (folder_digest(path) if path.is_dir() else file_digest(path)) != sha256:
+                message = f"{package.name} at {location} is not as it was locked"
+                yield Finding("stale", "error", message, (package.name,), run)
+
+
+def _local_pins(package: Package, folder: Path) -> Iterator[tuple[str, str]]:
+    """Each of a package's places on this machine, with the digest that it had."""
+    if package.origin and package.origin.kind == "path":
+        yield package.origin.location, package.origin.sha256
+    elif package.index and not is_url(package.index):
+        # A folder of files, or an index with a folder for each project.
+        for file in package.files:
+            for location in (
+                f"{package.index}/{part}{file.name}" for part in ("", f"{package.name}/")
+            ):
+                if os.path.isfile(absolute(location, folder)):
+                    yield location, file.sha256
+
+
+def _packages(stored: StoredLock) -> set[Package]:
+    """Once each, however many targets share them."""
+    return {
+        replace(package, why="", build=())
+        for resolution in stored.lock.resolutions
+        for package in resolution.packages
+    }

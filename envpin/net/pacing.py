@@ -1,0 +1,69 @@
+"""Connections that give up on a trickle. A socket's time-out starts again with every byte."""
+
+from __future__ import annotations
+
+import http
+import http.client
+import io
+import socket
+import time
+from typing import Any
+
+import urllib3
+
+_SLOWEST_BYTES_PER_SECOND = 2000
+
+
+class Trickle(TimeoutError):
+    pass
+
+
+class _PacedReader(io.RawIOBase):
+    def __init__(self, raw: io.RawIOBase, grace: float) -> None:
+        self._raw = raw
+        self._deadline = time.monotonic() + grace
+        self.earns_time = False  # a body does, as it arrives; headers never do
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        count = self._raw.readinto(buffer)
+        if count and self.earns_time:
+            self._deadline += count / _SLOWEST_BYTES_PER_SECOND
+        if count and time.monotonic() > self._deadline:
+            raise Trickle
+        return count
+
+    def fileno(self) -> int:
+        return self._raw.fileno()
+
+    def close(self) -> None:
+        self._raw.close()
+        super().close()
+
+
+class _PacedResponse(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *arguments: Any, **more: Any) -> None:
+        super().__init__(sock, *arguments, **more)
+        self._reader = _PacedReader(self.fp.detach(), sock.gettimeout() or float("inf"))
+        self.fp = io.BufferedReader(self._reader)
+
+    def begin(self) -> None:
+        super().begin()
+        self._reader.earns_time = True
+
+
+class _HttpPool(urllib3.HTTPConnectionPool):
+    class ConnectionCls(urllib3.connection.HTTPConnection):
+        response_class = _PacedResponse
+
+
+class _HttpsPool(urllib3.HTTPSConnectionPool):
+    class ConnectionCls(urllib3.connection.HTTPSConnection):
+        response_class = _PacedResponse
+
+
+def paced(manager: urllib3.PoolManager) -> urllib3.PoolManager:
+    manager.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
+    return manager
