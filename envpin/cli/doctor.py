@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ from envpin.cli.console import Console
 from envpin.commands.doctor.environment import examine_environment
 from envpin.commands.doctor.report import Report
 from envpin.commands.doctor.text import examine_text
+from envpin.index.client import Index
 from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
@@ -33,9 +35,14 @@ MAX_TEXT_BYTES = 10_000_000
     metavar="FILE",
     help="Your own rules, besides the built-in ones (repeatable).",
 )
+@click.option("--search", is_flag=True, help="Ask the index which releases have a missing name.")
 @with_settings
 def command(
-    target: str | None, rule_files: tuple[Path, ...], settings: Settings, console: Console
+    target: str | None,
+    rule_files: tuple[Path, ...],
+    search: bool,
+    settings: Settings,
+    console: Console,
 ) -> None:
     """Diagnose an environment, a traceback or a package list.
 
@@ -46,6 +53,10 @@ def command(
     rules = load_rules(rule_files)
     if folder := _environment_folder(target):
         report = examine_environment(folder, rules)
+    elif search:
+        text = _read_text(target or "-")
+        with closing(Index(settings)) as index:
+            report = examine_text(text, rules, index)
     else:
         report = examine_text(_read_text(target or "-"), rules)
     if console.as_json:

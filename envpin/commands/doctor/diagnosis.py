@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import filterfalse
 
+from envpin.commands.doctor.causes import Cause, cause_of, is_build_log
 from envpin.commands.doctor.frames import Traceback, read_traceback
+from envpin.commands.doctor.log_warnings import has_only_warnings, without_warnings
 from envpin.commands.doctor.owners import likely_distribution
 from envpin.commands.doctor.paste import cleaned
 from envpin.commands.doctor.signatures import Sighting, sightings
@@ -40,18 +42,29 @@ class Diagnosis:
 class Failure:
     diagnoses: tuple[Diagnosis, ...]  # in the order of the text
     traceback: Traceback
+    warnings: tuple[Diagnosis, ...] = ()  # the rules that only a warning matched
+    cause: Cause | None = None  # by the error's shape, whether or not a rule knows it
+    in_build: bool = False
 
 
 def diagnose(text: str, installed: Mapping[str, str], rules: RuleBook) -> Failure:
     """`installed` maps normalised names to versions, and may be partial or empty."""
     plain = cleaned(text)
-    traceback = read_traceback(plain)
+    errors = "" if has_only_warnings(plain) else without_warnings(plain)
+    traceback = read_traceback(errors)
     # A rule that says `tensorflow` means whichever build of it is there.
     names = {rules.project_of(name): name for name in installed} | {n: n for n in installed}
-    found = sightings(plain, rules.rules)
-    return Failure(
-        tuple(_diagnosis(each, installed, names, traceback) for each in found), traceback
+
+    def diagnoses(part: str) -> tuple[Diagnosis, ...]:
+        found = sightings(part, rules.rules)
+        return tuple(_diagnosis(each, installed, names, traceback) for each in found)
+
+    faults = diagnoses(errors)
+    known = {each.rule for each in faults}
+    warned = (
+        [each for each in diagnoses(plain) if each.rule not in known] if errors != plain else []
     )
+    return Failure(faults, traceback, tuple(warned), cause_of(errors), is_build_log(errors))
 
 
 def _diagnosis(

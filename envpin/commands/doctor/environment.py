@@ -11,7 +11,8 @@ from envpin.checks.collisions import describe, keep_and_drop, with_examples
 from envpin.checks.overlaps import Distribution, Overlap, find_overlaps
 from envpin.commands.doctor.disk import Disk
 from envpin.commands.doctor.known import known_issues
-from envpin.commands.doctor.mending import Mending, commands
+from envpin.commands.doctor.managed import lock_of
+from envpin.commands.doctor.mending import Mending, commands, commands_through_lock
 from envpin.commands.doctor.needs import requirements_on, unmet_finding
 from envpin.commands.doctor.report import Report
 from envpin.distributions.installed import Environment, Installed, read_environment
@@ -66,7 +67,10 @@ class _Examination:
         findings = in_order(
             [*self._collisions(), *self._doubles(), *self._lost_files(), *self._requirements()]
         )
-        steps = commands(self.plan, self.environment, self.by_name, self.needs)
+        if lock := lock_of(self.environment.root):
+            steps = commands_through_lock(self.plan, self.environment, self.needs, lock)
+        else:
+            steps = commands(self.plan, self.environment, self.by_name, self.needs)
         return Report(self.environment.python or None, self.versions, findings, steps)
 
     def _collisions(self) -> Iterator[Finding]:

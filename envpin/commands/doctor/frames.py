@@ -13,7 +13,9 @@ _FRAME = re.compile(
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(.+)\.\w+")
 _STANDARD = re.compile(r"(?:^|/)(?:lib(?:64)?/python\d[\d.]*|[Pp]ython[\d-]+/[Ll]ib|[Ll]ib)/")
 _ERROR = re.compile(r"(?<![\w.])((?:\w{1,60}\.){0,8}\w{0,60}(?:Error|Exception)): ([^\n]{0,200})")
-_MISSING = re.compile(r"No module named ['\"`\u2018]?(\w+(?:\.\w+)*)")
+TRACEBACK = "Traceback (most recent call last)"
+_CHAINED = ("the following exception:", "another exception occurred:")
+_CHILD_FAILED = "CalledProcessError"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,6 @@ class Traceback:
     error: str = ""  # the last one, as in `TypeError: ...`
     modules: tuple[str, ...] = ()  # the installed modules on the way, innermost first
     raised_by: str = ""  # the module of the last frame outside the standard library, if installed
-    missing_module: str = ""  # from the last `No module named`
     has_frames: bool = False
 
 
@@ -39,11 +40,21 @@ def read_traceback(text: str) -> Traceback:
             modules.append(raised_by)
         elif not (_STANDARD.search(path) or path.endswith((".pyx", ".pxi"))):
             raised_by = ""
-    missing = _MISSING.findall(text)
     return Traceback(
         errors[-1][0].strip() if errors else "",
         tuple(dict.fromkeys(reversed(modules))),
         raised_by,
-        missing[-1] if missing else "",
         has_frames,
     )
+
+
+def last_chain(text: str) -> list[str]:
+    """The last traceback, then those that led to it. All the text if it has none."""
+    before, *parts = text.split(TRACEBACK)
+    tracebacks = [TRACEBACK + part for part in parts] or [before]
+    while tracebacks[1:] and _CHILD_FAILED in read_traceback(tracebacks[-1]).error:
+        tracebacks.pop()  # the child's own traceback says why
+    chain = [tracebacks.pop()]
+    while tracebacks and tracebacks[-1].rstrip().endswith(_CHAINED):
+        chain.append(tracebacks.pop().rstrip().rpartition("\n")[0])
+    return chain

@@ -51,6 +51,19 @@ def commands(
     return tuple(command_line(step, windows=environment.windows) for step in steps)
 
 
+def commands_through_lock(
+    plan: Mending, environment: Environment, needs: Mapping[str, Sequence[str]], lock: str
+) -> tuple[str, ...]:
+    """`sync` restores damaged files and removes strays, and would undo whatever pip did."""
+    if plan == Mending():
+        return ()
+    flags = [word for name in sorted(plan.remove) for word in ("--without", name)]
+    flags += [word for change in _changes(plan, needs) for word in ("--with", change)]
+    steps = [["envpin", "lock", lock, *flags]] if flags else []
+    steps.append(["envpin", "sync", lock, "--venv", str(environment.root)])
+    return tuple(command_line(step, windows=environment.windows) for step in steps)
+
+
 def _to_restore(plan: Mending, by_name: Mapping[str, Installed]) -> set[str]:
     """Those that are damaged, and an owner for every other file that the removals delete."""
     restore = (plan.restore | {each.name for each in plan.stale}) - plan.remove

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from envpin.knowledge.import_map import look_up
 from envpin.knowledge.misnomers import RENAMED
-from envpin.model.names import normalise
+from envpin.model.names import name_of, normalise
 
 
 def likely_distribution(module: str, installed: Collection[str]) -> str:
@@ -13,5 +14,5 @@ def likely_distribution(module: str, installed: Collection[str]) -> str:
     parts = module.split(".")
     names = [normalise("-".join(parts[:length])) for length in (3, 2, 1)]
     top = names[-1]
-    known = RENAMED[top][0] if top in RENAMED else top
+    known = name_of(look_up(module)[1]) or (RENAMED[top][0] if top in RENAMED else top)
     return next((name for name in (*names, known) if name in installed), known)

@@ -6,15 +6,19 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from envpin.checks.nightlies import stable_name
+from envpin.commands.doctor.advice import Installer
 from envpin.commands.doctor.diagnosis import Diagnosis, diagnose
+from envpin.commands.doctor.families import family_finding, searched_finding
 from envpin.commands.doctor.frames import Traceback
 from envpin.commands.doctor.known import known_issues, rivalry
 from envpin.commands.doctor.listing import PackageList, read_listing
+from envpin.commands.doctor.managed import lock_behind
 from envpin.commands.doctor.owners import likely_distribution
 from envpin.commands.doctor.paste import cleaned
-from envpin.commands.doctor.report import Report, command_line
+from envpin.commands.doctor.report import Report
+from envpin.index.client import Index
 from envpin.knowledge.rules.book import RuleBook
-from envpin.model.finding import Finding, in_order
+from envpin.model.finding import Finding, Severity, in_order
 from envpin.model.names import is_nightly, name_of
 from envpin.model.rule import Subject
 from envpin.model.target import Target
@@ -23,11 +27,20 @@ from envpin.model.target import Target
 _ASSUMED_PYTHON = "3.10"
 
 
-def examine_text(text: str, rules: RuleBook) -> Report:
-    listing = read_listing(cleaned(text))
+def examine_text(text: str, rules: RuleBook, index: Index | None = None) -> Report:
+    """With an `index`, it is asked which releases have a name that is missing."""
+    plain = cleaned(text)
+    listing = read_listing(plain)
     target = Target.parse(listing.python or _ASSUMED_PYTHON, listing.platform)
+    installer = Installer(lock_behind(plain), target.os == "windows")
     failure = diagnose(text, listing.versions, rules)
-    findings = [_explained(each, target) for each in failure.diagnoses]
+    findings = [_explained(each, installer) for each in failure.diagnoses]
+    findings += [_explained(each, installer, "note") for each in failure.warnings]
+    more = searched_finding(failure, listing.versions, installer, index) if index else None
+    if not (more or failure.diagnoses):
+        more = family_finding(failure, listing.versions, installer, was_searched=bool(index))
+    findings += [more] if more else []
+    is_explained = len(findings) > len(failure.warnings)
     prescribed = {name_of(text) for each in failure.diagnoses for text in (*each.cap, *each.add)}
     subjects = [Subject(name, version, target) for name, version in listing.versions.items()]
     from_list = [
@@ -36,7 +49,7 @@ def examine_text(text: str, rules: RuleBook) -> Report:
         if not (issue.wanted and prescribed.issuperset(map(name_of, issue.wanted)))
     ]
     findings += in_order([*_rivals(listing, rules), *from_list])
-    if not failure.diagnoses and (failure.traceback.error or failure.traceback.has_frames):
+    if not is_explained and (failure.traceback.error or failure.traceback.has_frames):
         findings.append(_undiagnosed(failure.traceback, listing))
     elif not findings and not listing.versions:
         message = "The text holds no known error, no traceback and no package list."
@@ -44,11 +57,10 @@ def examine_text(text: str, rules: RuleBook) -> Report:
     return Report(listing.python or None, listing.versions, tuple(findings))
 
 
-def _explained(diagnosis: Diagnosis, target: Target) -> Finding:
+def _explained(diagnosis: Diagnosis, installer: Installer, severity: Severity = "error") -> Finding:
     remedies = []
     if pins := (*diagnosis.cap, *diagnosis.add):
-        command = command_line(["pip", "install", *pins], windows=target.os == "windows")
-        remedies.append(f"run `{command}`")
+        remedies.append(f"run `{installer.install(pins)}`")
     if pins := (*diagnosis.build, *diagnosis.build_cap):
         remedies.append(f"build it with {' and '.join(pins)}, as `envpin lock` arranges")
     if diagnosis.apt:
@@ -57,10 +69,11 @@ def _explained(diagnosis: Diagnosis, target: Target) -> Finding:
         remedies.append(diagnosis.advice)
     if diagnosis.profile:
         remedies.append(f"`envpin lock {diagnosis.profile}` gives a stack that works")
-    lines = [diagnosis.reason, f"Recognised by: {diagnosis.evidence}"]
+    seen = "Recognised by" if severity == "error" else "Only a warning so far"
+    lines = [diagnosis.reason, f"{seen}: {diagnosis.evidence}"]
     lines.append(f"Rule: {diagnosis.rule}" + (f" ({diagnosis.source})" if diagnosis.source else ""))
     hint = "\n".join(remedies)
-    return Finding("known-issue", "error", "\n".join(lines), diagnosis.packages, hint)
+    return Finding("known-issue", severity, "\n".join(lines), diagnosis.packages, hint)
 
 
 def _rivals(listing: PackageList, rules: RuleBook) -> Iterator[Finding]:
@@ -86,5 +99,5 @@ def _undiagnosed(traceback: Traceback, listing: PackageList) -> Finding:
     name = likely_distribution(traceback.raised_by, listing.versions)
     version = listing.versions.get(name, "")
     message += f" It was raised in {f'{name} {version}'.strip()} (module {traceback.raised_by})."
-    hint = "if this code once worked, `envpin repair` can search for the release that broke it"
+    hint = "if this code once worked, `envpin revive` can search for the release that broke it"
     return Finding("undiagnosed", "note", message, (name,), hint)

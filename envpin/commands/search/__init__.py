@@ -1,1 +1,1 @@
-"""Finds, by experiment, the smallest change to a lock that makes a test pass."""
+"""`repair`, `revive` and `upgrade`: finding by experiment a lock on which a test passes."""

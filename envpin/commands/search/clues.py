@@ -1,4 +1,4 @@
-"""What the output of a failure says about the distributions that took part in it."""
+"""What the output of a failure says about its cause, and about the distributions that took part."""
 
 from __future__ import annotations
 
@@ -7,9 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from envpin.commands.doctor.frames import read_traceback
+from envpin.commands.doctor.causes import Cause, cause_of
+from envpin.commands.doctor.frames import TRACEBACK, last_chain, read_traceback
+from envpin.commands.doctor.log_warnings import without_warnings
 from envpin.commands.doctor.owners import likely_distribution
 from envpin.commands.doctor.paste import cleaned
+from envpin.commands.doctor.shapes import Family
+from envpin.commands.search.places import Place, in_full, own_places
 from envpin.distributions.modules import module_of
 from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome
@@ -18,18 +22,9 @@ from envpin.environments.venv import Venv
 from envpin.model.lock import Package, Resolution
 from envpin.model.names import normalise
 
-_TRACEBACK = "Traceback (most recent call last)"
-_CHAINED = ("the following exception:", "another exception occurred:")
-_CHILD_FAILED = "CalledProcessError"
 _PYTEST_SUMMARY = "short test summary info"  # repeats each error, cut short
 _END_OF_BOX = "\u256f"  # rich draws the frames in a box, and wraps the error below it
 _WORD = re.compile(r"[A-Za-z_][\w-]*(?:\.\w+)*")
-_OWN_LINE = re.compile(r'File "(?!<|[^"]*/lib/python)[^"]*", line (\d+)', re.IGNORECASE)
-_FROM_IMPORT = re.compile(r"^\s*from (\w[\w.]*) import", re.MULTILINE)
-_NOT_IMPORTED = re.compile(r"cannot import name '?(\w+)'?(?: from '([\w.]+)')?")
-_NO_ATTRIBUTE = re.compile(r"module '?([\w.]+)'? has no attribute '?(\w+)")
-# A class or function that is at fault, though it may have no frame in the traceback.
-_CALLED = re.compile(r"(\w+)(?:\.\w+)?\(\) (?:got|takes|missing)|object '(\w+)'|'(\w+)' object")
 _FOLDERS = re.compile(r"(?<![\w/])(?:[A-Za-z]:)?/(?:[^\s/'\"()]+/)+|\w+://\S*/| \([^()]*/[^()]*\)")
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+")
 _SEARCHED_FILES = 3000
@@ -42,16 +37,20 @@ class Clues:
     signature: str  # the same for two failures with one cause
     frames: tuple[str, ...] = ()  # the distributions in the traceback, innermost first
     named: tuple[str, ...] = ()  # those that the error speaks of
-    module: str = ""  # that is missing, or that lacks `symbol`
-    symbol: str = ""
-    owner: str = ""  # the distribution that should have had them
+    cause: Cause | None = None  # None: the error is of no known family
+    owner: str = ""  # the distribution that has the cause's module, or should have
     sdist: str = ""  # whose build failed
-    lines: tuple[int, ...] = ()  # in the user's own files, outermost first
+    places: tuple[Place, ...] = ()  # in the user's own files, outermost first
+    is_raised_by_package: bool = False  # and not by the user's own code
+
+    @property
+    def family(self) -> Family | None:
+        return self.cause.family if self.cause else None
 
     @property
     def is_steady(self) -> bool:
         """Whether this is a kind of failure that chance seldom causes."""
-        return bool(self.sdist or self.module or self.named or self.error.startswith("TypeError"))
+        return bool(self.sdist or self.cause or self.named or self.error.startswith("TypeError"))
 
 
 def of_test(outcome: Outcome, venv: Venv, resolution: Resolution) -> Clues:
@@ -101,35 +100,36 @@ class _Owners:
 
 
 def _read(log: str, ending: str, owners: _Owners, sdist: str = "") -> Clues:
-    boxes, corner, below = cleaned(log).rpartition(_END_OF_BOX)
-    text = boxes + corner + (below.replace(" \n", " ") if corner else below)
-    if "\nE " in (report := text.partition(_PYTEST_SUMMARY)[0]):
-        text = report
-    clues, *causes = (_read_one(each, ending, owners, sdist) for each in _chain(text))
-    for cause in causes:
-        lacking = clues if clues.module else cause
+    text = _report_in(log)
+    clues, *earlier = (_read_one(each, ending, owners, sdist) for each in last_chain(text))
+    for each in earlier:
         clues = replace(
             clues,
-            signature=clues.signature + cause.signature,
-            frames=(*(name for name in cause.frames if name not in clues.frames), *clues.frames),
-            named=tuple(dict.fromkeys((*clues.named, *cause.named))),
-            module=lacking.module,
-            symbol=lacking.symbol,
-            owner=lacking.owner,
+            signature=clues.signature + each.signature,
+            frames=(*(name for name in each.frames if name not in clues.frames), *clues.frames),
+            named=tuple(dict.fromkeys((*clues.named, *each.named))),
         )
-    return replace(clues, log=log)
+    if not (found := cause_of(text)):
+        return replace(clues, log=log)
+
+    cause = in_full(found, text)
+    owner = owners.of(cause.module)
+    # A class or function at fault may have no frame in the traceback.
+    holder = cause.holder.partition(".")[0]
+    definers = owners.defining(holder, clues.frames[:2]) if holder else ()
+    named = tuple(dict.fromkeys(filter(None, (owner, *clues.named, *definers))))
+    clues = replace(clues, log=log, cause=cause, owner=owner, named=named)
+    if cause.family.is_native and cause.name not in clues.error:  # a tool said it further up
+        return replace(clues, error=_fit(cause.evidence), signature=clues.signature + cause.name)
+    return clues
 
 
-def _chain(text: str) -> list[str]:
-    """The last traceback, then those that led to it. All the text if it has none."""
-    before, *parts = text.split(_TRACEBACK)
-    tracebacks = [_TRACEBACK + part for part in parts] or [before]
-    while tracebacks[1:] and _CHILD_FAILED in read_traceback(tracebacks[-1]).error:
-        tracebacks.pop()  # the child's own traceback says why
-    chain = [tracebacks.pop()]
-    while tracebacks and tracebacks[-1].rstrip().endswith(_CHAINED):
-        chain.append(tracebacks.pop().rstrip().rpartition("\n")[0])
-    return chain
+def _report_in(log: str) -> str:
+    """The part of a log that tells of the failure, as Python itself would have printed it."""
+    boxes, corner, below = without_warnings(cleaned(log)).rpartition(_END_OF_BOX)
+    text = boxes + corner + (below.replace(" \n", " ") if corner else below)
+    report = text.partition(_PYTEST_SUMMARY)[0]
+    return report if "\nE " in report else text
 
 
 def _read_one(text: str, ending: str, owners: _Owners, sdist: str) -> Clues:
@@ -139,22 +139,23 @@ def _read_one(text: str, ending: str, owners: _Owners, sdist: str) -> Clues:
     message = text[max(text.rfind(error), 0) :][:1500]
     if error.endswith(":"):  # a heading
         error = " ".join(message.splitlines()[:2])
-    frames = owners.of_each(traceback.modules)
-
-    module, symbol = traceback.missing_module, ""
-    if found := _NOT_IMPORTED.search(error):
-        module, symbol = found[2] or ["", *_FROM_IMPORT.findall(text)][-1], found[1]
-    elif found := _NO_ATTRIBUTE.search(error):
-        module, symbol = found[1], found[2]
-    named = owners.of_each([module, *_WORD.findall(_FOLDERS.sub("", message))])
-    if found := _CALLED.search(error):
-        named += tuple(owners.defining(found[1] or found[2] or found[3], frames[:2]))
-    named = tuple(dict.fromkeys(named))
-
-    error = "".join(filter(str.isprintable, _FOLDERS.sub("", error))).strip()[:160] or ending
+    error = _fit(error) or ending
+    named = owners.of_each(_WORD.findall(_FOLDERS.sub("", message)))
     # A warning or a log line is no sign that the failure has changed, but its place is.
-    cause = _VARYING.sub("#", error) if traceback.error else (ending, named)
-    place = traceback.raised_by if traceback.error or _TRACEBACK in text else ""
-    own = tuple(map(int, _OWN_LINE.findall(text)))
-    signature, owner = ascii((sdist, cause, place, own)), owners.of(module)
-    return Clues(text, error, signature, frames, named, module, symbol, owner, sdist, own)
+    what = _VARYING.sub("#", error) if traceback.error else (ending, named)
+    raiser = traceback.raised_by if traceback.error or TRACEBACK in text else ""
+    places = () if sdist else own_places(text)
+    return Clues(
+        text,
+        error,
+        ascii((sdist, what, raiser, [place.line for place in places])),
+        owners.of_each(traceback.modules),
+        named,
+        sdist=sdist,
+        places=places,
+        is_raised_by_package=bool(raiser),
+    )
+
+
+def _fit(error: str) -> str:
+    return "".join(filter(str.isprintable, _FOLDERS.sub("", error))).strip()[:160]

@@ -2,100 +2,112 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from packaging.version import Version
 
-from envpin.base.locations import absolute_indexes
-from envpin.commands.search.change import Change
-from envpin.distributions.modules import installed_path, module_of, provides
+from envpin.commands.doctor.presence import has_name
+from envpin.commands.search.adjustment import Adjustment
 from envpin.environments.host import host_resolution
 from envpin.index.client import Index
 from envpin.index.listing import RemoteFile
-from envpin.model.errors import BadArchive
-from envpin.model.lock import Package, StoredLock
+from envpin.model.lock import Lock, Package, Remedy
 from envpin.model.names import name_of
 from envpin.model.requirement import parse
-from envpin.model.settings import Settings
+from envpin.resolver.nearest import ReleaseReader, nearest
 from envpin.resolver.problem import Problem
 from envpin.resolver.project import NEWEST, Project
 
 
-class Release(NamedTuple):
+class Candidate(NamedTuple):
     version: Version
     day: str  # empty if the index does not say
     file: RemoteFile
 
 
 class Releases:
-    def __init__(self, stored: StoredLock, settings: Settings) -> None:
-        lock = stored.lock
+    """As one lock's target and pins allow them."""
+
+    def __init__(self, index: Index, lock: Lock, remedies: Sequence[Remedy]) -> None:
+        """`remedies` are those that were there before the search, and so count as pins."""
+        self._index, self._reader = index, ReleaseReader(index)
         self._resolution = host_resolution(lock)
-        self._index = Index(settings, absolute_indexes(lock.indexes, stored.folder))
-        options, target = lock.request.options, self._resolution.target
+        options = lock.request.options
         replaced = set(map(name_of, options.add or ()))
+        replaced |= {name_of(r.requirement) for r in options.remedies or () if r.kind == "replace"}
         pins = [text for package in self._resolution.packages for text in package.asked]
         pins += [text for text in lock.request.constraints if name_of(text) not in replaced]
-        pins += [each.requirement for each in options.remedies or () if each.kind != "build"]
-        self._pins = [pin for pin in map(parse, pins) if pin.applies(target)]
+        pins += [each.requirement for each in remedies if each.kind in ("cap", "add")]
+        self._pins = [pin for pin in map(parse, pins) if pin.applies(self._resolution.target)]
+        self._projects: dict[str, Project] = {}
 
-    def close(self) -> None:
-        self._index.close()
+    def project(self, name: str) -> Project:
+        if name not in self._projects:
+            self._projects[name] = Project(name, Problem(self._resolution.target, ()), self._index)
+        return self._projects[name]
 
-    def of(self, change: Change, *, may_compile: bool = False) -> list[Release]:
-        """Oldest first: final releases within the user's pins, needing no compiler if possible."""
-        locked = change.subject(self._resolution)
+    def of(self, adjustment: Adjustment, *, may_compile: bool = False) -> list[Candidate]:
+        """Oldest first: final releases that it may choose, needing no compiler if possible."""
+        locked = adjustment.subject(self._resolution)
         if locked and locked.origin:
             return []
-        project = Project(change.name, Problem(self._resolution.target, ()), self._index)
+        project = self.project(adjustment.name)
         allowed = project.ordinary
-        for pin in () if change.package else self._pins:
-            if pin.name == change.name:
+        for pin in self._pins if adjustment.kind in ("cap", "add") else ():
+            if pin.name == adjustment.name:
                 allowed &= project.matching(pin.specifier)
         usable = list(project.usable(allowed))[::-1]
         quick = [at for at in usable if may_compile or not project.needs_compiler(at, NEWEST)]
+        offers = ((at, project.offer(at).files) for at in quick or usable)
         return [
-            Release(Version(project.versions[at]), project.days[at], project.offer(at).files[0])
-            for at in quick or usable
+            Candidate(Version(project.versions[at]), project.days[at], files[0])
+            for at, files in offers
         ]
 
     def between(
-        self, change: Change, ends: Sequence[Package], *, may_compile: bool
+        self, adjustment: Adjustment, ends: Sequence[Package], *, may_compile: bool
     ) -> list[Version]:
         low, high = sorted(Version(package.version) for package in ends)
-        versions = (release.version for release in self.of(change, may_compile=may_compile))
+        versions = (each.version for each in self.of(adjustment, may_compile=may_compile))
         return [version for version in versions if low < version < high]
 
-    def has(self, name: str, release: Release, module: str, symbol: str) -> bool:
-        """Whether its wheel has the module, and the module's code mentions the symbol."""
-        if not release.file.name.endswith(".whl"):
-            return False
-        try:
-            contents = self._index.contents(name, release.file)
-            if provides(contents, f"{module}.{symbol}".rstrip(".")):
-                return True
-            stem = module.replace(".", "/")
-            sources = (path for path in contents.files if stem in path and path.endswith(".py"))
-            path = next((p for p in sources if module_of(installed_path(p)) == module), None)
-            source = self._index.member(release.file, path) if path and symbol else None
-        except BadArchive:
-            return False
-        return bool(source and re.search(rf"(?m)^[^#\n]*\b{symbol}\b".encode(), source))
+    def with_name(
+        self, adjustment: Adjustment, dotted: str, start: Version | None
+    ) -> Iterator[Adjustment]:
+        """The nearest releases on either side of `start`, or else the newest, that have a name.
+
+        Their files show it, at the cost of a few requests and no trial.
+        """
+        candidates = self.of(adjustment)
+        older = [each for each in candidates if start is None or each.version < start][::-1]
+        newer = [each for each in candidates if start is not None and each.version > start]
+
+        def holds(each: Candidate) -> bool:
+            return has_name(self._reader.exports(adjustment.name, each.file), dotted)
+
+        for side in (older, newer):
+            if (at := nearest(side, holds)) is not None and (at or start):
+                yield pinned(adjustment, side[at], side[at - 1] if at else None)
+
+    def surely_lacks(self, package: Package, dotted: str) -> bool:
+        project = self.project(package.name)
+        at = None if package.origin else project.position_of(package.version)
+        files = () if at is None else project.offer(at).files
+        return bool(files and self._reader.exports(package.name, files[0]).has(dotted) is False)
 
 
-def last_that(
-    holds: Callable[[Release], bool], releases: Sequence[Release], guess: int | None = None
-) -> int | None:
-    """The position of the last release that `holds`. It looks at few, starting at `guess`."""
-    strides = (len(releases) - 2**power for power in range(len(releases).bit_length()))
-    starts = [*([] if guess is None else [guess]), *strides]
-    low, high = next((at for at in starts if holds(releases[at])), None), len(releases)
-    while low is not None and high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if holds(releases[middle]) else (low, middle)
-    return low
+def pinned(
+    adjustment: Adjustment, release: Candidate, likely_bad: Candidate | None = None
+) -> Adjustment:
+    bad = str(likely_bad.version) if likely_bad else ""
+    kind, name, package = adjustment.kind, adjustment.name, adjustment.package
+    return Adjustment(kind, name, f"=={release.version}", package, bad)
+
+
+def newest_on(day: str, releases: Sequence[Candidate]) -> Candidate:
+    """The newest release on that day, else the oldest."""
+    return next((each for each in reversed(releases) if each.day <= day), releases[0])
 
 
 def risk(one: Version, other: Version) -> float:

@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from envpin.commands.lock.pipeline import UnsavedLock, remake
-from envpin.commands.search.change import Changes
+from envpin.commands.lock.pipeline import UnsavedLock
+from envpin.commands.search.adjustment import Adjustments
 from envpin.commands.search.clues import Clues, of_build, of_test
+from envpin.commands.search.drafts import Drafter
+from envpin.commands.search.releases import Releases
 from envpin.commands.search.smoke import Smoke
 from envpin.environments.errors import BuildFailed
 from envpin.environments.host import host_resolution, resolution_digest
 from envpin.environments.sync import sync
+from envpin.index.client import Index
 from envpin.model.errors import BadArchive, NoSolution, Refusal, SurroundingsError
-from envpin.model.lock import Options, Package, Remedy, Resolution, StoredLock
+from envpin.model.lock import Package, Remedy, Resolution, StoredLock
 from envpin.model.settings import Progress, Settings
 
-_SHOWN = 10  # changes, in the name of a trial
+_SHOWN = 10  # adjustments, in the name of a trial
 
 
 @dataclass(frozen=True)
 class Bounds:
     trials: int
     minutes: float
-    test_seconds: float
 
 
 class OutOfBounds(Refusal):
@@ -39,14 +43,19 @@ class Flaky(Refusal):
 @dataclass(frozen=True)
 class Trial:
     stored: StoredLock
-    changes: Changes = ()
-    day: str = ""  # the date that replaced the lock's own
+    adjustments: Adjustments = ()
     failure: Clues | None = None
+    title: str = "the lock as it is"  # while it has no adjustments
 
     def __str__(self) -> str:
-        parts = ([f"as of {self.day}"] if self.day else []) + list(map(str, self.changes))
+        parts = list(map(str, self.adjustments))
         more = f" and {len(parts) - _SHOWN} more" if len(parts) > _SHOWN else ""
-        return ", ".join(parts[:_SHOWN]) + more or "the lock as it is"
+        return ", ".join(parts[:_SHOWN]) + more or self.title
+
+    @property
+    def day(self) -> str:
+        """The date that replaced the lock's own, if any."""
+        return next((each.name for each in self.adjustments if each.kind == "date"), "")
 
     @property
     def passed(self) -> bool:
@@ -86,48 +95,80 @@ class _Aside(Progress):
         self._progress.detail(text)
 
 
+@contextmanager
+def open_lab(drafter: Drafter, smoke: Smoke, bounds: Bounds, settings: Settings) -> Iterator[Lab]:
+    with (
+        TemporaryDirectory(prefix="envpin-search-", ignore_cleanup_errors=True) as scratch,
+        closing(Index(settings, drafter.job.spec.indexes)) as index,
+    ):
+        yield Lab(drafter, smoke, Path(scratch).absolute(), index, bounds, settings)
+
+
 class Lab:
     """No environment is tested twice, except by `repeat`. Nothing here writes the lock."""
 
     def __init__(
-        self, stored: StoredLock, smoke: Smoke, venv: Path, bounds: Bounds, settings: Settings
+        self,
+        drafter: Drafter,
+        smoke: Smoke,
+        scratch: Path,
+        index: Index,
+        bounds: Bounds,
+        settings: Settings,
     ) -> None:
-        self.stored, self.bounds = stored, bounds
+        self.bounds, self.rules = bounds, drafter.rules()
         self.history: list[Trial] = []  # every run of the test, and every build that failed
-        self._smoke, self._venv, self._progress = smoke, venv, settings.progress
+        self._smoke, self._scratch, self._index = smoke, scratch, index
+        self._progress = settings.progress
         self._settings = replace(settings, progress=_Aside(settings.progress))
         self._deadline = time.monotonic() + bounds.minutes * 60
-        self._asked: dict[tuple[frozenset[object], str], Trial | None] = {}
+        self.start_from(drafter)
 
-    def reproduce(self) -> Trial:
-        return self._run(Trial(self.stored))
+    def start_from(self, drafter: Drafter, title: str = Trial.title) -> None:
+        """From now on, adjustments are to this drafter's lock."""
+        self.drafter, self._title = drafter, title
+        self._plans: dict[frozenset[object], Trial | None] = {}
+        self._results: dict[frozenset[object], Trial | None] = {}
 
-    def draft(self, remedies: Iterable[Remedy], day: str = "") -> UnsavedLock:
-        options = Options(as_of=day or None, remedies=tuple(remedies))
-        return remake(self.stored, options, self._settings)
+    def releases(self, trial: Trial) -> Releases:
+        return Releases(self._index, trial.stored.lock, self.drafter.remedies)
 
-    def known(self, changes: Changes) -> Trial | None:
-        return self._asked.get((frozenset(changes), ""))
+    def draft(self, remedies: Sequence[Remedy]) -> UnsavedLock:
+        return self.drafter.draft(remedies, self._settings)
 
-    def trial(self, changes: Changes, day: str = "") -> Trial | None:
+    def begin(self, trial: Trial) -> Trial:
+        """Tests a lock that is made already. Failing to install it is an error."""
+        done = self._run(trial)
+        self._plans[frozenset(trial.adjustments)] = trial
+        self._results[frozenset(trial.adjustments)] = done
+        return done
+
+    def known(self, adjustments: Adjustments) -> Trial | None:
+        return self._results.get(frozenset(adjustments))
+
+    def trial(self, adjustments: Adjustments) -> Trial | None:
         """None if no such environment can be locked or installed."""
-        key = (frozenset(changes), day)
-        if key not in self._asked:
-            planned = self.plan(changes, day)
-            self._asked[key] = planned and self._tested(planned)
-        found = self._asked[key]
-        return found and replace(found, changes=changes)
+        key = frozenset(adjustments)
+        if key not in self._results:
+            self._seconds_left()
+            planned = self.plan(adjustments)
+            self._results[key] = planned and self._tested(planned)
+        found = self._results[key]
+        return found and replace(found, adjustments=adjustments)
 
-    def plan(self, changes: Changes, day: str = "") -> Trial | None:
+    def plan(self, adjustments: Adjustments) -> Trial | None:
         """The environment that `trial` would test."""
-        self._seconds_left()
-        earlier = self.stored.lock.request.options.remedies or ()
-        try:
-            made = self.draft([*earlier, *(change.remedy("on trial") for change in changes)], day)
-        except NoSolution as error:
-            self._progress.detail(f"no lock has {', '.join(map(str, changes))}: {error.message}")
-            return None
-        return Trial(made.stored, changes, day)
+        key = frozenset(adjustments)
+        if key not in self._plans:
+            try:
+                made = self.draft([each.remedy("on trial") for each in adjustments])
+                self._plans[key] = Trial(made.stored, title=self._title)
+            except NoSolution as error:
+                asked = ", ".join(map(str, adjustments))
+                self._progress.detail(f"no lock has {asked}: {error.message}")
+                self._plans[key] = None
+        found = self._plans[key]
+        return found and replace(found, adjustments=adjustments)
 
     def repeat(self, trial: Trial) -> None:
         """Raises Flaky unless the test ends as it did before."""
@@ -144,7 +185,9 @@ class Lab:
         try:
             return self._run(planned)
         except SurroundingsError as error:
-            if not (isinstance(error, BadArchive) or error.where == str(self._venv)):
+            is_other_python = planned.stored.lock.python != self.history[0].stored.lock.python
+            is_about_packages = isinstance(error, BadArchive) or error.where == str(self._venv)
+            if not (is_other_python or is_about_packages):
                 raise
             self._progress.step(f"  cannot be installed: {error.message.splitlines()[-1]}")
             return None
@@ -162,15 +205,19 @@ class Lab:
             self._seconds_left()  # a test that the deadline cut short has not failed
         return trial
 
+    @property
+    def _venv(self) -> Path:
+        return self._scratch / "env"
+
     def _failure(self, planned: Trial) -> Clues | None:
         resolution = planned.resolution
         try:
             venv = sync(planned.stored, self._venv, self._settings).venv
         except BuildFailed as error:
             return of_build(_sdist(resolution, error.package), error.log)
-        self._settings.progress.step(f"$ {self._smoke}")
-        seconds = min(self.bounds.test_seconds, self._seconds_left())
-        outcome = self._smoke.run(venv, resolution.system.env, seconds)
+        smoke = self._smoke.for_lock(self.history[0].stored if self.history else planned.stored)
+        self._settings.progress.step(f"$ {smoke}")
+        outcome = smoke.run(venv, resolution.system.env, self._scratch, self._seconds_left())
         self._progress.detail(outcome.log.rstrip())
         return of_test(outcome, venv, resolution) if outcome.status else None
 

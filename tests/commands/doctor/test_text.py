@@ -72,8 +72,7 @@ def test_a_version_in_the_error_fills_the_remedy():
 
 def test_the_modules_on_the_way_come_innermost_first():
     text = traceback("ModuleNotFoundError: No module named 'a.b'", "x/__init__.py", "y/z.py")
-    found = diagnose(text, {}, RULES).traceback
-    assert (found.modules, found.missing_module) == (("y.z", "x"), "a.b")
+    assert diagnose(text, {}, RULES).traceback.modules == ("y.z", "x")
 
 
 LISTS = {

@@ -1,0 +1,67 @@
+"""`envpin revive`"""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from envpin.cli.common import with_settings
+from envpin.cli.console import Console
+from envpin.cli.lock import lock_options
+from envpin.cli.searching import show_found, with_test
+from envpin.commands.lock.report import Relocking
+from envpin.commands.search import report
+from envpin.commands.search.drafts import Drafter
+from envpin.commands.search.ending import Found
+from envpin.commands.search.revive import revive
+from envpin.commands.search.smoke import Smoke
+from envpin.commands.search.trials import Bounds
+from envpin.model.lock import Options
+from envpin.model.settings import Settings
+from envpin.model.words import counted
+
+
+@click.command("revive")
+@click.argument("source")
+@with_test
+@lock_options
+@with_settings
+def command(
+    source: str,
+    smoke: Smoke,
+    bounds: Bounds,
+    out: Path | None,
+    upgrade: bool,
+    upgrade_packages: tuple[str, ...],
+    refresh: bool,
+    reset: bool,
+    strict: bool,
+    settings: Settings,
+    console: Console,
+    **options: Any,
+) -> None:
+    """Lock a project, run a test, and change the lock until it passes.
+
+    It may change the date, the Python and guessed imports, and add what is missing. It moves one
+    of the source's own pins only as a last resort, and never a flag that you gave.
+    """
+    given = Options(**{key: value for key, value in options.items() if value not in (None, ())})
+    how = Relocking(upgrade, upgrade_packages, reset, refresh)
+    drafter = Drafter.of_source(source, given, out, how, settings)
+    found = revive(drafter, smoke, bounds, settings, strict=strict)
+    show_found(found, console)
+    _conclude(found, smoke, console)
+
+
+def _conclude(found: Found, smoke: Smoke, console: Console) -> None:
+    trials = counted(found.trials, "trial")
+    console.say(f"Revived in {trials}." if found.mends else "The test passes; nothing was wrong.")
+    for mend in found.mends:
+        console.say(f"  wrong:   {report.reason(mend)}\n  changed: {mend.adjustment}")
+    folder = str(found.best.stored.folder)
+    words = ["run", folder, "--", *smoke.words] if smoke.words else ["verify", folder]
+    console.say("To run it:")
+    (console.say if console.as_json else console.data)(f"  {shlex.join(['envpin', *words])}")

@@ -1,0 +1,100 @@
+"""What `repair`, `revive` and `upgrade` share: the options of their test, and their answer."""
+
+from __future__ import annotations
+
+import functools
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from envpin.cli.console import Console
+from envpin.cli.lock import as_json, show
+from envpin.commands.search import report
+from envpin.commands.search.ending import Found
+from envpin.commands.search.smoke import Smoke
+from envpin.commands.search.trials import Bounds
+
+_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+
+
+def _number(flag: str, default: int | None, metavar: str, help: str) -> Callable[..., Any]:
+    kind = click.IntRange(1) if flag == "--max-trials" else _POSITIVE
+    return click.option(
+        flag, type=kind, default=default, metavar=metavar, show_default=True, help=help
+    )
+
+
+_OPTIONS = (
+    click.argument("words", metavar="[-- COMMAND...]", nargs=-1),
+    click.option(
+        "--smoke",
+        metavar="FILE",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="The script to test with. Default: the test that `verify` runs.",
+    ),
+    _number("--pass-after", None, "SECONDS", "A test that is still running by then has passed."),
+    _number("--timeout", 600, "SECONDS", "Without --pass-after, a longer test has failed."),
+    _number("--max-trials", 60, "N", "Stop after so many."),
+    _number("--max-minutes", 60, "N", "Stop after so long."),
+)
+
+
+def with_test(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of a search, and pass the function `smoke` and `bounds` in their place."""
+
+    @functools.wraps(function)
+    def wrapper(
+        *,
+        words: tuple[str, ...],
+        smoke: Path | None,
+        pass_after: float | None,
+        timeout: float,
+        max_trials: int,
+        max_minutes: float,
+        **arguments: Any,
+    ) -> None:
+        test = Smoke.chosen(smoke, words, timeout, pass_after)
+        with _stopping_cleanly():
+            function(smoke=test, bounds=Bounds(max_trials, max_minutes), **arguments)
+
+    decorated: Callable[..., None] = wrapper
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def show_found(found: Found, console: Console) -> None:
+    """The lock and the findings for people, and with `--json` the whole answer."""
+    if found.locked:
+        locked = found.locked._replace(findings=(*found.locked.findings, *found.findings))
+        show(locked, console)
+        answer = as_json(locked)
+    else:
+        console.findings(found.findings)
+        answer = {
+            "python": found.best.stored.lock.python,
+            "packages": found.best.resolution.versions,
+            "findings": [finding.as_json() for finding in found.findings],
+            "changed": False,
+        }
+    if console.as_json:
+        repairs = list(map(report.as_json, found.mends))
+        console.json(answer | {"trials": found.trials, "repairs": repairs, "rules": found.rules})
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """A cancelled job or a closed terminal acts as Ctrl-C; else the test would outlive us."""
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    stops = [each for each in stops if signal.getsignal(each) == signal.SIG_DFL]  # mind nohup
+    for each in stops:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in stops:
+            signal.signal(each, signal.SIG_DFL)

@@ -1,0 +1,42 @@
+"""`envpin upgrade`"""
+
+from __future__ import annotations
+
+import click
+
+from envpin.cli.common import with_settings
+from envpin.cli.console import Console
+from envpin.cli.searching import show_found, with_test
+from envpin.commands.locate import open_lock
+from envpin.commands.search.smoke import Smoke
+from envpin.commands.search.trials import Bounds
+from envpin.commands.search.upgrade import upgrade
+from envpin.model.settings import Settings
+from envpin.model.words import counted
+
+
+@click.command("upgrade")
+@click.argument("lock")
+@click.option("--newest-python", is_flag=True, help="Move to the newest Python that passes, too.")
+@with_test
+@with_settings
+def command(
+    lock: str,
+    newest_python: bool,
+    smoke: Smoke,
+    bounds: Bounds,
+    settings: Settings,
+    console: Console,
+) -> None:
+    """Move a lock to the newest versions on which a test still passes.
+
+    The source's own pins move too, but not those given with --with. Its files are not changed.
+    """
+    stored = open_lock(lock, settings)
+    found = upgrade(stored, smoke, bounds, settings, python=newest_python)
+    show_found(found, console)
+    trials = counted(found.trials, "trial")
+    if found.locked:
+        console.say(f"Upgraded in {trials}, and the test passes")
+    else:
+        console.say(f"Nothing newer passed in {trials}, so {stored.folder} is unchanged")

@@ -1,0 +1,38 @@
+"""How likely a failure is to be the project's own, and so how long it is worth searching."""
+
+from __future__ import annotations
+
+import re
+
+from envpin.commands.doctor.shapes import Family
+from envpin.commands.search.clues import Clues
+from envpin.commands.search.places import code_at
+from envpin.commands.search.smoke import OVERTIME
+
+_FEW, _MANY = 5, 10  # trials of ideas that the error gives no direct reason for
+_STAR_IMPORT = re.compile(r"^from \S+ import \*", re.MULTILINE)
+_ABOUT_DATA = ("KeyError", "IndexError", "ZeroDivisionError")
+
+
+def is_surely_own(failure: Clues) -> bool:
+    """Whether no environment could make a difference."""
+    if failure.error.startswith(OVERTIME):
+        return True
+    if failure.cause or failure.is_raised_by_package or not failure.places:
+        return False
+    is_undefined = failure.error.startswith("NameError")
+    return is_undefined and not _STAR_IMPORT.search(code_at(failure.places[-1].file))
+
+
+def is_probably_own(failure: Clues) -> bool:
+    if failure.sdist or (failure.family not in (None, Family.CALL, Family.NAME, Family.PYTHON)):
+        return False
+    if failure.cause:
+        return not (failure.named or failure.frames)
+    return not failure.is_raised_by_package or failure.error.startswith(_ABOUT_DATA)
+
+
+def patience(failure: Clues) -> int:
+    """A bug of the project's often surfaces inside a package, as a bad argument does."""
+    is_one_call_deep = len(failure.frames) < 2 and not failure.sdist
+    return _FEW if is_probably_own(failure) or is_one_call_deep else _MANY

@@ -1,0 +1,88 @@
+"""The least that lets a source be locked, when its pins have left the index or contradict."""
+
+from __future__ import annotations
+
+from packaging.version import Version
+
+from envpin.commands.search.adjustment import Adjustment, Adjustments, merged, without
+from envpin.commands.search.eras import USABLE_PYTHONS
+from envpin.commands.search.freedom import Freedom
+from envpin.commands.search.trials import Lab, Trial
+from envpin.model.errors import NoSolution
+from envpin.model.requirement import admits, parse
+
+_MOST_ROUNDS = 12
+
+
+def unblocked(lab: Lab, freedom: Freedom, error: NoSolution) -> Trial:
+    """Another Python if that is enough, or else other pins. Raises `error` if nothing helps."""
+    if "python" in freedom.kinds and (found := _on_another_python(lab)):
+        return found
+    loose = _loosened(lab, freedom.as_last_resort, error)
+    for each in loose.adjustments:
+        loose = lab.plan(without(loose.adjustments, each)) or loose
+    for each in loose.adjustments:
+        loose = _nearest_pin(lab, loose, each) if each.kind == "replace" else loose
+    return loose
+
+
+def _on_another_python(lab: Lab) -> Trial | None:
+    """The newest on which nothing has to be compiled."""
+    for python in reversed(USABLE_PYTHONS):
+        planned = lab.plan((Adjustment("python", python),))
+        if planned and not any(package.compiles for package in planned.resolution.packages):
+            return planned
+    return None
+
+
+def _loosened(lab: Lab, freedom: Freedom, first: NoSolution) -> Trial:
+    """Lets go of each pin that an error names, and drops what even then has no release."""
+    adjustments: Adjustments = ()
+    error = first
+    for _ in range(_MOST_ROUNDS):
+        loose = {each.name for each in adjustments}
+        steps = [Adjustment("replace", name) for name in sorted(error.roots - loose)]
+        if not steps and error.is_blocked:
+            steps = [Adjustment("drop", name) for name in sorted(error.roots)]
+        more = merged(adjustments, *filter(freedom.allows, steps))
+        if more == adjustments:
+            break
+        adjustments = more
+        try:
+            return Trial(lab.draft([each.remedy("") for each in more]).stored, more)
+        except NoSolution as another:
+            error = another
+    raise first
+
+
+def _nearest_pin(lab: Lab, loose: Trial, adjustment: Adjustment) -> Trial:
+    """The release nearest to the source's pin that can be locked."""
+    locked = adjustment.subject(loose.resolution)
+    said = [r.specifier for r in map(parse, lab.drafter.declared) if r.name == adjustment.name]
+    clauses = [clause for specifier in said for clause in specifier.split(",") if clause]
+    if not (locked and clauses):
+        return loose
+    wanted = Version(clauses[0].lstrip("<>=!~").removesuffix(".*"))
+    versions = [each.version for each in lab.releases(loose).of(adjustment)]
+    others = [v for v in versions if not all(admits(each, str(v)) for each in said)]
+    newer, older = [v for v in others if v >= wanted], [v for v in others if v < wanted][::-1]
+
+    def plan(version: Version) -> Trial | None:
+        return lab.plan(merged(loose.adjustments, adjustment.limited(f"=={version}")))
+
+    # A neighbour of the same series is the least step; then one that is merely next.
+    neighbours = sorted(newer[:1] + older[:1], key=lambda v: v.release[:2] != wanted.release[:2])
+    if found := next(filter(None, map(plan, neighbours)), None):
+        return found
+    fits = Version(locked.version)
+    line = [
+        v for v in (newer if fits >= wanted else older) if min(fits, wanted) < v < max(fits, wanted)
+    ]
+    best, low, high = plan(fits) or loose, 0, len(line)
+    while low < high:
+        middle = (low + high) // 2
+        if found := plan(line[middle]):
+            best, high = found, middle
+        else:
+            low = middle + 1
+    return best
