@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.adjustment import Adjustments
 from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.ideas import Ideas
 from envpin.commands.search.trials import Lab, Trial
+
+_MISSING = (Family.MODULE, Family.NAME)
 
 
 class Elimination:
@@ -28,7 +31,9 @@ class Elimination:
 
     def _must_fail_as(self, planned: Trial, failed: Trial) -> bool:
         assert failed.failure
-        if _setting(planned) != _setting(failed):
+        # A release that lacks a name lacks it on every Python.
+        is_about_name = failed.failure.owner and failed.failure.family in _MISSING
+        if _setting(planned) != _setting(failed) and (failed.failure.sdist or not is_about_name):
             return False
         if sdist := failed.resolution.package(failed.failure.sdist):
             again = planned.resolution.package(sdist.name)

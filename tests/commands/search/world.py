@@ -46,6 +46,29 @@ class World:
         arguments = ("repair", "lock", "--smoke", "probe.py", "--json", *flags)
         return json.loads(self._envpin(*arguments, status=status).stdout)
 
+    def revive(self, requirements, script, *flags, status=0, python=PYTHON):
+        """The source names its Python, so `revive` is free to change it."""
+        Path("probe.py").write_text(script)
+        listed = "".join(f"'{each}' = 'It is imported.'\n" for each in requirements.split())
+        profile = f"format = 1\npython = '{python}'\n[requirements]\n{listed}"
+        Path("stack.toml").write_text(profile)
+        flags += () if "--" in flags else ("--smoke", "probe.py")
+        flags = ("--platform", host_platform(), "--no-rules", "--json", "--out", "lock", *flags)
+        return json.loads(self._envpin("revive", "stack.toml", *flags, status=status).stdout)
+
+    def upgrade(self, script, *flags, status=0):
+        Path("probe.py").write_text(script)
+        arguments = ("upgrade", "lock", "--smoke", "probe.py", "--json", *flags)
+        return json.loads(self._envpin(*arguments, status=status).stdout)
+
+    def assert_settled(self):
+        """The lock is current, passes its test, and is left as it is by locking again."""
+        before = snapshot()
+        self._envpin("check", "lock")
+        self._envpin("lock", "lock")
+        assert snapshot() == before
+        self.verify()
+
     def verify(self, folder="lock", status=0):
         self._envpin("verify", folder, "--smoke", "probe.py", status=status)
 
