@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from envpin.checks.overlaps import Distribution, Overlap
-from envpin.distributions.modules import importable_modules
+from envpin.distributions.modules import importable_modules, installed_path, module_of
 from envpin.model.finding import Finding
 from envpin.model.names import is_nightly
 from envpin.model.spec import AcceptedOverlap
@@ -105,15 +105,25 @@ def _merits(
         not is_nightly(dependant.name) and _series(dependant) == _series(each)
         for dependant in dependants
     )
+    is_required = bool(set(each.via) - {rival.name})
+    # A fork, as pygame-ce is of pygame, looks like a build but has modules of its own.
+    is_needed_fork = builds and is_required and not words < rival_words
+    is_needed_fork &= bool(_modules(each) - _modules(rival))
+    is_needed_fork &= not set(rival.via) - {each.name}
     return [
         ("the stack was released with it", own_nightly),
         ("a stable release", not is_nightly(each.name)),
+        ("other packages need what only it has", is_needed_fork),
         ("you asked for it", builds and each.asked),
         ("the more specific build", builds and len(words)),
-        ("other packages require it", bool(set(each.via) - {rival.name})),
+        ("other packages require it", is_required),
         ("you asked for it", each.asked),
         ("it has more files", len(each.contents.files)),
     ]
+
+
+def _modules(each: Distribution) -> set[str]:
+    return {module_of(installed_path(path)) for path in each.contents.files} - {""}
 
 
 def _series(each: Distribution) -> list[str]:

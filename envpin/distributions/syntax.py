@@ -10,6 +10,8 @@ from collections.abc import Iterator
 
 MAX_SOURCE = 2_000_000
 
+PYTHON_3 = "3.4"  # the first that can be a target
+
 _FILENAME = "<project source>"
 warnings.filterwarnings("ignore", module=_FILENAME)  # old escapes are not our user's concern
 _PARSING = threading.Lock()  # ast.parse is not thread-safe before Python 3.11.8
@@ -32,6 +34,7 @@ _PYTHON2 = [
         (r"\b[uU][rR](?=\")", "r"),
         (r"`([^`]*)`", r"repr(\1)"),
         (r"<>", "!="),
+        (r"^([ \t]*+def \w+ *\((?:[^()]*, *)?)\(([\w, ]*)\)", r"\1\2"),
         (r"(\blambda\s*+)\(([\w, ]*)\)(?=\s*:)", r"\1\2"),
     )
 ]
@@ -40,13 +43,21 @@ _ASYNC_AS_NAME = re.compile(r"\basync\b(?!\s+(?:def|for|with)\b)")
 
 def parse(source: str) -> tuple[ast.Module | None, bool]:
     """The tree, or None; and whether the source uses syntax that only Python 2 has."""
+    tree, until = parse_any(source)
+    return tree, until == PYTHON_3
+
+
+def parse_any(source: str) -> tuple[ast.Module | None, str]:
+    """The tree, or None; and the first Python that cannot parse the source, if there is one."""
     if len(source) > MAX_SOURCE:
-        return None, False
+        return None, ""
     if tree := _parse(source):
-        return tree, False
+        return tree, ""
     modern, python2 = _modernised(source)
-    tree = _parse(modern)
-    return tree, python2 and tree is not None
+    if not (tree := _parse(modern)):
+        return None, ""
+    # What else the rewriting mends, such as tabs mixed with spaces, only Python 2 allows.
+    return tree, "3.7" if "async_" in modern and not python2 else PYTHON_3
 
 
 def syntax_error(source: str) -> tuple[str, int]:

@@ -13,14 +13,16 @@ FRAMEWORKS = (
 BUILD_SUFFIXES = ("-gpu", "-cpu")  # the same project, built for another device
 # A framework that runs on another, which it does not declare. The first is its default.
 BACKENDS = {"keras": ("tensorflow", "theano", "cntk", "plaidml", "jax")}
+# An import below such a prefix loads the top-level module with the other prefix.
+REDIRECTS = {"flask.ext.": "flask_"}
 
 
 class Rewrite(NamedTuple):
-    """A major release that removed names which all earlier code uses."""
+    """A release that removed much-used names, in a way that its files do not show."""
 
     project: str
     title: str
-    major: int
+    version: str
     released: date
     aliases: tuple[str, ...]  # what code calls its module
     removed: frozenset[str]
@@ -31,11 +33,20 @@ REWRITES = (
     Rewrite(
         "tensorflow",
         "TensorFlow",
-        2,
+        "2",
         date(2019, 9, 30),
         ("tf", "tensorflow"),
         frozenset({"contrib", "placeholder", "Session", "variable_scope"}),
         "tensorflow.compat",
+    ),
+    Rewrite(
+        "numpy",
+        "NumPy",
+        "1.24",
+        date(2022, 12, 18),
+        ("np", "numpy"),
+        frozenset({"float", "int", "object", "str", "complex"}),
+        "",
     ),
 )
 

@@ -63,3 +63,8 @@ ONLY_ON = {
         "darwin",
     ),
 }
+
+
+def only_on(name: str) -> str:
+    """The `sys_platform` that a distribution is for, if it is for just one."""
+    return ONLY_ON.get(name, "darwin" if name.startswith("pyobjc-") else "")

@@ -12,6 +12,8 @@ from envpin.model.native import CondaFile
 from envpin.model.places import Indexes, Origin
 from envpin.model.system import System
 
+SYNTAX = "the code's syntax"  # the evidence for a range of Pythons that nobody stated
+
 
 @dataclass(frozen=True)
 class Need:
@@ -25,6 +27,8 @@ class Need:
     # A guess (an import, a conda package, a README hint). If the index has nothing that fits,
     # its version is loosened or it is dropped, with a warning; it never blocks the lock.
     optional: bool = False
+    is_hint: bool = False  # its version is a guess, which dates no other package
+    is_doubtful: bool = False  # it may be a stranger's, so only this release's wheel will do
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,29 @@ class Import:
     where: str
     requirement: str = ""  # from the curated map, with any version hint; empty if unknown
     evidence: str = ""  # where the version hint was read, as in `README.md`
+    reason: str = ""  # why it is needed, if no code imports it
+    is_hint: bool = False  # these two are as in Need
+    is_doubtful: bool = False
+
+
+class Use(NamedTuple):
+    """A name that the code takes from a third party's module."""
+
+    name: str  # dotted, from the top-level module on
+    modules: int  # how many leading parts are imported as modules
+    is_certain: bool  # it is reached whenever its file is imported
+    path: str  # of one file that uses it, below the project's root
+    where: str
+
+
+class Usage(NamedTuple):
+    """What the code shows of its needs. Editing it makes no lock stale."""
+
+    uses: tuple[Use, ...] = ()
+    implied: tuple[Import, ...] = ()  # needed too, such as a notebook's kernel
+    declined: frozenset[str] = frozenset()  # distributions that the project deals with itself
+    rare: frozenset[str] = frozenset()  # modules that few files import
+    pythons: str = ""  # a specifier for those that have the syntax and standard names in use
 
 
 class AcceptedOverlap(NamedTuple):
@@ -50,15 +77,17 @@ class Spec:
     requirements: tuple[Need, ...] = ()
     constraints: tuple[Need, ...] = ()
     imports: tuple[Import, ...] = ()  # added when the lock would not provide them
+    usage: Usage | None = None  # None for a source that is not code
     description: str = ""
     builtin: bool = False  # a profile that ships with envpin
 
     python: str = ""  # X.Y or X.Y.Z, when the source names one
     requires_python: str = ""  # a specifier, when the source gives only a range
     python_evidence: str = ""  # what said so, as in `.python-version`; no line numbers
+    python_is_guess: bool = False  # so another is tried if this one does not serve
     platforms: tuple[str, ...] = ()
     as_of: date | None = None  # a profile's date: it applies to every package
-    committed: date | None = None  # the dependency file's last commit
+    committed: date | None = None  # the last commit to the dependency file, or to much of the code
 
     pre: bool = False
     only_binary: tuple[str, ...] = ()  # names, or `:all:`

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 from envpin.model.target import Target
 from envpin.resolver.catalogue import Catalogue
+from envpin.resolver.dating import capped_names, day_of_pin, default_era
 from envpin.resolver.graph import Graph
 from envpin.resolver.project import NEWEST, NOW
+from envpin.resolver.ties import Tie, held_back
 
 SETTLING = timedelta(days=90)  # how long packages take to support a new Python
 
@@ -26,6 +29,7 @@ class Eras:
     is_flat: bool = True
     of: dict[str, str] = field(default_factory=dict)
     origin: dict[str, str] = field(default_factory=dict)  # the package that an era came from
+    pin_days: dict[str, str] = field(default_factory=dict)  # the day that each pin stands for
 
     def to_choose(self, name: str) -> str:
         return NEWEST if name in self.pinned else self.of.get(name, self.default)
@@ -35,7 +39,7 @@ class Eras:
         if self.is_flat:
             return self.default
         if name in self.pinned and released:
-            return min(inherited, max(released, self.floor))
+            return min(inherited, max(self.pin_days.get(name, released), self.floor))
         return max(inherited, released)
 
     @property
@@ -44,13 +48,12 @@ class Eras:
 
 
 def pinned_names(catalogue: Catalogue) -> frozenset[str]:
-    if not catalogue.problem.dating.auto:
-        return frozenset()
-    said = catalogue.said.items()
-    return frozenset(name for name, wants in said if any(each.is_capped for each in wants))
+    dating = catalogue.problem.dating
+    return capped_names(catalogue) | dating.held if dating.auto else frozenset()
 
 
-def eras_of(catalogue: Catalogue, graph: Graph) -> Eras:
+def eras_of(catalogue: Catalogue, graph: Graph, following: Mapping[str, Tie] | None = None) -> Eras:
+    """`following` holds the packages that have followed a dependency past their era."""
     problem = catalogue.problem
     if not problem.dating.auto:
         return Eras(problem.dating.day.isoformat() if problem.dating.day else NOW)
@@ -59,63 +62,28 @@ def eras_of(catalogue: Catalogue, graph: Graph) -> Eras:
     if default < floor:
         default, reason = floor, f"90 days after Python {problem.target.minor} came out"
     eras = Eras(default, reason, pinned_names(catalogue), floor, is_flat=False)
-
     pending = sorted({root.name for root in problem.roots} & graph.pins.keys())
+
+    def give(name: str, era: str, origin: str) -> bool:
+        era, origin = max(Tie(era, origin), (following or {}).get(name, Tie("", "")))
+        is_older = name not in eras.of or era < eras.of[name]
+        if is_older:
+            eras.of[name], eras.origin[name] = era, origin
+        return is_older
+
     for name in pending:
-        released = catalogue.project(name).days[graph.pins[name]]
-        is_dated_pin = name in eras.pinned and released
-        eras.of[name] = max(released, floor) if is_dated_pin else default
-        eras.origin[name] = name if is_dated_pin else ""
+        if name in eras.pinned and (day := day_of_pin(catalogue, graph, name, default)):
+            eras.pin_days[name] = day
+            give(name, max(day, floor), name)
+        else:
+            give(name, default, "")
+    for name, (day, origin) in held_back(catalogue, graph, default, eras.pinned):
+        if give(name, min(max(day, floor), default), origin):
+            pending.append(name)
     # Eras only ever get older here, so this ends even on a cycle.
     for name in pending:
         released = catalogue.project(name).days[graph.pins[name]]
         era = eras.handed_down(name, released, eras.of[name])
-        for child in graph.children(name):
-            if child not in eras.of or era < eras.of[child]:
-                eras.of[child] = era
-                eras.origin[child] = eras.origin[name] if era == eras.of[name] else name
-                pending.append(child)
+        origin = eras.origin[name] if era == eras.of[name] else name
+        pending += [child for child in graph.children(name) if give(child, era, origin)]
     return eras
-
-
-def default_era(catalogue: Catalogue, graph: Graph) -> tuple[str, str]:
-    """The date of the user's unpinned requirements, before the Python's floor, and why."""
-    fallback = catalogue.problem.dating.fallback
-    committed = fallback.isoformat() if fallback else NOW
-    roots = {root.name for root in catalogue.problem.roots}
-    pins = sorted(roots & pinned_names(catalogue) & graph.pins.keys())
-    below = {name: graph.below(name) for name in pins}
-    needed = {child for name in pins for child in below[name] if name not in below.get(child, ())}
-    telling, idle = [], []
-    for name in pins:
-        project, position = catalogue.project(name), graph.pins[name]
-        if name in needed or not (day := project.days[position]):
-            continue
-        evidence = (day, f"the day of {name} {project.versions[position]}")
-        if any(each.is_exact for each in catalogue.said[name]):
-            telling.append(evidence)
-        elif project.ordinary >> catalogue.user_mask(name).bit_length():
-            # A cap cannot make the file younger than its last commit.
-            telling.append(min(evidence, (committed, "the source's last commit")))
-        else:
-            idle.append(evidence)  # a cap that holds nothing back says little of the date
-    if telling:
-        # One late lower bound may be a security fix. Two show that the file is younger.
-        return max([*telling, *_lower_bounds(catalogue, roots - needed - set(pins))[:-1]])
-    if fallback:
-        return committed, "the source's last commit"
-    return max(idle, default=(NOW, "nothing is pinned, and the source has no commit date"))
-
-
-def _lower_bounds(catalogue: Catalogue, names: set[str]) -> list[tuple[str, str]]:
-    """The day from which each of the user's lower bounds could be met, oldest first."""
-    found = []
-    for name in names:
-        project = catalogue.project(name)
-        allowed = project.ordinary
-        for requirement in catalogue.said[name]:
-            allowed &= catalogue.mask(requirement)
-        first = (allowed & -allowed).bit_length() - 1
-        if allowed and allowed != project.ordinary and project.days[first]:
-            found.append((project.days[first], f"the day of {name} {project.versions[first]}"))
-    return sorted(found)

@@ -15,7 +15,7 @@ from envpin.resolver.problem import Source
 T = TypeVar("T")
 
 _NEIGHBOURS = 2
-_SPREAD = 6
+_SPREAD = 8
 
 
 class ReleaseReader:
@@ -49,10 +49,15 @@ def samples(count: int) -> list[int]:
     return sorted({at for at in (*range(_NEIGHBOURS), *spread) if 0 <= at < count})
 
 
-def nearest(releases: Sequence[T], holds: Callable[[T], bool]) -> int | None:
-    """The position of the first release that `holds`. Give them nearest first."""
+def nearest(
+    releases: Sequence[T], holds: Callable[[T], bool], looks: Sequence[int] = ()
+) -> int | None:
+    """The position of the first release that `holds`. Give them nearest first.
+
+    `looks` are the positions to try before narrowing down, in ascending order.
+    """
     miss = -1
-    for hit in samples(len(releases)):
+    for hit in looks or samples(len(releases)):
         if holds(releases[hit]):
             while hit - miss > 1:
                 middle = (miss + hit) // 2

@@ -36,6 +36,12 @@ class Dating(NamedTuple):
     day: date | None = None
     auto: bool = False
     fallback: date | None = None  # under `auto`, when nothing is pinned
+    # The rest count only under `auto`.
+    hinted: frozenset[str] = frozenset()  # pins that are guesses, and give way to `fallback`
+    held: frozenset[str] = frozenset()  # held back by `limits`, and so dating their dependencies
+    # What the code shows of its date: each a day, and why.
+    not_before: tuple[str, str] | None = None
+    not_after: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from envpin.resolver.eras import Eras
 from envpin.resolver.lookahead import Lookahead
 from envpin.resolver.project import NOW
 from envpin.resolver.ranking import ranked
+from envpin.resolver.ties import Tie
 from envpin.resolver.versions import mentions_prerelease
 
 SEARCH_SECONDS = 600
@@ -32,6 +33,7 @@ class Search:
         self.lookahead = Lookahead(catalogue)
         self.roots = list(self.problem.roots)
         self.eras = Eras()
+        self.following: dict[str, Tie] = {}  # kept, since following removes its own cause
         self.order: dict[str, int] = {}
         self.capped: set[str] = set()  # packages known to be in the lock, so caps bind them
         self.allowed_nightlies = {root.name for root in self.roots}

@@ -14,6 +14,7 @@ from envpin.resolver.graph import Graph, walk
 from envpin.resolver.problem import Problem, Source
 from envpin.resolver.project import NOW
 from envpin.resolver.search import Search
+from envpin.resolver.ties import followers
 from envpin.resolver.validate import faults
 
 MOST_ERA_ROUNDS = 8
@@ -46,6 +47,9 @@ def solve(problem: Problem, source: Source) -> Solution:
         search.order = {name: at for at, name in enumerate(graph.dependants_first())}
         used = _date_by(search, graph)
         graph = _search(search)
+        if problem.dating.auto:
+            late = followers(search.catalogue, graph, _eras(search, graph).to_choose)
+            search.following = dict(late) | search.following
         eras = _eras(search, graph)
         seen.append(graph.pins)
         is_stuck = seen.count(graph.pins) > 1 or len(seen) >= MOST_ERA_ROUNDS
@@ -109,7 +113,7 @@ def _best_alone(search: Search, root: Requirement) -> int | None:
 
 
 def _eras(search: Search, graph: Graph) -> Eras:
-    eras = eras_of(search.catalogue, graph)
+    eras = eras_of(search.catalogue, graph, search.following)
     if not eras.is_flat and SETUPTOOLS.name not in search.catalogue.said:
         eras.of[SETUPTOOLS.name] = max(eras.oldest, _OLDEST_SETUPTOOLS)
         eras.origin.setdefault(SETUPTOOLS.name, "")

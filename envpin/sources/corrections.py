@@ -114,8 +114,7 @@ def _with_public_version(draft: Draft, need: Need) -> Need:
 def _marked(draft: Draft, need: Need) -> Need:
     if ";" in need.text:
         return need
-    system = misnomers.ONLY_ON.get(need.name, "darwin" if need.name.startswith("pyobjc-") else "")
-    if system:
+    if system := misnomers.only_on(need.name):
         why = f"it is only for {_SYSTEMS[system]}"
         message = f"{need.name} is left out where it is not needed: {why}"
         draft.tell("note", "dropped", message, need.where, need.name)

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,10 @@ from envpin.sources.draft import Draft
 
 MOST_COMMITS = 60
 
+_CODE = ("*.py", "*.ipynb")
+# Changes count as work from this many lines on, or from this share of a small project.
+_REAL_WORK_LINES, _REAL_WORK_SHARE = 50, 0.05
+_BYTES_A_LINE = 40
 _BOT = re.compile(r"\[bot\]|\b(dependabot|renovate|snyk|pyup)\b", re.IGNORECASE)
 _ADDED_PIN = re.compile(r"^\+([A-Za-z0-9][\w.-]*)(?:\[.*\])? *== *([\w.]+)", re.MULTILINE)
 
@@ -42,8 +46,9 @@ def _git(folder: Path, *arguments: str) -> str:
         return ""
 
 
-def _commits(folder: Path, pathspecs: Sequence[str], most: int) -> list[_Commit]:
-    listed = _git(folder, "rev-list", f"-{most}", "--format=%H %ct %an", "HEAD", "--", *pathspecs)
+def _commits(folder: Path, pathspecs: Sequence[str], most: int, *limits: str) -> list[_Commit]:
+    options = (f"-{most}", *limits, "--format=%H %ct %an")
+    listed = _git(folder, "rev-list", *options, "HEAD", "--", *pathspecs)
     rows = re.findall(r"^([0-9a-f]{40,}) (\d{1,11}) (.*)", listed, re.MULTILINE)
     return [_Commit(id, int(time), bool(_BOT.search(author))) for id, time, author in rows]
 
@@ -60,7 +65,7 @@ def take_date(draft: Draft, folder: Path, pathspecs: Sequence[str]) -> None:
     if not commits:
         return
     last = next((commit for commit in commits if not commit.is_bots), commits[-1])
-    draft.set(committed=datetime.fromtimestamp(last.time, UTC).date())
+    draft.set(committed=_day(last))
     shallow = folder / _git(folder, "rev-parse", "--git-path", "shallow")
     if shallow.is_file() and last.id in shallow.read_text(errors="replace"):
         message = "this clone is shallow, so the dependency file may be older than it seems"
@@ -79,6 +84,43 @@ def take_date_of_files(draft: Draft, folder: Path) -> None:
     top, pathspecs = _files(draft, folder)
     if pathspecs:
         take_date(draft, top, pathspecs)
+
+
+def take_date_of_project(draft: Draft, folder: Path) -> None:
+    """The last change to the declaration, or the last work on the code if that came later."""
+    if not draft.files:
+        take_date(draft, folder, _CODE)
+    elif not draft.spec.committed:
+        take_date_of_files(draft, folder)
+        if (declared := draft.spec.committed) and (worked := _last_work(folder, declared)):
+            draft.set(committed=worked)
+
+
+def _last_work(folder: Path, after: date) -> date | None:
+    """The last day from which on enough code changed. A late typo fix is no sign of a new run."""
+    commits = _commits(folder, _CODE, MOST_COMMITS, f"--since={after}")
+    changed = 0
+    enough = _enough_lines(folder) if commits else 0
+    for commit in commits:
+        if not commit.is_bots and _day(commit) > after:
+            changed += _changed_lines(folder, commit.id)
+            if changed >= enough:
+                return _day(commit)
+    return None
+
+
+def _enough_lines(folder: Path) -> float:
+    sizes = re.findall(r"(?m) (\d+)\t.*\.(?:py|ipynb)$", _git(folder, "ls-tree", "-rl", "HEAD"))
+    return min(sum(map(int, sizes)) / _BYTES_A_LINE * _REAL_WORK_SHARE, _REAL_WORK_LINES)
+
+
+def _changed_lines(folder: Path, commit: str) -> int:
+    counts = _git(folder, "diff-tree", "-r", "--numstat", commit, "--", *_CODE)
+    return sum(map(int, re.findall(r"(?m)^(\d+)\t", counts)))
+
+
+def _day(commit: _Commit) -> date:
+    return datetime.fromtimestamp(commit.time, UTC).date()
 
 
 def doubt_bumps(draft: Draft, folder: Path) -> None:

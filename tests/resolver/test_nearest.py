@@ -15,7 +15,7 @@ def test_the_start_of_any_long_run_is_found_in_few_looks(count, data):
         return start <= release < start + length
 
     assert nearest(range(count), holds) == start
-    assert len(looks) <= 15
+    assert len(looks) <= 16
 
 
 def test_no_release_may_hold():

@@ -105,11 +105,13 @@ def test_the_python_comes_from_the_best_evidence(files, python):
     assert project({"requirements.txt": "a", **files}).python == python
 
 
-def test_the_date_is_a_persons_last_change_to_the_declaration():
+def test_the_date_is_a_persons_last_change_to_the_declaration_or_work_on_the_code():
+    code = "".join(f"setting_{number} = compute_something({number})\n" for number in range(200))
     commit("project", {"requirements.txt": "a==1"}, day="2018-03-04")
-    commit("project", {"run.py": "import a"}, day="2021-01-01")
+    commit("project", {"run.py": code}, day="2019-05-06")
+    commit("project", {"run.py": code + "# a typo was here\n"}, day="2021-01-01")
     commit("project", {"requirements.txt": "a==2"}, day="2022-01-01", author="dependabot[bot]")
-    assert read_source("project").committed == date(2018, 3, 4)
+    assert read_source("project").committed == date(2019, 5, 6)
     assert read_source("project/requirements.txt").committed == date(2018, 3, 4)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from envpin.commands.lock.blockers import Solver, loosened, repeated, with_every_blocker
 from envpin.distributions.modules import provides
@@ -17,29 +18,43 @@ from envpin.model.spec import Import, Need, Spec
 from envpin.model.target import Target
 from envpin.resolver.solve import Solution
 
+if TYPE_CHECKING:
+    from envpin.commands.lock.placing import Placer
+
+ContentsOf = Callable[[Solution], dict[str, Contents]]
+
 
 @dataclass
 class Settled:
     solution: Solution
     needs: list[Need]
     findings: list[Finding] = field(default_factory=list)
+    placed: tuple[Import, ...] = ()  # the imports that only the table or the index could place
+
+
+def all_imports(spec: Spec) -> list[Import]:
+    return [*spec.imports, *(spec.usage.implied if spec.usage else ())]
 
 
 def import_needs(spec: Spec, imports: Sequence[Import]) -> list[Need]:
-    """What the curated map makes of these imports, less what the user has spoken of."""
+    """The requirements of these imports, less what the user has spoken of."""
     named = {need.name for need in spec.requirements} | {*spec.without, ""}
     needs = (
-        Need(name_of(each.requirement), each.requirement, each.where, optional=True)
+        Need(
+            name_of(each.requirement),
+            each.requirement,
+            each.where,
+            optional=True,
+            is_hint=each.is_hint or each.is_doubtful,
+            is_doubtful=each.is_doubtful,
+        )
         for each in imports
     )
     return [need for need in needs if need.name not in named]
 
 
 def settle(
-    spec: Spec,
-    target: Target,
-    solve: Solver,
-    contents_of: Callable[[Solution], dict[str, Contents]],
+    spec: Spec, target: Target, solve: Solver, contents_of: ContentsOf, placer: Placer | None
 ) -> Settled:
     """Solve the declared requirements, then add what the code imports and they do not provide."""
     try:
@@ -50,59 +65,102 @@ def settle(
         )
         merged.findings += repeated(spec.requirements, merged.roots)
         raise merged from None
-    imports = [each for each in spec.imports if _applies(each, target)]
-    missing = _missing(imports, contents_of(declared.solution)) if imports else []
-    added, settled = import_needs(spec, missing), declared
-    while added:
-        settled = _solve_leniently([*declared.needs, *added], solve)
-        settled.findings += declared.findings
-        # A name from the map is trusted only once its files show that it has the module.
-        absent = _missing(missing, contents_of(settled.solution))
-        useful = {name_of(each.requirement) for each in missing if each not in absent}
-        if all(
-            need.name in useful or need.name not in settled.solution.graph.pins for need in added
-        ):
-            break
-        added, settled = [need for need in added if need.name in useful], declared
-    absent = _missing(missing, contents_of(settled.solution)) if missing else []
+    imports = [each for each in all_imports(spec) if _applies(each, target)]
+    if not imports:
+        return declared
+    missing = _missing(placer.split(imports) if placer else imports, declared, contents_of)
+    unknown = {each.module for each in missing if not each.requirement}
+    if placer:
+        missing = placer.place(missing, target, doubtful=False)
+    settled = _with_imports(spec, declared, missing, solve, contents_of)
+    # A little-known distribution is sought only for what nothing else has brought in.
+    left = [each for each in _missing(missing, settled, contents_of) if not each.requirement]
+    if placer and left:
+        found = {each.module: each for each in placer.place(left, target, doubtful=True)}
+        missing = [found.get(each.module, each) for each in missing]
+        if any(each.requirement for each in found.values()):
+            settled = _with_imports(spec, declared, missing, solve, contents_of)
+    absent = _missing(missing, settled, contents_of)
     asked = {need.name: need for need in settled.needs if need not in declared.needs}
     settled.findings += [
         _not_locked(each) if each in absent else _added(each, asked[name_of(each.requirement)])
         for each in missing
         if (each in absent or name_of(each.requirement) in asked)
-        and name_of(each.requirement) not in spec.without
+        and name_of(each.requirement or each.module) not in spec.without
     ]
+    settled.placed = tuple(each for each in missing if each.requirement and each.module in unknown)
     return settled
+
+
+def _with_imports(
+    spec: Spec, declared: Settled, imports: list[Import], solve: Solver, contents_of: ContentsOf
+) -> Settled:
+    added = import_needs(spec, imports)
+    while added:
+        settled = _solve_leniently([*declared.needs, *added], solve, declared.needs)
+        settled.findings += declared.findings
+        # A name is trusted only once its files show that it has the module.
+        absent = _missing(imports, settled, contents_of)
+        useful = {
+            name_of(each.requirement)
+            for each in imports
+            if each not in absent and not _is_a_burden(each, spec, settled.solution)
+        }
+        if all(need.name in useful for need in added if need.name in settled.solution.graph.pins):
+            return settled
+        added = [need for need in added if need.name in useful]
+    return replace(declared, findings=list(declared.findings))
+
+
+def _is_a_burden(imported: Import, spec: Spec, solution: Solution) -> bool:
+    """A build that may fail is too high a price for what only a stray script imports."""
+    name, is_rare = name_of(imported.requirement), spec.usage and imported.module in spec.usage.rare
+    return bool(is_rare) and not is_well_known(name) and _compiles(solution, name)
+
+
+def _compiles(solution: Solution, name: str) -> bool:
+    position = solution.graph.pins.get(name)
+    return (
+        position is not None and solution.catalogue.release(name, position).metadata.needs_compiler
+    )
 
 
 def _applies(imported: Import, target: Target) -> bool:
     return not imported.requirement or parse(imported.requirement).applies(target)
 
 
-def _missing(imports: Sequence[Import], contents: dict[str, Contents]) -> list[Import]:
+def _missing(imports: Sequence[Import], settled: Settled, contents_of: ContentsOf) -> list[Import]:
+    contents = contents_of(settled.solution)
+
     def is_provided(imported: Import) -> bool:
-        likely = contents.get(name_of(imported.requirement))
-        if likely and provides(likely, imported.module):
+        name = name_of(imported.requirement)
+        # An sdist does not show the modules that it has yet to compile.
+        if name in contents and provides(contents[name], imported.module):
+            return True
+        if _compiles(settled.solution, name):
             return True
         return any(provides(each, imported.module) for each in contents.values())
 
     return [imported for imported in imports if not is_provided(imported)]
 
 
-def _solve_leniently(needs: list[Need], solve: Solver) -> Settled:
+def _solve_leniently(needs: list[Need], solve: Solver, solvable: Sequence[Need] = ()) -> Settled:
+    """`solvable` are those of the needs that are known to have a solution."""
     findings: list[Finding] = []
     while True:
         try:
             return Settled(solve(needs), needs, findings)
         except NoSolution as error:
             guesses = [need for need in needs if need.optional and need.name in error.roots]
+            if solvable and not guesses:
+                guesses = [need for need in needs if need.optional and need not in solvable]
             guesses.sort(key=lambda need: (not parse(need.text).specifier, need.text))
             if not guesses:
                 raise
             for need in guesses if error.is_blocked else guesses[:1]:
                 # Where conda's version is not on the index, the name there may be a stranger's.
                 is_trusted = not error.is_blocked or need.reason or is_well_known(need.name)
-                is_kept = bool(parse(need.text).specifier and is_trusted)
+                is_kept = bool(parse(need.text).specifier and is_trusted and not need.is_doubtful)
                 needs = [each for each in needs if each is not need]
                 needs += [replace(loosened(need), reason="")] if is_kept else []
                 findings.append(_given_up(need, error.is_blocked, is_kept))
@@ -120,9 +178,14 @@ def _given_up(need: Need, is_blocked: bool, is_kept: bool) -> Finding:
 def _added(imported: Import, need: Need) -> Finding:
     requirement = parse(need.text)
     is_hinted = bool(imported.evidence and requirement.specifier)
-    message = f"added {requirement}, because the code imports {imported.module}"
+    reason = imported.reason or f"the code imports {imported.module}"
+    message = f"added {requirement}, because {reason}"
     message += f" (the version is from {imported.evidence})" if is_hinted else ""
-    return Finding("import", "note", message, (requirement.name,), where=imported.where)
+    if not imported.is_doubtful:
+        return Finding("import", "note", message, (requirement.name,), where=imported.where)
+    message += "; it is little known, but years old, and its wheel has the names in use"
+    hint = f"make sure that it is the one that you mean, or give --without {need.name}"
+    return Finding("doubtful-import", "warning", message, (need.name,), hint, imported.where)
 
 
 def _not_locked(imported: Import) -> Finding:

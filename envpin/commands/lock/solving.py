@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,24 +12,27 @@ from envpin.commands.lock import platforms
 from envpin.commands.lock.assemble import Assembler
 from envpin.commands.lock.builds import Builds
 from envpin.commands.lock.direct import read_directs
-from envpin.commands.lock.guesses import Settled, import_needs, settle
+from envpin.commands.lock.guesses import Settled, settle
 from envpin.commands.lock.job import Job
+from envpin.commands.lock.lessons import Lessons
+from envpin.commands.lock.problems import Problems, dating_of
 from envpin.commands.lock.remedies import option_reason
+from envpin.commands.lock.review import Review
+from envpin.commands.lock.weighing import Outcome, Weighing
 from envpin.index.client import Index
 from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import NoSolution
-from envpin.model.finding import Finding, in_order
-from envpin.model.lock import Lock, Resolution, StoredLock
-from envpin.model.requirement import Requirement, parse
+from envpin.model.finding import Finding, Severity, in_order
+from envpin.model.lock import Lock, Resolution
 from envpin.model.settings import Settings
 from envpin.model.spec import Need
 from envpin.model.target import Target
-from envpin.resolver.problem import Dating, Problem
 from envpin.resolver.project import python_fits
 from envpin.resolver.solve import Solution, solve
 
 if TYPE_CHECKING:
-    from envpin.commands.lock.backend import Backend
+    from envpin.commands.lock.backends import Backends
+    from envpin.commands.lock.placing import Placer
 
 
 class Planner:
@@ -50,29 +52,49 @@ class Planner:
             spec, folder, index, self._builds, self._directs.releases, self._remedies
         )
         self._committed = earlier.lock.request.committed if earlier.lock else spec.committed
-        self._dating = _dating(self._options.as_of, spec.as_of, self._committed)
+        self._backends: Backends | None = None
+        if self._options.allow_build:
+            from envpin.commands.lock.backends import Backends
+
+            self._backends = Backends(job, index, self._builds, settings)
+        self._dating = dating_of(self._options.as_of, spec.as_of, self._committed)
+        self._problems = Problems(
+            spec, self._dating, self._remedies, self._directs.releases, self._rules, self._backends
+        )
+        self._placer: Placer | None = None
+        names = None
+        if spec.usage:
+            from envpin.commands.lock.names import NameCheck
+            from envpin.commands.lock.placing import Placer
+            from envpin.resolver.nearest import ReleaseReader
+
+            reader = ReleaseReader(index)
+            self._placer = Placer(spec, self._dating.day or self._committed, index, reader)
+            names = NameCheck(spec.usage.uses, reader)
+        self._review = Review(spec, index, self._assembler.contents, names)
 
     def lock(self) -> Lock:
         wanted, optional = platforms.choose(self._options, self._spec, self._earlier.lock)
         self._index.soon(partial(self._index.listing, "pip"))
-        first, python_reason = self._first(wanted[0])
-        python = first.solution.catalogue.problem.target.python
-        targets = [self._target(python, platform) for platform in wanted[1:]]
-        settled, findings = platforms.share(first, targets, optional, self._settle)
+        first = self._first(wanted[0])
+        targets = [self._target(first.python, platform) for platform in wanted[1:]]
+        settle_other = partial(self._settle, lessons=first.lessons)
+        settled, findings = platforms.share(first.settled, targets, optional, settle_other)
         resolutions, found = [], []
         for each in settled:
             resolution, notices = self._resolution(each)
             resolutions.append(resolution)
-            found.append([*each.findings, *notices])
+            found.append([*each.findings, *notices, *self._review.findings(each, first.lessons)])
         findings += platforms.pooled(resolutions, found)
         findings += [*self._spec.findings, *self._directs.findings]
-        findings += self._about_options(first.solution.catalogue.problem.target)
+        findings += self._about_options(first)
         eras = settled[0].solution.eras
         return Lock(
             self._spec.name,
             replace(
                 self._request,
-                python_reason=python_reason,
+                python_reason=first.python_reason,
+                answers=self._backends.answers(resolutions) if self._backends else (),
                 as_of=eras.default,
                 as_of_reason=eras.reason or self._date_reason(),
                 committed=self._committed if self._dating.auto else None,
@@ -92,42 +114,74 @@ class Planner:
     def _target(self, python: str, platform: str) -> Target:
         return Target.parse(python, platform, bool(self._options.gpu))
 
-    def _first(self, platform: str) -> tuple[Settled, str]:
-        """The first platform's solution, which decides the Python, and why that Python."""
-        failures = []
-        for python, reason in self._pythons(platform):
-            try:
-                return self._settle(self._target(python, platform), {}), reason
-            except NoSolution as error:
-                failures.append(error)
-        failures[0].findings += tuple(self._directs.findings)
-        raise failures[0]
+    def _first(self, platform: str) -> Outcome:
+        """The first platform's solution, which decides the Python."""
+        spec, earlier = self._spec, self._earlier.lock
+        fixed, lessons = self._fixed_python(), Lessons()
+        try:
+            if not earlier or spec.usage:
+                # The evidence is weighed without the old pins, which would hide what it asks for.
+                afresh = self._weigh(platform, fixed, lessons, keeps_pins=False)
+                if not earlier:
+                    return afresh
+                is_kept = not (fixed or spec.python)
+                fixed = self._earlier_python() if is_kept else fixed
+                fixed = fixed or (afresh.python, afresh.python_reason)
+                lessons = afresh.lessons if fixed[0] == afresh.python else lessons
+            return self._weigh(platform, fixed, lessons, keeps_pins=True)
+        except NoSolution as error:
+            error.findings += tuple(self._directs.findings)
+            raise
 
-    def _pythons(self, platform: str) -> list[tuple[str, str]]:
+    def _fixed_python(self) -> tuple[str, str] | None:
         spec, earlier = self._spec, self._earlier.lock
         if self._options.python:
-            return [(self._options.python, option_reason(self._options, "python"))]
-        if spec.python:
-            return [(spec.python, f"named by {spec.python_evidence or 'the source'}")]
-        if earlier and python_fits(spec.requires_python, earlier.resolution().target.full_python):
-            return [(earlier.python, earlier.request.python_reason)]
-        from envpin.commands.lock.python import candidates
+            return self._options.python, option_reason(self._options, "python")
+        if spec.python and not spec.python_is_guess:
+            return spec.python, f"named by {spec.python_evidence or 'the source'}"
+        if earlier and not (spec.python or spec.usage):
+            return self._earlier_python()
+        return None
 
-        self._settings.progress.step("Choosing a Python")
-        needs = [*spec.requirements, *import_needs(spec, spec.imports)]
-        return candidates(
-            lambda python: self._problem(self._target(python, platform), needs, {}),
-            spec.requires_python,
-            self._index,
-        )
+    def _earlier_python(self) -> tuple[str, str] | None:
+        earlier = self._earlier.lock
+        if earlier and python_fits(
+            self._spec.requires_python, earlier.resolution().target.full_python
+        ):
+            return earlier.python, earlier.request.python_reason
+        return None
 
-    def _settle(self, target: Target, shared: Mapping[str, str]) -> Settled:
+    def _weigh(
+        self, platform: str, fixed: tuple[str, str] | None, lessons: Lessons, *, keeps_pins: bool
+    ) -> Outcome:
+        def pythons(lessons: Lessons) -> Iterator[tuple[str, str]]:
+            if fixed:
+                return iter([fixed])
+            from envpin.commands.lock.python import candidates
+
+            self._settings.progress.step("Choosing a Python")
+            return candidates(self._problems, lessons, target_of, self._placer, self._index)
+
+        def settle_on(python: str, lessons: Lessons) -> Settled:
+            return self._settle(target_of(python), {}, lessons, keeps_pins=keeps_pins)
+
+        target_of = partial(self._target, platform=platform)
+        learn = partial(self._review.learn, may_change_python=not fixed)
+        return Weighing(pythons, settle_on, learn).outcome(lessons)
+
+    def _settle(
+        self, target: Target, shared: Mapping[str, str], lessons: Lessons, keeps_pins: bool = True
+    ) -> Settled:
         self._settings.progress.step(f"Resolving for Python {target.python} on {target.platform}")
+        before = self._kept(target) if keeps_pins else None
+        kept = [
+            p for p in (before.packages if before else ()) if p.name not in self._earlier.upgrades
+        ]
 
         def solve_for(needs: Sequence[Need]) -> Solution:
-            return solve(self._problem(target, needs, shared), self._index)
+            return solve(self._problems.of(target, needs, lessons, shared, kept), self._index)
 
-        return settle(self._spec, target, solve_for, self._assembler.contents)
+        return settle(self._spec, target, solve_for, self._assembler.contents, self._placer)
 
     def _kept(self, target: Target) -> Resolution | None:
         earlier = self._earlier
@@ -136,52 +190,6 @@ class Planner:
             if earlier.lock and earlier.keeps_pins
             else None
         )
-
-    def _problem(self, target: Target, needs: Sequence[Need], shared: Mapping[str, str]) -> Problem:
-        def on_target(texts: list[str]) -> tuple[Requirement, ...]:
-            found = {r._replace(marker="") for r in map(parse, texts) if r.applies(target)}
-            # An address replaces the index's package, whatever version was asked for.
-            direct = self._directs.releases
-            return tuple(
-                sorted({r._replace(specifier="") if r.name in direct else r for r in found})
-            )
-
-        spec, before = self._spec, self._kept(target)
-        kept = [
-            p for p in (before.packages if before else ()) if p.name not in self._earlier.upgrades
-        ]
-        remedies = [
-            parse(each.requirement) for each in self._remedies if each.kind in ("cap", "add")
-        ]
-        added = [parse(each.requirement).name for each in self._remedies if each.kind == "add"]
-        return Problem(
-            target,
-            roots=on_target(
-                [*(n.text for n in needs), *(n for n in added if n not in spec.without)]
-            ),
-            constraints=on_target([need.text for need in spec.constraints]),
-            limits=tuple((each, "`envpin repair`") for each in remedies),
-            dating=self._dating,
-            without=frozenset(spec.without),
-            overridden=frozenset(spec.overridden),
-            pre=spec.pre,
-            only_binary=frozenset(spec.only_binary),
-            no_binary=frozenset(spec.no_binary),
-            preferred={**shared, **{package.name: package.version for package in kept}},
-            were_sdists=frozenset(package.name for package in kept if package.from_source),
-            direct={name: each.metadata for name, each in self._directs.releases.items()},
-            rules=self._rules,
-            ask_backend=self._backend().metadata if self._options.allow_build else None,
-        )
-
-    def _backend(self) -> Backend:
-        from envpin.commands.lock.backend import Backend
-        from envpin.index.locked_files import LockedFiles
-
-        indexes = relative_indexes(self._spec.indexes, self._folder)
-        stored = StoredLock(self._folder, Lock(self._spec.name, self._request, (), "", indexes))
-        files = LockedFiles(stored, self._settings)
-        return Backend(self._index, self._builds, files, self._settings)
 
     def _resolution(self, settled: Settled) -> tuple[Resolution, list[Finding]]:
         before = self._kept(settled.solution.catalogue.problem.target)
@@ -196,8 +204,13 @@ class Planner:
         packages = tuple(replace(package, why=was.why) for package, was in pairs)
         return replace(resolution, packages=packages), findings
 
-    def _about_options(self, target: Target) -> list[Finding]:
-        findings = []
+    def _about_options(self, first: Outcome) -> list[Finding]:
+        spec, target, findings = self._spec, first.settled.solution.catalogue.problem.target, []
+        if spec.python_is_guess and not self._options.python and spec.python != target.python:
+            message = f"{spec.python_evidence} points to Python {spec.python}, but the lock has "
+            message += f"{target.python}: {first.python_reason}"
+            severity: Severity = "warning" if spec.python == "2.7" else "note"
+            findings.append(Finding("python", severity, message, hint="--python changes it"))
         if not python_fits(self._spec.requires_python, target.full_python):
             message = f"the source wants Python {self._spec.requires_python}, not {target.python}"
             findings.append(Finding("python", "warning", message))
@@ -205,9 +218,3 @@ class Planner:
             message = "the rules supply the CUDA libraries, so --gpu adds none under --no-rules"
             findings.append(Finding("gpu", "warning", message))
         return findings
-
-
-def _dating(option: str | None, profiles_date: date | None, committed: date | None) -> Dating:
-    if option:
-        return Dating(None if option == "now" else date.fromisoformat(option))
-    return Dating(profiles_date) if profiles_date else Dating(auto=True, fallback=committed)

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from envpin.distributions.setup_py.walk import gives_up
-from envpin.distributions.syntax import parse
-from envpin.knowledge.frameworks import (
-    REWRITES,
-    Rewrite,
-)
+from envpin.distributions.syntax import PYTHON_3, parse_any
+from envpin.distributions.uses import ImportNode, Sighting, always_run, imported, uses_in
+from envpin.knowledge.frameworks import REWRITES, Rewrite
 from envpin.knowledge.stdlib import STDLIB, in_stdlib
+from envpin.knowledge.stdlib_names import UNTIL
 
 _FLOORS: dict[type, tuple[int, int]] = {
     **dict.fromkeys((ast.Nonlocal, ast.YieldFrom), (3, 4)),
@@ -23,10 +21,13 @@ _FLOORS: dict[type, tuple[int, int]] = {
     ast.Match: (3, 10),
 }
 _PYTHON2_NAMES = re.compile(
-    r"(?<![\w.])(xrange\(|raw_input\(|print ?>>)|\.(iteritems|has_key)\((?!\w+\))"
+    r"\A#!.*python2|(?<![\w.])(xrange\(|raw_input\(|print ?>>|reload\(sys\))|\.has_key\((?!\w+\))"
 )
+_ITERITEMS = re.compile(r"\.iteritems\((?!\w+\))")
+_PRINT_STATEMENT = re.compile(r"^[ \t]*print +[\w\"']", re.MULTILINE)
 _COMPATIBLE = re.compile(r"\b(six|past|future|xrange *=|version_info)\b")
 _PYTHON3_ONLY = re.compile(r"super\(\)\.|\) -> [\w\[\]., ]+:$|\bexist_ok=", re.MULTILINE)
+_ENCODING = re.compile(r"(.*\n)?[ \t]*#.*coding[:=]")
 _REMOVED = {(a, name): r for r in REWRITES for a in r.aliases for name in r.removed}
 _IMPORT_LINE = re.compile(r"^(?:import|from) +([A-Za-z_][\w.]*)", re.MULTILINE | re.ASCII)
 
@@ -39,70 +40,82 @@ class Code:
     # Dotted names, each with its first line. `from a import b` gives `a.b`.
     always: dict[str, int] = field(default_factory=dict)
     sometimes: dict[str, int] = field(default_factory=dict)
+    uses: dict[str, Sighting] = field(default_factory=dict)
     python2: bool = False
+    has_iteritems: bool = False  # which Python 2's dictionaries have, and so has pandas
     floor: tuple[int, int] = (2, 7)
+    rules_out_python2: bool = False  # by something that older projects also have by mistake
+    until: str = ""  # the first Python that cannot parse it
     predates: set[Rewrite] = field(default_factory=set)
     readable: bool = True
 
 
 def read_code(path: str, sources: Iterable[str]) -> Code:
     """A notebook has several sources: one for each cell."""
-    code = Code(path)
+    code, statements = Code(path), []
     for source in sources:
-        tree, python2 = parse(source)
+        tree, until = parse_any(source)
         if tree is None:
             code.readable = False
+            code.python2 |= path.endswith(".py") and bool(_PRINT_STATEMENT.search(source[:100_000]))
             for match in _IMPORT_LINE.finditer(source[:100_000]):
                 code.always.setdefault(match[1], source.count("\n", 0, match.start()) + 1)
             continue
+        statements += tree.body
+        code.until = until or code.until
         _read_tree(code, tree)
-        if _PYTHON3_ONLY.search(source):
-            code.floor = max(code.floor, (3, 4))
-        old_names = _PYTHON2_NAMES.search(source) and not _COMPATIBLE.search(source)
-        code.python2 |= python2 or (bool(old_names) and code.floor == (2, 7))
-    imported = {*code.always, *code.sometimes}
+        _read_text(code, source)
+    code.uses = uses_in(ast.Module(statements, []))
+    every = {*code.always, *code.sometimes}
     heads = (tuple(name.split(".")[:2]) for name in code.always)
     code.predates |= {rewrite for head in heads for key, rewrite in _REMOVED.items() if key == head}
-    code.predates -= {r for r in REWRITES if any(name.startswith(r.shim) for name in imported)}
+    code.predates -= {r for r in REWRITES if r.shim and any(n.startswith(r.shim) for n in every)}
+    code.predates -= {r for r in REWRITES if not r.shim and not _needs_removed(code, r)}
     tops = {name.partition(".")[0] for name in code.always} & STDLIB
     code.python2 |= any(in_stdlib(top, "2.7") and not in_stdlib(top, "3.4") for top in tops)
+    code.python2 |= code.until == PYTHON_3
+    code.python2 |= code.floor == (2, 7) and PYTHON_3 in map(UNTIL.get, code.uses)
+    code.rules_out_python2 &= "__future__.print_function" not in code.always
     return code
 
 
+def _needs_removed(code: Code, rewrite: Rewrite) -> bool:
+    return any(f"{rewrite.project}.{name}" in code.uses for name in rewrite.removed)
+
+
+def _read_text(code: Code, source: str) -> None:
+    if _PYTHON3_ONLY.search(source):
+        code.floor = max(code.floor, (3, 4))
+    if code.floor == (2, 7) and not _COMPATIBLE.search(source):
+        code.python2 |= bool(_PYTHON2_NAMES.search(source))
+        code.has_iteritems |= bool(_ITERITEMS.search(source))
+    if code.path.endswith(".py"):
+        is_undeclared = not source.isascii() and not _ENCODING.match(source)
+        code.rules_out_python2 |= is_undeclared or bool(re.match("#!.*python3", source))
+
+
 def _read_tree(code: Code, tree: ast.Module) -> None:
-    certain = {id(statement) for statement in _always_run(tree.body)}
+    certain = {id(statement) for statement in always_run(tree.body)}
     for node in ast.walk(tree):
         if type(node) in _FLOORS:
             code.floor = max(code.floor, _FLOORS[type(node)])
         elif isinstance(node, ast.Attribute):
             if rewrite := _REMOVED.get((getattr(node.value, "id", ""), node.attr)):
                 code.predates.add(rewrite)
-        elif isinstance(node, ast.Import | ast.ImportFrom):
+        elif isinstance(node, ImportNode):
             found = code.always if id(node) in certain else code.sometimes
-            for name in _imported(node):
+            for name in imported(node):
                 found.setdefault(name, node.lineno)
                 if name == "__future__.annotations":
                     code.floor = max(code.floor, (3, 7))
+        elif isinstance(node, ast.Call | ast.arguments | ast.arg | ast.Starred | ast.Raise):
+            code.rules_out_python2 |= _is_python3(node)
 
 
-def _always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for statement in body:
-        yield statement
-        match statement:
-            case ast.With() | ast.If(test=ast.Compare(left=ast.Name("__name__"))):
-                yield from _always_run(statement.body)
-            case ast.Try(handlers=[handler]) if _tries_third_party(statement):
-                # The import is needed after all if failing ends the program; else its stand-in is.
-                is_fatal = gives_up(handler)
-                yield from _always_run(statement.body if is_fatal else handler.body)
-
-
-def _tries_third_party(attempt: ast.Try) -> bool:
-    imports = (s for s in attempt.body if isinstance(s, ast.Import | ast.ImportFrom))
-    return any(name.partition(".")[0] not in STDLIB for s in imports for name in _imported(s))
-
-
-def _imported(node: ast.Import | ast.ImportFrom) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    return [] if node.level else [f"{node.module}.{alias.name}" for alias in node.names]
+def _is_python3(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Name("print"), keywords=[_, *_]) | ast.arguments(kwonlyargs=[_, *_]):
+            return True
+        case ast.arg(annotation=ast.expr()) | ast.Raise(cause=ast.expr()):
+            return True
+    return isinstance(node, ast.Starred) and isinstance(node.ctx, ast.Store)

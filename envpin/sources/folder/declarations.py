@@ -16,6 +16,7 @@ from envpin.sources.kinds import kind_by_name, kind_of, read_file
 
 MAX_DEPTH = 3
 MAX_READ = 40
+_LISTED = 8
 
 # Code and files here are not the project's own concern.
 ASIDE = frozenset({"doc", "docs", "documentation", "test", "tests", "testing", "build", "dist"})
@@ -146,6 +147,11 @@ def _is_better(draft: Draft, path: str, found: Declarations) -> bool:
 
 def _pins(draft: Draft) -> int:
     return sum(bool(re.search("==|<|~=", n.text.partition(";")[0])) for n in draft.requirements)
+
+
+def some_of(names: Collection[str]) -> str:
+    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+    return ", ".join(sorted(names)[:_LISTED]) + more
 
 
 def unused(found: Declarations, root: Path) -> Collection[str]:

@@ -41,6 +41,7 @@ _OPTION_WITH_VALUE = re.compile(r"(?<!\S)(-[cefirt]|--(?!upgrade|user|no-|pre|qu
 class Hint(NamedTuple):
     specifier: str
     evidence: str  # a file below the root, or words
+    dates_the_code: bool = False  # else it dates only its own package
 
 
 def notes(tree: FolderTree) -> dict[str, str]:

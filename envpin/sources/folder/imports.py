@@ -25,8 +25,15 @@ _MODULE_FILE = re.compile(r"(\w+)\.(py|pyx|pyi|ipynb|proto|(?:[\w-]+\.)?(?:so|py
 class OwnModules:
     """Scripts reach a project's modules from many folders, and through `sys.path`."""
 
-    def __init__(self, paths: Collection[str], more: Iterable[str] = ()) -> None:
-        self._homes: dict[str, set[str]] = {name: {""} for name in more}
+    def __init__(self, paths: Collection[str], submodules: Iterable[str] = ()) -> None:
+        """`submodules` are paths. They are the project's way to get that code, even if empty."""
+        named = {posixpath.basename(path).replace("-", "_"): path for path in submodules}
+        self._homes: dict[str, set[str]] = {name: {""} for name in named}
+        self.absent = {
+            name: folder
+            for name, folder in named.items()
+            if not any(path.startswith(f"{folder}/") or f"/{name}/" in f"/{path}" for path in paths)
+        }
         self._stems = {
             "/".join(p.rpartition(".")[0].split("/")[-2:]) for p in paths if p[-3:] == ".py"
         }
@@ -44,11 +51,18 @@ class OwnModules:
                     if is_module or not look_up(name)[1]:
                         self._homes.setdefault(name, set()).add("/".join(folders[:depth]))
 
+    def is_sibling(self, top: str, importer: str) -> bool:
+        """Whether the module lies beside its importer in a package, and nowhere on a path."""
+        folder, homes = posixpath.dirname(importer), self._homes.get(top, set())
+        is_itself = importer.endswith(f"/{top}.py")
+        return folder in homes and homes <= self._packages - {""} and not is_itself
+
     def has(self, dotted: str, importer: str, is_well_known: bool) -> bool:
         top, *below = dotted.split(".")
         homes = self._homes.get(top, set())
         if not is_well_known:
-            return bool(homes)
+            is_wrapper = importer.endswith(f"/{top}.py") and homes == {posixpath.dirname(importer)}
+            return bool(homes) and not (is_wrapper and homes <= self._packages)
         # `from datasets.cifar import load` beside a plain folder that holds cifar.py.
         # Folders are often named after a framework, and hold a utils.py as it does.
         if below and f"{top}/{below[0]}" in self._stems and top not in FRAMEWORKS:

@@ -1,0 +1,130 @@
+"""Releases much older than the lock's Python, which need something that it no longer has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from envpin import checks
+from envpin.base.paths import code_stamp
+from envpin.base.threads import Once
+from envpin.distributions.modules import importable_modules, provides
+from envpin.index.client import Index
+from envpin.index.listing import RemoteFile, address
+from envpin.model.finding import Finding
+from envpin.model.names import normalise
+from envpin.model.release import Contents
+from envpin.model.spec import Use
+from envpin.model.target import PYTHONS, Target
+from envpin.resolver.dating import YEAR, later
+from envpin.resolver.solve import Solution
+
+_PYTHON_3 = "3.4"
+_Removals = list[tuple[str, str, str, bool]]  # as in checks.removals, which is slow to import
+
+
+class Outdated(NamedTuple):
+    package: str
+    version: str
+    removed_in: str
+    name: str
+    path: str
+    is_certain: bool
+    is_imported: bool  # by the project's own code
+
+    @property
+    def last_python(self) -> str:
+        pythons = list(PYTHONS)
+        return pythons[pythons.index(self.removed_in) - 1]
+
+    @property
+    def cause(self) -> str:
+        python = "3" if self.removed_in == _PYTHON_3 else self.removed_in
+        return f"{self.package} {self.version} uses {self.name}, which Python {python} removed"
+
+    def finding(self) -> Finding:
+        outcome = "cannot be imported" if self.is_certain else "may fail when it is used"
+        return Finding(
+            "python-too-new",
+            "warning" if self.is_certain else "note",
+            f"{self.cause}, so {self.path} {outcome}",
+            (self.package,),
+            f"lock with --python {self.last_python}, or take a later release if there is one",
+        )
+
+
+class OldReleases:
+    def __init__(self, index: Index, uses: Sequence[Use]) -> None:
+        self._index = index
+        self._imported = sorted({use.name for use in uses if use.is_certain})
+        self._read: Once[RemoteFile, _Removals] = Once()
+
+    def outdated(self, solution: Solution, contents: Mapping[str, Contents]) -> list[Outdated]:
+        """For each package, the gravest thing that it needs in vain."""
+        target = solution.catalogue.problem.target
+        files = dict(_much_older(solution, target))
+        for name, file in files.items():
+            self._index.soon(partial(self._removals, name, file))
+        found = []
+        for name, file in files.items():
+            is_imported = bool(self._used(name, file))
+            version, removals = solution.version(name), self._removals(name, file)
+            every = (Outdated(name, version, *removal, is_imported) for removal in removals)
+            lacking = [each for each in every if _is_lacking(each, target, contents)]
+            lacking.sort(key=lambda each: (not each.is_certain, PYTHONS[each.removed_in]))
+            found += lacking[:1]
+        return found
+
+    def _removals(self, name: str, file: RemoteFile) -> _Removals:
+        return self._read.get(file, lambda: self._cached(name, file))
+
+    def _used(self, name: str, file: RemoteFile) -> list[str]:
+        tops = importable_modules(self._index.contents(name, file)) if self._imported else ()
+        return [dotted for dotted in self._imported if dotted.partition(".")[0] in tops]
+
+    def _cached(self, name: str, file: RemoteFile) -> _Removals:
+        tops = importable_modules(self._index.contents(name, file))
+        namesakes = [top for top in tops if normalise(top) in name]
+        modules = self._used(name, file) or namesakes[:1] or (list(tops) if len(tops) == 1 else [])
+        key = f"{file.sha256 or address(file)} {modules} {_stamp()}"
+        found: _Removals | None = self._index.cache.load("removals", key)
+        if found is None:
+            found = self._scan(name, file, modules)
+            self._index.cache.store("removals", key, found)
+        return found
+
+    def _scan(self, name: str, file: RemoteFile, modules: list[str]) -> _Removals:
+        from envpin.checks.removals import removals
+        from envpin.resolver.nearest import ReleaseReader
+
+        exports = ReleaseReader(self._index).exports(name, file)
+        found: _Removals = [(*each,) for each in removals(exports, modules)]
+        is_python2 = any(python == _PYTHON_3 for python, *_ in found)
+        if is_python2 and b"2to3" in (self._index.member(file, "setup.py") or b""):
+            return []  # its build rewrites the code
+        return found
+
+
+@cache
+def _stamp() -> str:
+    return code_stamp(Path(checks.__file__).parent)
+
+
+def _much_older(solution: Solution, target: Target) -> Iterator[tuple[str, RemoteFile]]:
+    """A compiled wheel was built for this very Python, so only other files are suspect."""
+    before = later(target.python_released.isoformat(), -YEAR)
+    for name, position in sorted(solution.graph.pins.items()) if target.minor != "2.7" else ():
+        project = solution.catalogue.project(name)
+        offer = project.offer(position)
+        if "" < project.days[position] < before and offer.files and not offer.is_compiled:
+            yield name, offer.files[0]
+
+
+def _is_lacking(found: Outdated, target: Target, contents: Mapping[str, Contents]) -> bool:
+    if PYTHONS[found.removed_in][0] > target.python_released:
+        return False
+    if found.name == "distutils":
+        return "setuptools" not in contents
+    return "." in found.name or not any(provides(each, found.name) for each in contents.values())

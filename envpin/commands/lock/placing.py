@@ -1,0 +1,120 @@
+"""Finds the distribution for a module that the curated map lacks, by looking inside candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from envpin.base.threads import Once
+from envpin.knowledge.import_table import Provider, providers
+from envpin.knowledge.misnomers import only_on
+from envpin.model.spec import Import, Spec, Usage, Use
+from envpin.model.target import Target
+from envpin.resolver.dating import YEAR, later
+from envpin.resolver.history import History
+from envpin.resolver.nearest import ReleaseReader
+from envpin.resolver.problem import Problem, Source
+from envpin.resolver.project import NOW, Project
+
+_LEAST_AGE = 2 * YEAR  # of a little-known distribution: traps seldom last so long
+
+
+class Placer:
+    def __init__(
+        self, spec: Spec, committed: date | None, source: Source, reader: ReleaseReader
+    ) -> None:
+        self._usage, self._source, self._reader = spec.usage or Usage(), source, reader
+        self._declined = {*self._usage.declined, *(need.name for need in spec.requirements)}
+        self._day = committed.isoformat() if committed else NOW
+        self._found: Once[tuple[Import, str, bool], Import] = Once()
+
+    def split(self, imports: Sequence[Import]) -> list[Import]:
+        """With one import for each member of a namespace that the code uses."""
+        found: dict[str, Import] = {}
+        for each in imports:
+            certain = [use for use in self._uses(each.module) if use.is_certain and use.modules]
+            members = {p.module for use in certain for p in providers(use.name)[:1]}
+            for module in sorted(members if members and not each.requirement else [each.module]):
+                found.setdefault(module, replace(each, module=module))
+        return list(found.values())
+
+    def place(self, imports: Sequence[Import], target: Target, *, doubtful: bool) -> list[Import]:
+        """Each with its requirement, if one is found. `doubtful` admits little-known ones."""
+
+        def placed(each: Import) -> Import:
+            find = partial(self._find, each, target, doubtful)
+            return each if each.requirement else self._found.get((each, target.os, doubtful), find)
+
+        for each in imports:
+            self._source.soon(partial(placed, each))
+        return list(map(placed, imports))
+
+    def _uses(self, module: str) -> list[Use]:
+        return [use for use in self._usage.uses if f"{use.name}.".startswith(f"{module}.")]
+
+    def _find(self, imported: Import, target: Target, doubtful: bool) -> Import:
+        uses = self._uses(imported.module)
+        has_names = any(use.name != imported.module for use in uses)
+        system = target.marker_environment()["sys_platform"]
+        candidates = providers(imported.module)
+        if any(provider.name in self._declined for provider in candidates):
+            return imported
+        for provider in candidates:
+            if only_on(provider.name) not in ("", system):
+                break
+            if provider.is_trusted or (doubtful and has_names):
+                project = Project(provider.name, Problem(target, ()), self._source)
+                history = History(project, self._source, self._reader)
+                if history.positions and (found := self._try(imported, provider, history)):
+                    return found
+        return imported
+
+    def _try(self, imported: Import, provider: Provider, history: History) -> Import | None:
+        project, uses, start = history.project, self._uses(imported.module), history.on(self._day)
+        if provider.is_trusted:
+            specifier = _range_with(history, start, imported.module, uses)
+            if specifier is not None:
+                return replace(imported, requirement=provider.name + specifier)
+            return None
+        # It cannot have been meant if it came after the code.
+        newest = min(self._day, later(date.today().isoformat(), -_LEAST_AGE))
+        wheels = project.listing.with_wheels
+        history.positions = [
+            at for at in history.positions if wheels >> at & 1 and "" < project.days[at] <= newest
+        ]
+        if not history.positions:
+            return None
+
+        def has_every_name(position: int) -> bool:
+            exports = history.exports(position)
+            return all(exports.has(use.name) for use in uses)
+
+        start = history.positions[-1]
+        found = start if has_every_name(start) else history.nearest(start, has_every_name)
+        if found is None:
+            return None
+        requirement = f"{provider.name}=={project.versions[found]}"
+        return replace(imported, requirement=requirement, is_doubtful=True)
+
+
+def _range_with(history: History, start: int, module: str, uses: list[Use]) -> str | None:
+    """A specifier for releases that have the module; None if none has what the code imports."""
+    certain = [use for use in uses if use.is_certain]
+
+    def serves(position: int) -> bool:
+        return history.exports(position).has_module(module) and not history.missing(
+            position, certain
+        )
+
+    has_module = not history.exports(start).missing_part(module, module.count(".") + 1)
+    if has_module and not history.missing(start, certain):
+        return ""
+    found = history.nearest(start, serves)
+    if found is None:
+        return None
+    # Missing names are left to the check of the whole lock, which also learns a date from them.
+    return (
+        "" if has_module else f"{'>=' if found > start else '<='}{history.project.versions[found]}"
+    )

@@ -1,0 +1,97 @@
+"""Searches one project's releases, for any Python, for those that have the names in use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+
+from envpin.distributions.exports import Exports
+from envpin.index.listing import RemoteFile
+from envpin.model.spec import Use
+from envpin.resolver.nearest import ReleaseReader, nearest, samples
+from envpin.resolver.problem import Source
+from envpin.resolver.project import Project
+from envpin.resolver.versions import descending
+
+_LARGEST_SDIST_BYTES = 20 * 1024 * 1024
+
+
+class History:
+    """Releases are known by their positions in the project's listing."""
+
+    def __init__(self, project: Project, source: Source, reader: ReleaseReader) -> None:
+        self.project, self._source, self._reader = project, source, reader
+        self.positions = sorted(descending(project.ordinary or project.everything))
+
+    def file(self, position: int) -> RemoteFile | None:
+        """Any wheel shows more than an sdist, and costs less to read."""
+        files = [*self.project.offer(position).files, *self.project.listing.files(position)]
+        wheels = [file for file in files if file.name.endswith(".whl")]
+        wheels.sort(key=lambda file: "linux" not in file.name and "-any." not in file.name)
+        small = (file for file in files if file.size <= _LARGEST_SDIST_BYTES)
+        return wheels[0] if wheels else next(small, None)
+
+    def exports(self, position: int) -> Exports:
+        if file := self.file(position):
+            return self._reader.exports(self.project.name, file)
+        return Exports((), lambda _: None, is_complete=False)
+
+    def missing(self, position: int, uses: Collection[Use]) -> dict[Use, str]:
+        """The uses that a release surely fails, each with the name that it lacks."""
+        exports = self.exports(position)
+        return {use: part for use in uses if (part := exports.missing_part(use.name, use.modules))}
+
+    def on(self, day: str) -> int:
+        """The newest release up to that day, else the first."""
+        early = self.project.until(day)
+        return max((at for at in self.positions if early >> at & 1), default=self.positions[0])
+
+    def nearest(self, start: int, holds: Callable[[int], bool]) -> int | None:
+        """A later release that `holds`, else an earlier one."""
+        for side in self._sides(start):
+            looks = self._looks(side)
+            for look in looks[2:] if looks and not holds(side[looks[0]]) else ():
+                self._source.soon(partial(holds, side[look]))
+            if (found := nearest(side, holds, looks)) is not None:
+                return side[found]
+        return None
+
+    def nearest_with(
+        self, start: int, missing: dict[Use, str], uses: Collection[Use]
+    ) -> int | None:
+        """The nearest release that has the missing names, or else the most of them.
+
+        It must have gained more of `uses` than it has lost.
+        """
+
+        def gained(position: int) -> set[Use]:
+            exports = self.exports(position)
+            lacking = self.missing(position, missing)
+            return {u for u, part in missing.items() if u not in lacking and exports.has(part)}
+
+        found = self.nearest(start, lambda at: len(gained(at)) == len(missing))
+        if found is None:
+            looked = [side[look] for side in self._sides(start) for look in self._looks(side)]
+            most = max(map(gained, looked), key=_weight, default=set())
+            found = self.nearest(start, lambda at: gained(at) >= most) if most else None
+        if found is None:
+            return None
+        lost = self.missing(found, uses).keys() - missing.keys()
+        return found if _weight(gained(found)) > _weight(lost) else None
+
+    def _sides(self, start: int) -> tuple[list[int], list[int]]:
+        """The later and the earlier releases, each nearest first."""
+        later = [at for at in self.positions if at > start]
+        return later, [at for at in reversed(self.positions) if at < start]
+
+    def _looks(self, side: Sequence[int]) -> list[int]:
+        """Spread over the series, since names seldom change within one."""
+        series = [self.project.versions[at].split(".")[:2] for at in side]
+        firsts = [at for at in range(len(side)) if not at or series[at] != series[at - 1]]
+        if len(firsts) <= len(samples(len(side))):
+            return samples(len(side))
+        return sorted({len(side) - 1, *(firsts[at] for at in samples(len(firsts)))})
+
+
+def _weight(uses: Collection[Use]) -> tuple[int, int]:
+    return sum(use.is_certain for use in uses), len(uses)

@@ -1,0 +1,154 @@
+"""What a project's code needs beyond its declaration: modules, names and a Python."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from envpin.base.paths import shown
+from envpin.knowledge.frameworks import BACKENDS, REDIRECTS
+from envpin.knowledge.import_map import look_up
+from envpin.knowledge.stdlib import STDLIB
+from envpin.model.names import name_of, normalise
+from envpin.model.spec import Import, Usage, Use
+from envpin.sources.draft import Draft
+from envpin.sources.folder.code import Code
+from envpin.sources.folder.declarations import some_of
+from envpin.sources.folder.hints import Hint
+from envpin.sources.folder.imports import OwnModules, ThirdParty, third_party
+from envpin.sources.folder.python import pythons_of_code
+from envpin.sources.folder.scope import ProjectCode
+
+# They compile against MPI, CUDA, MuJoCo and the like: one stray script must not fail the install.
+_NEED_MORE = frozenset(
+    {"mujoco-py", "mpi4py", "pycuda", "pyopencl", "pyaudio", "pygraphviz", "mysqlclient", "basemap"}
+)
+_KERNEL = "ipykernel"
+
+
+def add_needs(
+    draft: Draft, root: Path, code: ProjectCode, own: OwnModules, hints: Mapping[str, Hint]
+) -> None:
+    def where(path: str, line: int) -> str:
+        return shown(root / path, 0 if path.endswith(".ipynb") else line)
+
+    found = third_party(code.files, own, where)
+    _add_backends(draft, found)
+    every = [*code.files, *code.notebooks]
+    rare = {module for module, files in found.importers.items() if len(files) * 10 < len(every)}
+    imports = _wanted(draft, found, rare, hints)
+    _mention_optional(draft, root, found, imports)
+
+    further = third_party(code.notebooks, own, where)
+    rare |= further.always.keys() - found.always.keys()
+    implied = [*_wanted(draft, further, rare, hints), *_redirected(every, where)]
+    for module, path in own.absent.items():
+        implied += _submodule(draft, module, path, every, where)
+    if code.wants_kernel:
+        implied.append(Import(_KERNEL, shown(root), _KERNEL, reason="notebooks need a kernel"))
+    usage = Usage(
+        uses=_uses(every, own, where),
+        implied=tuple({i.module: i for i in implied if i.module not in found.always}.values()),
+        declined=frozenset(_spoken_for(draft).union(*draft.extras.values())),
+        rare=frozenset(rare),
+        pythons=pythons_of_code(every, own, is_dated=bool(draft.spec.committed)),
+    )
+    draft.set(imports=tuple(imports), usage=usage)
+
+
+def _add_backends(draft: Draft, found: ThirdParty) -> None:
+    families = {name.partition("-")[0] for name in (*found.always, *_spoken_for(draft))}
+    for name, backends in BACKENDS.items():
+        if (imported := found.always.get(name)) and families.isdisjoint(backends):
+            message = f"importing {name} imports {backends[0]}, its default backend"
+            draft.tell("note", "backend", message, imported.where, name)
+            found.always[backends[0]] = Import(backends[0], imported.where, backends[0])
+
+
+def _wanted(
+    draft: Draft, found: ThirdParty, rare: set[str], hints: Mapping[str, Hint]
+) -> list[Import]:
+    spoken_for = _spoken_for(draft)
+    extra_of = {name: extra for extra, names in sorted(draft.extras.items()) for name in names}
+    imports: list[Import] = []
+    for module, each in sorted(found.always.items()):
+        name = name_of(each.requirement) or normalise(module)
+        if {name, normalise(module)} & spoken_for:
+            continue
+        if name in extra_of or (name in _NEED_MORE and module in rare):
+            why = "few files do, and pip alone cannot install it"
+            if name in extra_of:
+                why = f"the project lists it under the extra `{extra_of[name]}`"
+            message = f"the code imports {module}, but {name} was not added: {why}"
+            hint = f"to lock it, add --with {name}"
+            draft.tell("note", "optional-import", message, each.where, name, hint=hint)
+        elif name in hints and ";" not in each.requirement:
+            specifier, evidence, dates_the_code = hints[name]
+            each = replace(each, requirement=name + specifier, is_hint=not dates_the_code)
+            imports.append(replace(each, evidence=evidence if specifier else ""))
+        else:
+            imports.append(each)
+    return imports
+
+
+def _mention_optional(draft: Draft, root: Path, found: ThirdParty, imports: list[Import]) -> None:
+    optional = {i.requirement for i in found.sometimes.values() if ";" not in i.requirement}
+    optional -= {"", *_spoken_for(draft), *(name_of(each.requirement) for each in imports)}
+    if optional and not draft.requirements:
+        message = f"not asked for, since the code imports them only sometimes: {some_of(optional)}"
+        draft.tell("note", "optional-import", message, shown(root), hint="add any with --with")
+
+
+def _spoken_for(draft: Draft) -> set[str]:
+    """Names that the declaration deals with, even if it names a place that is out of reach."""
+    names = {draft.project, *(need.name for need in draft.requirements)}
+    names |= draft.unlocked
+    for need in draft.requirements:
+        if need.origin and not need.name:
+            names.add(normalise(need.origin.location.rpartition("/")[2].removesuffix(".git")))
+    return names - {""}
+
+
+def _redirected(files: list[Code], where: Callable[[str, int], str]) -> list[Import]:
+    """`flask.ext.login` is another distribution's `flask_login`."""
+    found = []
+    for code in files:
+        for dotted, line in code.always.items():
+            for prefix, real in REDIRECTS.items():
+                if dotted.startswith(prefix):
+                    module = real + dotted.removeprefix(prefix).partition(".")[0]
+                    found.append(Import(module, where(code.path, line), look_up(module)[1]))
+    return found
+
+
+def _submodule(
+    draft: Draft, module: str, path: str, files: list[Code], where: Callable[[str, int], str]
+) -> list[Import]:
+    """A well-known package stands in for an empty submodule of its name. No other is sought."""
+    places = (
+        where(code.path, line)
+        for code in files
+        for dotted, line in code.always.items()
+        if dotted.partition(".")[0] == module
+    )
+    if not (place := next(places, "")) or normalise(module) in _spoken_for(draft):
+        return []
+    name = look_up(module)[1]
+    outcome = f", so {name} from the index stands in" if name else ""
+    message = f"the code imports {module}, but the submodule {path} is not checked out{outcome}"
+    hint = "to use the project's own copy, run `git submodule update --init`"
+    draft.tell("warning", "empty-submodule", message, place, name or normalise(module), hint=hint)
+    return [Import(module, place, name)] if name else []
+
+
+def _uses(files: list[Code], own: OwnModules, where: Callable[[str, int], str]) -> tuple[Use, ...]:
+    found: dict[str, Use] = {}
+    for code in files:
+        for name, (line, modules, is_certain) in code.uses.items():
+            if name in found and found[name].is_certain >= is_certain:
+                continue
+            is_own = own.has(name, code.path, bool(look_up(name)[1]))
+            if not is_own and name.partition(".")[0] not in STDLIB:
+                found[name] = Use(name, modules, is_certain, code.path, where(code.path, line))
+    return tuple(found[name] for name in sorted(found))
