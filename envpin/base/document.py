@@ -15,12 +15,24 @@ from envpin.model.errors import InputError
 _KINDS: dict[type, str] = {list: "a list", dict: "a table", str: "a string"}
 
 
+class _Number(float):
+    """It prints as it was written: `alpha = 1.10` means the version 1.10, not 1.1."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+
 class Document:
     def __init__(self, path: Path, text: str, is_json: bool = False) -> None:
         self.path = path
         self.text = text
         try:
-            self.data: dict[str, Any] = json.loads(text) if is_json else tomllib.loads(text)
+            self.data: dict[str, Any] = (json if is_json else tomllib).loads(
+                text, parse_float=_Number
+            )
         except (ValueError, RecursionError) as error:
             line = re.search(r"line (\d+)", str(error))
             problem = re.sub(r" \(at .*|: line \d.*", "", str(error))

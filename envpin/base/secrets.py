@@ -60,9 +60,13 @@ def concealed(text: str) -> str:
     return text
 
 
+def disarmed(text: str) -> str:
+    return text.replace("${", "%24%7B")
+
+
 def from_server(link: str, asked: str) -> str:
     """A link in the answer to `asked`. It names no variable, and repeats no secret of that URL."""
-    link = without_credentials(link).replace("${", "%24%7B")
+    link = disarmed(without_credentials(link))
     for name in VARIABLE.findall(asked):
         link = _put_back(link, name)
     return link

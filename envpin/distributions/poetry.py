@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -90,10 +91,23 @@ def poetry_extras(poetry: dict[str, Any], name: str) -> list[str]:
     ]
 
 
+def _address(entry: dict[str, Any]) -> str:
+    below = f"#subdirectory={entry['subdirectory']}" if entry.get("subdirectory") else ""
+    if url := str(entry.get("git", "")).removeprefix("git+"):
+        ref = next(filter(None, map(entry.get, ("rev", "tag", "branch"))), "")
+        return f"git+{url}{'@' if ref else ''}{ref}{below}"
+    if path := entry.get("path") or entry.get("file"):
+        return f"file:{quote(str(path))}"
+    return f"{entry['url']}{below}" if entry.get("url") else ""
+
+
 def poetry_requires(poetry: dict[str, Any]) -> list[str]:
     requires = []
     for name, entry in poetry_entries(table(poetry, "dependencies")):
         text = poetry_requirement(name, entry)
+        if url := _address(entry):  # or the index's package of that name would be taken
+            body, _, marker = poetry_requirement(name, {**entry, "version": "*"}).partition(";")
+            text = with_marker(f"{body} @ {url}", marker)
         if entry.get("optional"):
             requires += [with_marker(text, f'extra == "{e}"') for e in poetry_extras(poetry, name)]
         else:

@@ -142,6 +142,11 @@ class Draft:
         if not is_shipped and not trust.check_input(path, self._home, where):
             self._remark_outside(path, where)
 
+    def may_read(self, folder: Path) -> bool:
+        home = self._home or folder
+        repository = trust.repository_of(home)
+        return not repository or trust.is_within(folder, repository)
+
     def note_place(self, path: Path, where: str) -> None:
         """For a local package or a folder of them, which may well lie beside the project."""
         home = self._home or path

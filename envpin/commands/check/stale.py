@@ -16,6 +16,7 @@ from envpin.distributions.folder_digest import folder_digest
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding, Severity
 from envpin.model.lock import Package, StoredLock
+from envpin.model.names import name_of
 from envpin.model.spec import Spec
 
 
@@ -72,10 +73,20 @@ def _source_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Findi
 
 
 def _place_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
-    """Packages that the source no longer takes from the index that served them."""
+    """Packages that the source no longer takes from the place that served them."""
     was, now = stored.lock.indexes, relative_indexes(spec.indexes, stored.folder)
+    needs = (*spec.constraints, *spec.requirements)
+    commits = {need.name: need.origin.commit for need in needs if need.origin}
+    added = set(map(name_of, stored.lock.request.options.add or ()))
     for package in _packages(stored):
         if package.origin:
+            if package.name not in added and commits.get(package.name) not in (
+                None,
+                "",
+                package.origin.commit,
+            ):
+                message = f"the source now names another commit of {package.name}"
+                yield Finding("stale", "error", message, (package.name,), run)
             continue
         if tied := now.tied_to(package.name):
             has_moved = package.index not in tied

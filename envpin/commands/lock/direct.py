@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from envpin.base.locations import relative
+from envpin.base.secrets import disarmed
 from envpin.knowledge.import_map import is_well_known
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
 from envpin.model.finding import Finding
@@ -30,9 +35,9 @@ def read_directs(
     spec: Spec, earlier: Lock | None, upgrades: frozenset[str], folder: Path, settings: Settings
 ) -> Directs:
     """An origin keeps the commit that `earlier` has, unless its name is in `upgrades`."""
-    pending = sorted(
-        (n for n in spec.requirements if n.origin), key=lambda n: (n.text, repr(n.origin))
-    )
+    own = _with_origins(spec.requirements)
+    # A constraint's origin is used only if something needs the package.
+    pending = [*own, *_with_origins(spec.constraints)]
     if not pending:
         return Directs(spec)
     from envpin.index.origins.release import read_direct
@@ -45,7 +50,7 @@ def read_directs(
     }
     found = Directs(spec)
     needs = [need for need in spec.requirements if not need.origin]
-    without, own = set(spec.without), list(pending)
+    without = set(spec.without)
     for need in pending:
         assert need.origin
         if need.name in without or (need.name in found.releases and need not in own):
@@ -74,12 +79,36 @@ def read_directs(
             # What a repository calls itself wins over a mistaken `#egg=`.
             rest = need.text[len(need.name) :] if name_of(need.text) else need.text
             needs.append(replace(need, name=name, text=name + rest))
-        urls = (text for text in release.metadata.requires if parse(text).url)
-        pending += [each for text in urls if (each := parse_need(text, need.where)).origin]
+        pending += _addresses_in(release, need.where)
     # An address replaces the index's package of that name, whatever version was pinned.
     needs = [need for need in needs if need.name not in without]
     found.spec = replace(spec, requirements=tuple(needs), without=tuple(sorted(without)))
     return found
+
+
+def _with_origins(needs: Iterable[Need]) -> list[Need]:
+    return sorted((n for n in needs if n.origin), key=lambda n: (n.text, repr(n.origin)))
+
+
+def _addresses_in(release: DirectRelease, where: str) -> Iterator[Need]:
+    """What a release requires by address. One from a server gets no variable and no local file."""
+    parent = release.origin
+    is_local = parent.kind == "path" or parent.location.startswith("file:")
+    folder = Path(parent.location, parent.subdirectory) if parent.kind == "path" else Path()
+    for text in release.metadata.requires:
+        if not (url := parse(text).url):
+            continue
+        need = parse_need(text if parent.kind == "path" else disarmed(text), where, folder)
+        if not need.origin:
+            continue
+        if parent.kind == "git" and re.match(r"file:(?!/)", url):  # elsewhere in that repository
+            below = posixpath.normpath(posixpath.join(parent.subdirectory, unquote(url[5:])))
+            if not below.startswith(".."):
+                yield replace(
+                    need, origin=replace(parent, subdirectory="" if below == "." else below)
+                )
+        elif is_local or not (need.origin.kind == "path" or need.origin.location[:5] == "file:"):
+            yield need
 
 
 def _unpinned(origin: Origin) -> Origin:

@@ -5,26 +5,33 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from envpin.base.document import Document
+from envpin.base.paths import shown
 from envpin.distributions.files import table
 from envpin.model.errors import InputError
 from envpin.model.names import normalise
+from envpin.model.spec import Need
 from envpin.sources import limits
-from envpin.sources.corrections import add_requirement
 from envpin.sources.draft import Draft
 from envpin.sources.lines import plain, quoted
 from envpin.sources.readers.conda_specs import add_conda_spec
 from envpin.sources.readers.options import parse_options, words
-from envpin.sources.readers.requirements import PIP_INSTALL, RequirementsFile, logical_lines
+from envpin.sources.readers.requirements import RequirementsFile, logical_lines
+from envpin.sources.readers.shell import Install, installs
 
-_CONDA_INSTALL = re.compile(r"(?:conda|mamba|micromamba) +install +")
-_PIP_UNINSTALL = re.compile(r"pip3? +uninstall +")
 _TENSORFLOW = re.compile(r"tensorflow_version +([12])\b")
-_SHELL_CELL = re.compile(r"\s*%%(bash|sh|shell|script)\b")
-_REDIRECTION = re.compile(r"(?:^|\s)(?:#|[12&]?>>?(?:\s|[/&])|\| ).*")
+_SHELL_CELL = re.compile(r"\s*%%(bash|sh|shell|script|system|sx|cmd)\b")
+# A shell line, a magic, their output assigned, or a command that IPython takes for a magic.
+_MAGIC = r"(?:[\w, ]{1,80}= *(?=[!%]))?(?:[!%]+|(?=(?:pip3?|conda|mamba) +(?:un)?install ))"
+_SYSTEM_CALL = re.compile(r"""[\w.() =]*\bsystem\( *f?(["'])(.*)\1 *\)""")
+_CALL_OF_PIP = re.compile(r"""\b(subprocess|pip|os|get_ipython)\b.*\(.*\bpip3?\b.*\binstall\b""")
+_WORTH_A_LOOK = re.compile(r"install|tensorflow_version| add |env (update|create)")
 
 
 class Notebook(Document):
@@ -45,70 +52,103 @@ class Notebook(Document):
                 yield "".join(map(str, source))
 
     def commands(self) -> Iterator[tuple[str, str]]:
-        """Each shell command and magic, and the text that finds its line."""
+        """Each shell line, magic or call that may install something, and where it is."""
         for cell in self.cells():
-            is_shell = _SHELL_CELL.match(cell)
+            is_shell, lines = _SHELL_CELL.match(cell), cell.split("\n")
             for number, line in logical_lines(cell):
-                text = plain(line).strip()
-                if is_shell or text.startswith(("!", "%", "pip install ")):
-                    first = cell.split("\n")[number - 1].strip()
-                    text = re.sub(r"\{sys\.executable\}", "python", text.lstrip("!% "))
-                    for command in re.split(r"&&|\|\||; (?![\w ]*_)|;$", text[:10_000]):
-                        yield _REDIRECTION.sub("", command).strip(), json.dumps(first)[1:-1]
+                text = plain(line).strip()[: limits.LINE_LENGTH]
+                if text.startswith("#") or not _WORTH_A_LOOK.search(text):
+                    continue
+                if magic := re.match(_MAGIC, text):
+                    text = text[magic.end() :]
+                elif call := _SYSTEM_CALL.fullmatch(text[:2000]):
+                    text = call[2]
+                elif not (is_shell or _CALL_OF_PIP.search(text[:500])):
+                    continue
+                yield text.strip(), self._place_of(lines[number - 1])
+
+    def _place_of(self, line: str) -> str:
+        numbers = self._line_numbers.get(line.strip())
+        return shown(self.path, numbers.popleft() if numbers else 0)
+
+    @cached_property
+    def _line_numbers(self) -> dict[str, deque[int]]:
+        """Jupyter saves each line of a cell as a line of the file."""
+        found: dict[str, deque[int]] = {}
+        for number, line in enumerate(self.text.split("\n"), 1):
+            if len(line) < limits.LINE_LENGTH and (_WORTH_A_LOOK.search(line) or "pip" in line):
+                with suppress(ValueError, RecursionError):
+                    written = str(json.loads(line.strip().removesuffix(",")))
+                    found.setdefault(written.strip(), deque()).append(number)
+        return found
 
     def code(self) -> Iterator[str]:
         """Each cell, less what only IPython understands."""
         for cell in self.cells():
             if not _SHELL_CELL.match(cell):
-                yield re.sub(r"(?m)^([ \t]*)(?:[!%]|pip install )(?:.*\\\n)*.*", r"\1pass", cell)
+                yield re.sub(rf"(?m)^([ \t]*){_MAGIC}(?:.*\\\n)*.*", r"\1pass", cell)
 
 
 def read(draft: Draft, path: Path) -> None:
     notebook = Notebook(path, draft.read(path, limits.NOTEBOOK_BYTES))
     draft.name_python(notebook.python, "the notebook's metadata", notebook.where("language_info"))
-    for command, written in notebook.commands():
-        if not re.search("install|tensorflow_version", command):
-            continue
-        where = notebook.where(written)
-        earlier, draft.requirements = draft.requirements, []
-        try:
-            removed = _run(draft, command, where, path)
-        except InputError as error:
-            removed = set()
-            draft.fault(error, where)
-        # A later command wins, unless it names no version: pip would then leave things as they are.
-        held = {need.name for need in earlier} - removed
-        upgrades = re.search(r" -\w*U| --upgrade", command)
-        later = [
-            n for n in draft.requirements if n.text != n.name or n.name not in held or upgrades
-        ]
-        removed |= {need.name for need in later if need.name}
-        draft.requirements = [need for need in earlier if need.name not in removed] + later
+    installed: dict[str, list[Need]] = {}
+    for line, where in notebook.commands():
+        for install in _installs(line):
+            try:
+                _replay(draft, install, installed, where, path)
+            except InputError as error:
+                draft.fault(error, where)
+            draft.requirements = []
+    for needs in installed.values():
+        for need in needs:
+            draft.add(need)
 
 
-def _run(draft: Draft, command: str, where: str, path: Path) -> set[str]:
-    """Add what a command installs, and return the names that it uninstalls."""
-    if found := _TENSORFLOW.match(command):
-        add_requirement(draft, f"tensorflow=={found[1]}.*", where)
-    elif found := _PIP_UNINSTALL.match(command):
-        return {normalise(word) for word in words(command[found.end() :])}
-    elif found := _CONDA_INSTALL.match(command):
-        rest = re.sub(r"(^|\s)(-[cnp]|--channel|--name|--prefix) +\S+", " ", command[found.end() :])
+def _installs(line: str) -> list[Install]:
+    if found := _TENSORFLOW.match(line):
+        return [Install("pip", f"tensorflow=={found[1]}.*", line)]
+    if _CALL_OF_PIP.search(line[:500]) and re.match(r"[\w.]+ *[(=]", line):
+        return [Install("other", "", line)]
+    return list(installs(line))
+
+
+def _replay(
+    draft: Draft, install: Install, installed: dict[str, list[Need]], where: str, path: Path
+) -> None:
+    """A later command wins, unless it names no version: pip would then leave things as they are."""
+    if install.tool == "uninstall":
+        for word in words(install.arguments):
+            installed.pop(normalise(word), None)
+        return
+    _read_arguments(draft, install, where, path)
+    upgrades = re.search(r" -\w*U| --upgrade", install.command)
+    later: dict[str, list[Need]] = {}
+    for need in draft.requirements:
+        if need.text != need.name or need.origin or need.name not in installed or upgrades:
+            later.setdefault(need.name or repr(need.origin), []).append(need)
+    installed |= later
+
+
+def _read_arguments(draft: Draft, install: Install, where: str, path: Path) -> None:
+    if install.tool == "other" or not install.arguments:
+        message = f"{quoted(install.command)} installs something that envpin cannot read from it"
+        draft.tell("warning", "not-locked", message, where, hint="name it with --with")
+    elif install.tool == "conda":
+        rest = re.sub(r"(^|\s)(-[cnp]|--channel|--name|--prefix) +\S+", " ", install.arguments)
         for word in _usable(draft, words(rest), where):
             if not word.startswith("-"):
                 add_conda_spec(draft, word, where)
-    elif found := PIP_INSTALL.match(re.sub(r" -q+(?= +install)", "", command)):
-        text = found.string[found.end() :]
-        text = re.sub(r" *(==|>=|<=|~=) *| (@) ", r"\1\2", text)
+    else:
+        text = re.sub(r" ?(==|>=|<=|~=) ?| (@) ", r"\1\2", " ".join(install.arguments.split()))
         options = parse_options(words(text))
-        usable = _usable(draft, [value for _, value in options], where)
+        usable = set(_usable(draft, [value for _, value in options], where))
         kept = [o for o in options if o[1] in usable and _is_here(draft, o, where, path)]
         RequirementsFile(draft, path).apply(kept, where, quietly=True)
-    return set()
 
 
 def _usable(draft: Draft, arguments: list[str], where: str) -> list[str]:
-    computed = [word for word in arguments if re.search(r"[${`]", word)]
+    computed = dict.fromkeys(word for word in arguments if re.search(r"[${`]", word))
     for word in computed:
         message = f"{quoted(word)} is not locked: the notebook computes it"
         draft.tell("warning", "not-locked", message, where, hint="give its value with --with")

@@ -91,11 +91,14 @@ def apply_option(draft: Draft, name: str, value: str, where: str, folder: Path) 
     return name in _HONOURED
 
 
-def add_index(draft: Draft, option: str, value: str, folder: Path) -> None:
+def add_index(draft: Draft, option: str, value: str, folder: Path) -> str:
+    """Returns the place as it was recorded."""
     if not value.isprintable():
         raise InputError(f"--{option} holds a control character")
     is_remote = re.match(r"https?://|file://|\$\{", value, re.IGNORECASE)
     location = value if is_remote else local_location(value, folder)
+    if not is_remote:
+        draft.note_place(Path(location), "")
     indexes = draft.spec.indexes
     if option == "index-url":
         indexes = replace(indexes, index_url=location)
@@ -104,6 +107,7 @@ def add_index(draft: Draft, option: str, value: str, folder: Path) -> None:
     else:
         indexes = replace(indexes, extra_urls=tuple(dict.fromkeys([*indexes.extra_urls, location])))
     draft.set(indexes=indexes)
+    return location
 
 
 def _limit_formats(draft: Draft, key: str, value: str) -> None:

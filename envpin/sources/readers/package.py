@@ -20,6 +20,8 @@ from envpin.model.names import name_of, normalise
 from envpin.model.release import Metadata
 from envpin.sources.draft import Draft
 from envpin.sources.entries import add_entry
+from envpin.sources.readers import uv
+from envpin.sources.readers.indexes import NamedIndexes
 
 _EXTRA = re.compile(r"""(?:\s+and\s+)?extra\s*==\s*['"]([^'"]+)['"](?:\s+and\s+)?""")
 _FILES = ("setup.py", "setup.cfg", "pyproject.toml")
@@ -49,6 +51,9 @@ def add_own_requirements(draft: Draft, folder: Path, extras: tuple[str, ...], wh
     declaring = next((folder / name for name in _FILES if (folder / name).is_file()), folder)
     metadata = _add(draft, folder, (*extras, *draft.selection.extras), declaring)
     draft.name_project(metadata.name)
+    manifest = folder / "pyproject.toml"
+    if manifest.is_file() and draft.may_read(folder) and b"tool.uv" in manifest.read_bytes():
+        uv.apply_settings(draft, draft.document(manifest), NamedIndexes(draft))
 
 
 def _add(draft: Draft, folder: Path, extras: tuple[str, ...], path: Path) -> Metadata:

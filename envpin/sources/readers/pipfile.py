@@ -5,9 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from envpin.distributions.files import table
 from envpin.model.names import normalise
 from envpin.sources.draft import Draft
-from envpin.sources.readers.tables import add_sources, add_table
+from envpin.sources.readers.indexes import NamedIndexes
+from envpin.sources.readers.tables import add_table
 
 _NOT_PACKAGES = ("_meta", "source", "requires", "scripts", "pipenv")
 _GROUPS = {"packages": "", "default": "", "dev-packages": "dev", "develop": "dev"}
@@ -24,7 +26,9 @@ def read(draft: Draft, path: Path) -> None:
     requires = document.at(dict, *meta, "requires")
     python = requires.get("python_version") or requires.get("python_full_version") or ""
     draft.name_python(str(python), path.name, document.where("requires"))
-    add_sources(draft, document.tables(*meta, "sources" if is_lock else "source"), path.parent)
+    indexes, sources = NamedIndexes(draft), (*meta, "sources" if is_lock else "source")
+    for source in document.tables(*sources):
+        indexes.declare(source, document.where(*sources), path.parent)
     if document.at(dict, "pipenv").get("allow_prereleases"):
         draft.set(pre=True)
     for section in (key for key in document.data if key not in _NOT_PACKAGES):
@@ -33,7 +37,10 @@ def read(draft: Draft, path: Path) -> None:
         if group:
             draft.groups[group] = set(map(normalise, packages))
         for name, entry in packages.items() if group in ("", *draft.selection.groups) else ():
-            add_table(draft, name, _entry(entry), document.where(section, name), path.parent)
+            where = document.where(section, name)
+            add_table(draft, name, _entry(entry), where, path.parent)
+            if index := table(entry).get("index"):
+                indexes.tie_by_name(normalise(name), index, where)
 
 
 def _entry(entry: object) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from envpin.distributions.lenient import mend_specifier
 from envpin.model.errors import InputError
 from envpin.model.names import normalise
 from envpin.sources.draft import Draft
+from envpin.sources.readers.indexes import NamedIndexes
+from envpin.sources.readers.options import add_index
 from envpin.sources.readers.tables import add_table
 
 _MEMBERSHIP = re.compile(r"""['"]([^'"]+)['"]\s+(not\s+)?in\s+(extras|dependency_groups)""")
@@ -34,12 +37,27 @@ def read(draft: Draft, path: Path) -> None:
             *map(normalise, document.strings("default-groups")),
         },
     }
+    indexes: dict[str, str] = {}
     for package in document.tables("packages"):
         name = document.typed(package.get("name"), str, "packages", "name")
         marker = _decided(str(package.get("marker", "")), chosen)
         if marker is not None:
-            entry = {**_source(package), "markers": marker}
+            entry = {**_source(package, path.parent), "markers": marker}
             add_table(draft, name, entry, document.where_named("packages", name), path.parent)
+            if index := package.get("index"):
+                indexes[normalise(name)] = str(index)
+            elif folder := _local_folder(package):
+                place = add_index(draft, "find-links", folder, path.parent)
+                NamedIndexes(draft).tie(normalise(name), place)
+    NamedIndexes(draft).tie_as_locked(indexes, document.where("packages", "index"))
+
+
+def _local_folder(package: dict[str, Any]) -> str:
+    """Where the package's files lie, if they are given by path."""
+    wheels = package.get("wheels")
+    files = map(table, [*(wheels if isinstance(wheels, list) else ()), package.get("sdist")])
+    paths = [str(file["path"]) for file in files if "path" in file and "url" not in file]
+    return (posixpath.dirname(paths[0]) or ".") if paths else ""
 
 
 def _decided(marker: str, chosen: dict[str, set[str]]) -> str | None:
@@ -54,10 +72,11 @@ def _decided(marker: str, chosen: dict[str, set[str]]) -> str | None:
     return _MEMBERSHIP.sub(lambda m: f'python_version {">=" if holds(m) else "<"} "0"', marker)
 
 
-def _source(package: dict[str, Any]) -> dict[str, Any]:
+def _source(package: dict[str, Any], folder: Path) -> dict[str, Any]:
     if vcs := table(package, "vcs"):
+        url = vcs.get("url") or (folder / str(vcs.get("path"))).absolute().as_uri()
         entry = {
-            "git": vcs.get("url"),
+            str(vcs.get("type", "git")): url,
             "rev": vcs.get("requested-revision") or vcs.get("commit-id"),
         }
         return {**vcs, **entry, "commit": vcs.get("commit-id", "")}

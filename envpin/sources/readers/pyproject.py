@@ -1,7 +1,9 @@
-"""pyproject.toml: PEP 621, dependency groups and Poetry."""
+"""pyproject.toml: PEP 621 and dependency groups. Each tool's own table has its own reader."""
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,84 +12,107 @@ from packaging.requirements import Requirement
 from envpin.base.document import Document
 from envpin.distributions.files import table
 from envpin.distributions.lenient import mend_requirement, mend_specifier, with_marker
-from envpin.distributions.poetry import poetry_entries, poetry_extras, poetry_specifier
 from envpin.model.errors import InputError
 from envpin.model.names import name_of, normalise
 from envpin.sources.draft import Draft
 from envpin.sources.entries import add_entry
-from envpin.sources.readers import package
-from envpin.sources.readers.tables import add_sources, add_table
+from envpin.sources.readers import package, pdm, poetry, uv
+from envpin.sources.readers.indexes import NamedIndexes
 
 Trail = tuple[str, ...]
+
+_EXTRAS = ("project", "optional-dependencies")
+_PROJECT_ROOT = re.compile(r"file:/+\$\{PROJECT_ROOT\}|\{root:uri\}")  # PDM's and Hatch's
 
 
 def read(draft: Draft, path: Path) -> None:
     document = draft.document(path)
-    project, poetry = document.at(dict, "project"), document.at(dict, "tool", "poetry")
-    draft.name_project(project.get("name") or poetry.get("name"))
+    project, of_poetry = document.at(dict, "project"), document.at(dict, *poetry.TOP)
+    draft.name_project(project.get("name") or of_poetry.get("name"))
     python = document.at(str, "project", "requires-python")
     draft.limit_python(mend_specifier(python), "requires-python in pyproject.toml")
-    if poetry:
-        _read_poetry(draft, document)
-    if "dependencies" in document.strings("project", "dynamic") and not poetry:
+    lists, indexes = _Lists(draft, document), NamedIndexes(draft)
+    if "dependencies" in document.strings("project", "dynamic") and not of_poetry:
         package.read(draft, path)
     else:
-        _read_project(draft, document)
-    _read_groups(draft, document)
+        lists.read_project()
+    lists.read_groups()
+    if of_poetry:
+        poetry.read_tables(draft, document, indexes)
+    pdm.apply_settings(draft, document, indexes)
+    uv.apply_settings(draft, document, indexes)
 
 
-def _read_project(draft: Draft, document: Document) -> None:
-    optional = ("project", "optional-dependencies")
-    keys = {normalise(key): key for key in document.at(dict, *optional)}
-    for extra, key in keys.items():
-        draft.extras[extra] = set(map(name_of, document.strings(*optional, key)))
-    pending: list[tuple[Trail, str]] = [(("project", "dependencies"), "")]
-    chosen = [(extra, "") for extra in draft.selection.extras]
-    seen = set()
-    while pending or chosen:
-        if chosen:
-            extra, marker = chosen.pop()
-            if extra in keys and extra not in seen:
-                seen.add(extra)
-                pending.append(((*optional, keys[extra]), marker))
-            continue
-        trail, marker = pending.pop()
-        for text in document.strings(*trail):
-            own = mend_requirement(text) if name_of(text) == draft.project else None
-            if own:  # `all = ["project[a,b]"]`
-                parsed = Requirement(own)
-                chosen += [(normalise(e), str(parsed.marker or "")) for e in sorted(parsed.extras)]
-            else:
-                _add(draft, document, with_marker(text, marker), document.where(*trail, text))
+class _Lists:
+    """The lists of PEP 508 requirements."""
+
+    def __init__(self, draft: Draft, document: Document) -> None:
+        self._draft, self._document = draft, document
+        self._extras = {normalise(key): key for key in document.at(dict, *_EXTRAS)}
+        self._added: set[tuple[str, str]] = set()
+
+    def read_project(self) -> None:
+        for extra, key in self._extras.items():
+            self._draft.extras[extra] = set(map(name_of, self._document.strings(*_EXTRAS, key)))
+        self._add_all(("project", "dependencies"), "")
+        for extra in self._draft.selection.extras:
+            self._add_extra(extra, "")
+
+    def read_groups(self) -> None:
+        document, draft = self._document, self._draft
+        older = {
+            key: ("tool", "pdm", "dev-dependencies", key)
+            for key in document.at(dict, "tool", "pdm", "dev-dependencies")
+        }
+        lists = [(key, _texts(document, trail)) for key, trail in older.items()]
+        if "dev-dependencies" in document.at(dict, "tool", "uv"):
+            lists.append(("dev", _texts(document, ("tool", "uv", "dev-dependencies"))))
+        for key in document.at(dict, "dependency-groups"):
+            lists.append((key, list(_group(document, key, (), set()))))
+        for key, members in lists:
+            names = draft.groups.setdefault(normalise(key), set())
+            names.update(name_of(text) for text, _ in members)
+            for text, trail in members if normalise(key) in draft.selection.groups else ():
+                self._add(text, trail, "")
+
+    def _add_extra(self, extra: str, marker: str) -> None:
+        if extra in self._extras and self._added.isdisjoint({(extra, ""), (extra, marker)}):
+            self._added.add((extra, marker))
+            self._add_all((*_EXTRAS, self._extras[extra]), marker)
+
+    def _add_all(self, trail: Trail, marker: str) -> None:
+        for text in self._document.strings(*trail):
+            self._add(text, trail, marker)
+
+    def _add(self, text: str, trail: Trail, marker: str) -> None:
+        folder, where = self._document.path.parent, self._document.where(*trail, text)
+        own = mend_requirement(text) if name_of(text) == self._draft.project else None
+        if own:  # `all = ["project[a,b]"]`
+            parsed = Requirement(own)
+            for extra in sorted(map(normalise, parsed.extras)):
+                if extra in self._extras:
+                    self._add_extra(extra, str(parsed.marker or "") or marker)
+                elif extra in self._draft.extras:  # a dynamic one
+                    _, asked = self._draft.own_mentions.get(where, (folder, ()))
+                    self._draft.own_mentions[where] = (folder, (*asked, extra))
+            return
+        root = Path(os.path.abspath(folder)).as_uri()
+        text = _PROJECT_ROOT.sub(lambda _: root, re.sub(r"^-e +", "", text))
+        add_entry(self._draft, with_marker(text, marker), where, folder)
 
 
-def _add(draft: Draft, document: Document, text: str, where: str) -> None:
-    sources = table(document.data, "tool", "uv", "sources")
-    source = next((v for key, v in sources.items() if normalise(key) == name_of(text)), None)
-    if isinstance(source, dict) and source.keys() & {"git", "url", "path"}:
-        parsed = Requirement(mend_requirement(text) or name_of(text).strip("-") or "unnamed")
-        entry = {**source, "extras": sorted(parsed.extras), "markers": str(parsed.marker or "")}
-        add_table(draft, parsed.name, entry, where, document.path.parent)
-    else:
-        add_entry(draft, text, where, document.path.parent)
-
-
-def _read_groups(draft: Draft, document: Document) -> None:
-    for key in document.at(dict, "dependency-groups"):
-        members = list(_group(document, key, (), set()))
-        draft.groups[normalise(key)] = {name_of(text) for text, _ in members}
-        for text, group in members if normalise(key) in draft.selection.groups else ():
-            _add(draft, document, text, document.where("dependency-groups", group, text))
+def _texts(document: Document, trail: Trail) -> list[tuple[str, Trail]]:
+    return [(text, trail) for text in document.strings(*trail)]
 
 
 def _group(
     document: Document, key: str, above: tuple[str, ...], seen: set[str]
-) -> Iterator[tuple[str, str]]:
+) -> Iterator[tuple[str, Trail]]:
     """Each requirement of a group and of those that it includes, with the group that holds it."""
     keys = {normalise(name): name for name in document.at(dict, "dependency-groups")}
     for item in document.at(list, "dependency-groups", key):
         if isinstance(item, str):
-            yield item, key
+            yield item, ("dependency-groups", key)
             continue
         included = keys.get(normalise(str(table(item).get("include-group"))))
         if included is None or included in (*above, key) or len(above) > 20:
@@ -97,25 +122,3 @@ def _group(
         if included not in seen:
             seen.add(included)
             yield from _group(document, included, (*above, key), seen)
-
-
-def _read_poetry(draft: Draft, document: Document) -> None:
-    top, folder = ("tool", "poetry"), document.path.parent
-    poetry = document.at(dict, *top)
-    python = document.at(dict, *top, "dependencies").get("python", "")
-    draft.limit_python(poetry_specifier(str(python)), "pyproject.toml")
-    add_sources(draft, document.tables(*top, "source"), folder)
-    for extra in document.at(dict, *top, "extras"):
-        draft.extras[normalise(extra)] = set(map(name_of, document.strings(*top, "extras", extra)))
-    sections: list[tuple[str, Trail]] = []
-    sections += [] if document.at(list, "project", "dependencies") else [("", ("dependencies",))]
-    sections += [("dev", ("dev-dependencies",))] if "dev-dependencies" in poetry else []
-    for group in document.at(dict, *top, "group"):
-        sections.append((normalise(group), ("group", group, "dependencies")))
-    for group, keys in sections:
-        for name, entry in poetry_entries(document.at(dict, *top, *keys)):
-            if group:
-                draft.groups.setdefault(group, set()).add(normalise(name))
-            in_extra = set(poetry_extras(poetry, name)) & set(draft.selection.extras)
-            if group in ("", *draft.selection.groups) and (in_extra or not entry.get("optional")):
-                add_table(draft, name, entry, document.where(*top, *keys, name), folder)

@@ -30,3 +30,8 @@ def read(draft: Draft, path: Path) -> None:
     draft.limit_python(mend_specifier(document.at(str, "requires-python")), "the script")
     for text in document.strings("dependencies"):
         add_entry(draft, text, document.where("dependencies", text), path.parent)
+    if "tool" in document.data:
+        from envpin.sources.readers import uv
+        from envpin.sources.readers.indexes import NamedIndexes
+
+        uv.apply_settings(draft, document, NamedIndexes(draft))

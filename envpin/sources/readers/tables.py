@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
-from envpin.base.pip_config import is_default_index
 from envpin.distributions.poetry import poetry_requirement
 from envpin.model.errors import InputError
+from envpin.model.names import normalise
 from envpin.sources.draft import Draft
 from envpin.sources.entries import add_direct, add_entry
 from envpin.sources.origins import Direct, git_origin, git_url, parse_direct
-from envpin.sources.readers.options import add_index
+
+_OTHER_VCS = ("hg", "svn", "bzr")
+_NOT_FOLLOWED = ("allow-prereleases", "allows-prereleases", "lfs", "no_binary")
 
 
 def add_table(
@@ -26,8 +29,14 @@ def add_table(
     if not name:
         draft.fault(InputError("a package has no `name`", where=where))
         return
-    location = entry.get("git") or entry.get("path") or entry.get("url") or entry.get("file")
-    if not location:
+    if system := next(filter(entry.get, _OTHER_VCS), ""):
+        message = f"{name} is not locked: envpin pins git repositories only, not {system}"
+        hint = "name an archive with --with"
+        draft.tell("warning", "not-locked", message, where, normalise(name), hint=hint)
+        draft.unlocked.add(normalise(name))
+        return
+    _report_keys(draft, name, entry, where)
+    if not (location := location_of(entry)):
         add_entry(draft, poetry_requirement(name, entry), where, folder, constraint=constraint)
         return
     requirement = poetry_requirement(name, {**entry, "version": "*"})
@@ -37,24 +46,38 @@ def add_table(
             url, repair = git_url(str(location).removeprefix("git+"))
             written = parse_direct(f"git+{url}", folder).origin
             refs = (str(entry[key]) for key in ("rev", "ref", "tag", "branch") if entry.get(key))
-            commit = str(entry.get("commit", ""))
+            commit, subdirectory = (
+                str(entry.get("commit", "")),
+                subdirectory or written.subdirectory,
+            )
             origin = git_origin(written.location, next(refs, written.ref), subdirectory, commit)
         else:
             fragment = f"#subdirectory={subdirectory}&sha256={entry.get('sha256', '')}"
             prefix = "./" if entry.get("path") and str(location)[0].isalnum() else ""
             origin, repair = parse_direct(f"{prefix}{location}{fragment}", folder).origin, ""
         add_direct(draft, Direct(requirement, origin, repair), where, folder, constraint=constraint)
+        is_editable = origin.kind == "path" and (entry.get("editable") or entry.get("develop"))
+        if is_editable and not constraint and where not in draft.own_mentions:
+            note_editable(draft, name, where)
     except InputError as error:
         draft.fault(error, where)
 
 
-def add_sources(draft: Draft, sources: list[dict[str, Any]], folder: Path) -> None:
-    """The default index is left out, so that a mirror can stand in for it."""
+def location_of(entry: dict[str, Any]) -> object:
+    return entry.get("git") or entry.get("path") or entry.get("url") or entry.get("file")
 
-    for source in sources:
-        url = source.get("url")
-        try:
-            if isinstance(url, str) and url and not is_default_index(url):
-                add_index(draft, "extra-index-url", url, folder)
-        except ValueError:
-            raise InputError("a source's `url` is not an address") from None
+
+def note_editable(draft: Draft, name: str, where: str) -> None:
+    message = f"{name} is installed as a copy, not as an editable, so lock again after editing it"
+    draft.tell("note", "editable", message, where, normalise(name))
+
+
+def _report_keys(draft: Draft, name: str, entry: dict[str, Any], where: str) -> None:
+    unread = {key for key in _NOT_FOLLOWED if entry.get(key)}
+    if re.search(r"\d\.?(a|b|rc|dev)", str(entry.get("version"))):
+        unread -= {"allow-prereleases", "allows-prereleases"}  # naming one has the same effect
+    if entry.get("package") is False:
+        unread.add("package")
+    for key in sorted(unread):
+        message = f"`{key}` may change how {name} is installed, and envpin does not follow it"
+        draft.tell("warning", "ignored", message, where, normalise(name))

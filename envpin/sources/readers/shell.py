@@ -1,0 +1,50 @@
+"""Finds the install commands in a line of shell, however they are spelt."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from envpin.sources.readers.options import words
+
+_QUOTED = r""""[^"]*"|'[^']*'"""
+_MARKER = r";(?= *(?:python|sys|platform|os|implementation)_)"
+_COMMAND = re.compile(rf"(?:{_QUOTED}|\$\([^)]*\)|{_MARKER}|&(?![&\s]|$)|[^;|&])+")
+# `a>=1` is taken for a requirement, as its author meant it, though a shell would redirect.
+_REDIRECTION = re.compile(r"(?:^|\s)(?:[12&]?>>?(?:\s|[/&])|[12&]>|>>|<\s(?!\d)).*|(?<=\w)>/.*")
+_COMMENT = re.compile(rf"({_QUOTED})|(?:^|\s)#.*")
+_PRINTS = re.compile(r"(echo|printf|grep|cat|sed|man|which|apt|apt-get)\s")
+_SHELL = re.compile(r"(?:^|[\s/])(?:ba|z|da)?sh +-\w*c +(.*)")
+_OPTIONS = r"(?: +-\S+(?: +[^\s-]\S*)??)*?"
+_INSTALLERS = {
+    "pip": rf"""(?:pip[\d.]*(?:\.exe)?["']?{_OPTIONS} +install|easy_install[\d.-]*)""",
+    "uninstall": rf"""pip[\d.]*(?:\.exe)?["']?{_OPTIONS} +uninstall""",
+    "conda": rf"(?:conda|mamba|micromamba){_OPTIONS} +install",
+    "other": r"(?:(?:uv|poetry|pdm|pixi) +add|pipenv +install|setup\.py +(?:install|develop)"
+    r"|(?:conda|mamba|micromamba) +env +(?:update|create))",
+}
+_INSTALLER = re.compile(
+    r"""(?:^|[\s/\\"'(]|-m)(?:{})(?:\s+|$)""".format(
+        "|".join(f"(?P<{name}>{pattern})" for name, pattern in _INSTALLERS.items())
+    )
+)
+
+
+class Install(NamedTuple):
+    tool: str  # a key of _INSTALLERS
+    arguments: str
+    command: str
+
+
+def installs(line: str) -> Iterator[Install]:
+    line = _COMMENT.sub(lambda match: match[1] or "", line)
+    for command in map(str.strip, _COMMAND.findall(line)):
+        command = command.lstrip("( ")
+        while command.endswith(")") and command.count(")") > command.count("("):
+            command = command[:-1].rstrip()
+        if inner := _SHELL.search(command):
+            yield from installs("".join(words(inner[1])[:1]))
+        elif (found := _INSTALLER.search(command)) and not _PRINTS.match(command):
+            arguments = _REDIRECTION.sub("", command[found.end() :])
+            yield Install(str(found.lastgroup), arguments.strip(), command)
