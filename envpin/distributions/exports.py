@@ -10,8 +10,7 @@ from itertools import chain
 from envpin.distributions.modules import installed_path, module_of
 from envpin.distributions.syntax import parse
 
-# Any other function that is given `__name__` may fill the module.
-_TAKES_A_LABEL = frozenset({"getLogger", "get_logger", "warn", "filterwarnings"})
+_ONLY_SPEAK = frozenset({"print", "warn", "filterwarnings"})
 
 
 @dataclass
@@ -154,10 +153,12 @@ def _summary(tree: ast.Module, package: str) -> _Module:
             case ast.ImportFrom(names=aliases):
                 origin = absolute_module(node, package)
                 found.names |= {a.asname or a.name: f"{origin}.{a.name}" for a in aliases}
-            case ast.Expr(ast.Call(ast.Name())) | ast.Name("setattr" | "locals" | "vars"):
-                found.has_hidden_names = True  # a call made for its effect may register names
-            case ast.Call(function, arguments) if _name(function) not in _TAKES_A_LABEL:
-                found.has_hidden_names |= "__name__" in map(_name, arguments)
+            case ast.Name("setattr" | "locals" | "vars"):
+                found.has_hidden_names = True
+            case ast.Expr(ast.Call(function, arguments)) if _name(function) not in _ONLY_SPEAK:
+                # A call that is made for its effect may register names.
+                is_told_where = "__name__" in map(_name, arguments)
+                found.has_hidden_names |= is_told_where or isinstance(function, ast.Name)
     for node in ast.walk(tree):
         if isinstance(node, ast.Global):
             found.names = dict.fromkeys(node.names, "") | found.names

@@ -60,6 +60,7 @@ class Usage(NamedTuple):
     uses: tuple[Use, ...] = ()
     implied: tuple[Import, ...] = ()  # needed too, such as a notebook's kernel
     declined: frozenset[str] = frozenset()  # distributions that the project deals with itself
+    maybe_own: frozenset[str] = frozenset()  # modules that the project may make or keep private
     rare: frozenset[str] = frozenset()  # modules that few files import
     pythons: str = ""  # a specifier for those that have the syntax and standard names in use
 

@@ -56,28 +56,24 @@ class History:
                 return side[found]
         return None
 
-    def nearest_with(
-        self, start: int, missing: dict[Use, str], uses: Collection[Use]
-    ) -> int | None:
-        """The nearest release that has the missing names, or else the most of them.
-
-        It must have gained more of `uses` than it has lost.
-        """
-
-        def gained(position: int) -> set[Use]:
-            exports = self.exports(position)
-            lacking = self.missing(position, missing)
-            return {u for u, part in missing.items() if u not in lacking and exports.has(part)}
-
+    def nearest_with(self, start: int, missing: dict[Use, str]) -> int | None:
+        """The nearest release that has the missing names, or else the most of them."""
+        gained = partial(self._gained, missing)
         found = self.nearest(start, lambda at: len(gained(at)) == len(missing))
         if found is None:
             looked = [side[look] for side in self._sides(start) for look in self._looks(side)]
             most = max(map(gained, looked), key=_weight, default=set())
             found = self.nearest(start, lambda at: gained(at) >= most) if most else None
-        if found is None:
-            return None
-        lost = self.missing(found, uses).keys() - missing.keys()
-        return found if _weight(gained(found)) > _weight(lost) else None
+        return found
+
+    def is_better(self, position: int, missing: dict[Use, str], uses: Collection[Use]) -> bool:
+        """Whether a release has more of the `missing` than it lacks of the other `uses`."""
+        lost = self.missing(position, uses).keys() - missing.keys()
+        return _weight(self._gained(missing, position)) > _weight(lost)
+
+    def _gained(self, missing: dict[Use, str], position: int) -> set[Use]:
+        exports, lacking = self.exports(position), self.missing(position, missing)
+        return {use for use, name in missing.items() if use not in lacking and exports.has(name)}
 
     def _sides(self, start: int) -> tuple[list[int], list[int]]:
         """The later and the earlier releases, each nearest first."""

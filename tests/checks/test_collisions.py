@@ -208,3 +208,10 @@ def test_a_similar_name_does_not_make_a_stand_in():
     core = dist("lab-core", {"lab.py": "2", "lab_core/__init__.py": ""}, via=("kernel",))
     (finding,) = check(front, core)
     assert finding.hint.startswith("keep lab-core (other packages require it)")
+
+
+def test_a_fork_that_a_dependant_needs_is_kept_over_the_original():
+    original = dist("game", {"game/__init__.py": "1"}, asked=True)
+    fork = dist("game-ce", {"game/__init__.py": "2", "game/window.py": ""}, via=("game-gui",))
+    (finding,) = check(original, fork)
+    assert finding.hint.endswith("--without game")

@@ -53,7 +53,7 @@ class Shortfall(NamedTuple):
         message = (
             f"{self.use.path} uses {self.name}, but {self.package} {self.version} lacks it{more}"
         )
-        hint = "no release was found that has it, so the code may have to change"
+        hint = "no release was found with all of the names in use, so the code may have to change"
         if self.nearest:
             pin = shlex.quote(f"{self.package}=={self.nearest.version}")
             hint = f"the nearest release that has it is of {self.nearest.day}: add --with {pin}"
@@ -118,13 +118,14 @@ def _shortfall(history: History, position: int, uses: tuple[Use, ...]) -> Shortf
     project = history.project
     if not (missing := history.missing(position, uses)):
         return None
-    found, nearest = history.nearest_with(position, missing, uses), None
+    found, nearest = history.nearest_with(position, missing), None
     if found is not None:
-        nearest = Nearest(project.versions[found], project.days[found], found > position)
+        if history.is_better(found, missing, uses):
+            nearest = Nearest(project.versions[found], project.days[found], found > position)
         still = history.missing(found, missing)
         missing = {use: name for use, name in missing.items() if use not in still}
     use = min(missing, key=lambda use: (not use.is_certain, use.name))
-    if not (nearest or use.is_certain):
+    if found is None and not use.is_certain:
         return None  # what no release has is more likely added at run time than needed in vain
     others = len(set(missing.values())) - 1
     return Shortfall(project.name, project.versions[position], use, missing[use], others, nearest)

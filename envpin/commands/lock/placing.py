@@ -59,7 +59,8 @@ class Placer:
         has_names = any(use.name != imported.module for use in uses)
         system = target.marker_environment()["sys_platform"]
         candidates = providers(imported.module)
-        if any(provider.name in self._declined for provider in candidates):
+        is_declined = any(provider.name in self._declined for provider in candidates)
+        if is_declined or imported.module in self._usage.maybe_own:
             return imported
         for provider in candidates:
             if only_on(provider.name) not in ("", system):

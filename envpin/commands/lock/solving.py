@@ -8,13 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from envpin.base.locations import relative_indexes
+from envpin.base.threads import Once
 from envpin.commands.lock import platforms
 from envpin.commands.lock.assemble import Assembler
 from envpin.commands.lock.builds import Builds
 from envpin.commands.lock.direct import read_directs
 from envpin.commands.lock.guesses import Settled, settle
 from envpin.commands.lock.job import Job
-from envpin.commands.lock.lessons import Lessons
+from envpin.commands.lock.lessons import Lessons, Move
 from envpin.commands.lock.problems import Problems, dating_of
 from envpin.commands.lock.remedies import option_reason
 from envpin.commands.lock.review import Review
@@ -159,12 +160,15 @@ class Planner:
                 return iter([fixed])
             from envpin.commands.lock.python import candidates
 
-            self._settings.progress.step("Choosing a Python")
+            if lessons == Lessons() and not self._spec.python:
+                self._settings.progress.step("Choosing a Python")
             return candidates(self._problems, lessons, target_of, self._placer, self._index)
 
         def settle_on(python: str, lessons: Lessons) -> Settled:
-            return self._settle(target_of(python), {}, lessons, keeps_pins=keeps_pins)
+            solve_it = partial(self._settle, target_of(python), {}, lessons, keeps_pins)
+            return solved.get((python, lessons.moves), solve_it)
 
+        solved: Once[tuple[str, tuple[Move, ...]], Settled] = Once()
         target_of = partial(self._target, platform=platform)
         learn = partial(self._review.learn, may_change_python=not fixed)
         return Weighing(pythons, settle_on, learn).outcome(lessons)

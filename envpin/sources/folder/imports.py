@@ -20,13 +20,20 @@ _BACKPORTS = {each.module: name for name, each in BACKPORTS.items() if each.modu
 # Only their own hosts have these.
 _HOSTED = ("google.colab", "_")
 _MODULE_FILE = re.compile(r"(\w+)\.(py|pyx|pyi|ipynb|proto|(?:[\w-]+\.)?(?:so|pyd))", re.ASCII)
+_TEMPLATE = re.compile(r"(\w+?)(?:\.py[._-]\w+|[._-](?:example|sample|template|dist)\.py)")
+_IGNORED = re.compile(r"(?m)^(?:[\w./*-]*/)?(\w+)(?:\.py|/)?[ \t]*$")
 
 
 class OwnModules:
     """Scripts reach a project's modules from many folders, and through `sys.path`."""
 
-    def __init__(self, paths: Collection[str], submodules: Iterable[str] = ()) -> None:
-        """`submodules` are paths. They are the project's way to get that code, even if empty."""
+    def __init__(
+        self, paths: Collection[str], submodules: Iterable[str] = (), ignored: str = ""
+    ) -> None:
+        """`submodules` are paths, which count even if empty. `ignored` is a .gitignore's text."""
+        templates = (_TEMPLATE.fullmatch(posixpath.basename(path)) for path in paths)
+        self._rumoured = {match[1] for match in templates if match}
+        self._rumoured.update(_IGNORED.findall(ignored))
         named = {posixpath.basename(path).replace("-", "_"): path for path in submodules}
         self._homes: dict[str, set[str]] = {name: {""} for name in named}
         self.absent = {
@@ -50,6 +57,10 @@ class OwnModules:
                     )
                     if is_module or not look_up(name)[1]:
                         self._homes.setdefault(name, set()).add("/".join(folders[:depth]))
+
+    def could_have(self, top: str) -> bool:
+        """Whether the project ships a template for such a module, or keeps one out of git."""
+        return top in self._rumoured
 
     def is_sibling(self, top: str, importer: str) -> bool:
         """Whether the module lies beside its importer in a package, and nowhere on a path."""

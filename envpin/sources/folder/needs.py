@@ -51,6 +51,7 @@ def add_needs(
         uses=_uses(every, own, where),
         implied=tuple({i.module: i for i in implied if i.module not in found.always}.values()),
         declined=frozenset(_spoken_for(draft).union(*draft.extras.values())),
+        maybe_own=frozenset(filter(own.could_have, (*found.always, *further.always))),
         rare=frozenset(rare),
         pythons=pythons_of_code(every, own, is_dated=bool(draft.spec.committed)),
     )

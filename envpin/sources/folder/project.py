@@ -40,7 +40,8 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     _report_choice(draft, found, root)
 
     code = read_project_code(tree, found)
-    files, own = code.files, OwnModules(tree.paths, _submodules(tree))
+    files = code.files
+    own = OwnModules(tree.paths, _submodules(tree), read_text(tree, ".gitignore") or "")
     _report_unreadable(draft, files, root)
     take_date_of_project(draft, root)
     texts = notes(tree)

@@ -145,8 +145,9 @@ def _python2_evidence(code: ProjectCode, own: OwnModules) -> str:
 def _implicit(files: list[Code], own: OwnModules) -> Iterator[str]:
     """Files that are imported as part of a package, and import a sibling by its bare name."""
     imported = {f".{name}." for code in files for name in code.always}
-    # One that changes the path may have put its own folder there.
-    for code in (c for c in files if not any(name.startswith("sys.path") for name in c.uses)):
+    for code in files:
+        if any(name.startswith("sys.path") and s.is_certain for name, s in code.uses.items()):
+            continue  # it may have put its own folder on the path
         tops = {name.partition(".")[0] for name in code.always} - STDLIB
         if any(own.is_sibling(top, code.path) and not look_up(top)[1] for top in tops):
             dotted = ".".join(code.path.removesuffix(".py").split("/")[-2:])

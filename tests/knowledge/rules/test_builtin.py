@@ -81,3 +81,11 @@ def test_cuda_is_only_for_a_gpu_build_under_gpu():
 )
 def test_a_gpu_that_cannot_be_served_is_a_warning(pin, platform):
     assert any(effect.warning for effect in effects(pin, platform=platform, gpu=True))
+
+
+def test_a_build_that_cannot_load_without_cuda_warns_unless_a_gpu_is_asked_for():
+    def warnings(**options):
+        return [effect.warning for effect in effects("tensorflow-gpu==1.1.0", **options)]
+
+    assert any("--with tensorflow==1.1.0" in warning for warning in warnings())
+    assert not any("--with" in warning for warning in warnings(gpu=True))

@@ -1,0 +1,82 @@
+"""Commits, pins, hints and abandoned packages each say something of the date."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from tests.support.index import EXTENSION
+
+YEARS = range(2015, 2025)
+
+
+@pytest.fixture(autouse=True)
+def yearly(index):
+    def publish(name, requires=(), years=YEARS, **more):
+        for year in years:
+            index.wheel(name, f"{year}.0.0", requires, date=f"{year}-06-01", **more)
+
+    publish("lib"), publish("tool")
+    return publish
+
+
+@pytest.fixture
+def years(lock_project):
+    def run(requirements, day=None, python="2.7", **files):
+        files = {"requirements.txt": requirements, **files}
+        report = lock_project(files, "--reset", f"--python={python}", day=day)
+        return {name: int(version.split(".")[0]) for name, version in report["packages"].items()}
+
+    return run
+
+
+def test_a_hint_dates_its_own_package_and_what_builds_on_it(yearly, years):
+    yearly("torch", ["lib"]), yearly("torchtext"), yearly("plugin", ["torch; extra == 'torch'"])
+    found = years("torch\ntorchtext\nplugin\ntool", "2021-07-01", README="torch==2018.0.0")
+    assert found == {"torch": 2018, "lib": 2018, "torchtext": 2018, "plugin": 2018, "tool": 2021}
+
+
+@pytest.mark.parametrize(("day", "year"), [("2018-07-01", 2018), ("2023-07-01", 2020)])
+def test_a_pin_that_stayed_the_newest_is_a_span(yearly, years, day, year):
+    yearly("app", ["lib"], years=[2015, 2021])
+    assert years("app==2015.0.0\ntool", day) == {"app": 2015, "lib": year, "tool": year}
+
+
+def test_with_no_commit_only_a_metapackages_pin_is_a_span(yearly, years):
+    yearly("app", ["lib"], years=[2015]), yearly("meta", ["lib"], years=[2015], files={})
+    assert years("meta==2015.0.0\ntool==2019.0.0")["lib"] == 2019
+    assert years("app==2015.0.0\ntool==2019.0.0")["lib"] == 2015
+
+
+@pytest.mark.parametrize(
+    ("requires", "year"),
+    [("lib", 2020), ("lib; extra == 'x'", 2020), ("lib; extra == 'dev'", 2024)],
+)
+def test_an_abandoned_package_dates_what_it_depends_on(yearly, years, requires, year):
+    yearly("app", [requires], years=[2020])
+    assert years("app\nlib\ntool", python="3.7") == {"app": 2020, "lib": year, "tool": 2024}
+
+
+def test_an_abandoned_package_chooses_a_python_of_its_day(yearly, lock):
+    yearly("app", ["lib"], years=[2021])
+    assert lock("app", python=None)["python"] == "3.9"
+
+
+@pytest.mark.parametrize(("bound", "year"), [(">=2016", 2019), ("", 2016)])
+def test_what_binds_to_a_package_follows_it_past_its_era(index, yearly, years, bound, year):
+    yearly("binding", [f"native{bound}"])
+    for version in (2015, 2016):
+        index.sdist("native", str(version), files={"setup.py": EXTENSION}, date=f"{version}-01-01")
+    index.sdist("native", "2019", files={"setup.py": EXTENSION}, date="2019-05-20")
+    index.wheel("native", "2019", tag="cp27-cp27mu-manylinux1_x86_64", date="2019-05-20")
+    found = years("binding\ntool", "2016-07-01")
+    assert found == {"binding": year, "native": 2019, "tool": 2016}
+
+
+def test_a_project_that_is_worked_on_gets_todays_releases(index, years):
+    today = date.today()
+    for age in (0, 1, 2, 5):
+        day = str(today - timedelta(days=365 * age + 1))
+        index.wheel("arrays", str(10 - age), date=day), index.wheel("ruff", str(10 - age), date=day)
+    assert years("arrays<9\nruff", str(today)) == {"arrays": 8, "ruff": 10}
+    assert years("arrays==8\nruff", str(today)) == {"arrays": 8, "ruff": 10}
+    assert years("arrays==5\nruff", str(today)) == {"arrays": 5, "ruff": 5}

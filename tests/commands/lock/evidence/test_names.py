@@ -1,0 +1,101 @@
+"""The names that the code uses choose among releases."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.reports import found, locked
+
+
+@pytest.fixture(autouse=True)
+def releases(index):
+    """toolz has `old` up to 2018 and `new` from 2021. six has a release each year too."""
+    for year in range(2013, 2025):
+        names = ["always", *(["old"] if year <= 2018 else []), *(["new"] if year >= 2021 else [])]
+        files = {
+            "toolz/__init__.py": "from .core import *",
+            "toolz/core.py": "=".join(names) + "=1",
+        }
+        files |= {"toolz/ancient.py": ""} if year <= 2014 else {}
+        index.wheel("toolz", str(year), files=files, date=f"{year}-06-01")
+        index.wheel("six", str(year), date=f"{year}-01-01")
+
+
+def test_a_later_name_moves_its_package_and_the_date(lock_project):
+    report = lock_project({"run.py": "import six, toolz\ndef f(): toolz.new()"}, day="2019-07-01")
+    assert report["packages"] == {"toolz": "2021", "six": "2019"}
+    report = lock_project({"run.py": "import six\nfrom toolz import new"}, "--reset")
+    assert (report["packages"], report["as_of"]) == ({"toolz": "2021", "six": "2021"}, "2021-06-01")
+    assert found(report, "code-names")[0]["where"] == str(Path("project/run.py:2"))
+
+
+def test_a_removed_name_dates_an_undated_script_and_its_python(lock_project):
+    report = lock_project({"run.py": "import six\nfrom toolz import old\nprint(f'{old}')"})
+    assert (report["packages"], report["python"]) == ({"toolz": "2018", "six": "2018"}, "3.6")
+    assert "the code's use of toolz.old" in locked("toolz").why
+
+
+@pytest.mark.parametrize(("code", "python"), [("", "2.7"), ("print(1, end='')", "3.6")])
+def test_code_from_before_python_3_took_over_gets_2_if_it_can(lock_project, code, python):
+    assert lock_project({"run.py": f"import toolz.ancient\n{code}"})["python"] == python
+
+
+def test_what_may_be_dead_code_moves_its_package_but_not_a_commits_date(lock_project):
+    code = "import six, toolz\ndef f():\n    toolz.old()"
+    assert lock_project({"run.py": code}, day="2020-07-01")["packages"] == {
+        "toolz": "2018",
+        "six": "2020",
+    }
+
+
+def test_a_pin_that_forbids_the_name_draws_a_warning_whose_flag_mends_it(lock_project):
+    files = {"requirements.txt": "toolz==2019", "run.py": "\nfrom toolz import new"}
+    (warning,) = found(lock_project(files), "missing-name")
+    assert (warning["packages"], warning["where"]) == (["toolz"], str(Path("project/run.py:2")))
+    assert warning["hint"].endswith("--with toolz==2021")
+    assert not found(lock_project(files, "--with", "toolz==2021"), "missing-name")
+
+
+def test_a_dependants_bound_forbids_it_too(index, lock_project):
+    index.wheel("app", "1", ["toolz<2020"])
+    report = lock_project({"requirements.txt": "app", "run.py": "from toolz import new"})
+    assert report["packages"]["toolz"] == "2019" and found(report, "missing-name")
+
+
+def test_a_hint_gives_way_to_the_code(lock_project, index):
+    index.wheel("toolz", "2019.1.0", date="2019-07-01", files={"toolz/__init__.py": ""})
+    files = {"README.md": "pip install toolz==2019.1.0", "run.py": "from toolz import new"}
+    report = lock_project(files, day="2021-07-01")
+    assert report["packages"]["toolz"] == "2021" and not found(report, "missing-name")
+
+
+def test_an_import_that_no_release_has_is_a_warning_and_a_mere_attribute_is_not(lock_project):
+    assert not found(lock_project({"run.py": "import toolz\ndef f(): toolz.x"}), "missing-name")
+    report = lock_project({"run.py": "from toolz import never"})
+    assert report["packages"]["toolz"] == "2024"
+    assert "no release" in found(report, "missing-name")[0]["hint"]
+
+
+def test_of_names_that_no_release_shares_those_needed_on_import_win(lock_project):
+    report = lock_project({"run.py": "import toolz\ntoolz.old\ndef f(): toolz.new"})
+    assert report["packages"]["toolz"] == "2018"
+    assert "toolz.new" in found(report, "missing-name")[0]["message"]
+
+
+def test_an_unknown_name_is_not_missing(index, lock_project):
+    index.wheel("toolz", "2025", files={"toolz/__init__.py": "def __getattr__(name): pass"})
+    report = lock_project({"run.py": "from toolz import old"})
+    assert report["packages"]["toolz"] == "2025" and not found(report, "missing-name")
+
+
+def test_as_of_now_only_warns(lock_project):
+    report = lock_project({"run.py": "from toolz import old"}, "--as-of=now")
+    assert report["packages"]["toolz"] == "2024" and found(report, "missing-name")
+
+
+def test_locking_again_changes_nothing_until_the_code_needs_another_name(lock_project):
+    files = {"run.py": "import six\nfrom toolz import old\nprint(f'{old}')"}
+    lock_project(files)
+    assert not lock_project(files)["changed"]
+    report = lock_project({"run.py": files["run.py"].replace("old", "new")})
+    assert report["packages"]["six"] == "2018" and report["packages"]["toolz"] >= "2021"
