@@ -13,9 +13,9 @@ from envpin.cli.console import Console
 from envpin.model.errors import INTERRUPTED, EnvpinError, SurroundingsError, did_you_mean
 
 COMMANDS = (
-    *("lock", "profiles", "check", "why"),
+    *("lock", "revive", "profiles", "check", "why"),
     *("sync", "run", "verify", "export", "download"),
-    *("doctor", "repair", "cache"),
+    *("doctor", "repair", "upgrade", "cache"),
 )
 
 

@@ -41,9 +41,9 @@ class Credentials:
         if "@" not in url and "${" not in url:
             return url
         bare = without_credentials(url)
-        whole = as_url(filled(bare).reveal())
-        if whole.startswith("file:"):
-            return whole  # it is sent nowhere
+        whole = filled(bare).reveal()
+        if whole.startswith("file:") or os.path.exists(whole):
+            return as_url(whole)  # it is sent nowhere
         # Split before filling in, since a variable's value may hold `/`, `:` or `@`.
         if written := userinfo(url):
             self._remember(bare, filled(unquote(written if ":" in written else f"{written}:")))

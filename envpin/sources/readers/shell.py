@@ -41,10 +41,10 @@ def installs(line: str) -> Iterator[Install]:
     line = _COMMENT.sub(lambda match: match[1] or "", line)
     for command in map(str.strip, _COMMAND.findall(line)):
         command = command.lstrip("( ")
-        while command.endswith(")") and command.count(")") > command.count("("):
-            command = command[:-1].rstrip()
         if inner := _SHELL.search(command):
             yield from installs("".join(words(inner[1])[:1]))
         elif (found := _INSTALLER.search(command)) and not _PRINTS.match(command):
-            arguments = _REDIRECTION.sub("", command[found.end() :])
-            yield Install(str(found.lastgroup), arguments.strip(), command)
+            arguments = _REDIRECTION.sub("", command[found.end() :]).strip()
+            if "(" not in arguments:
+                arguments = arguments.rstrip(") ")  # of a subshell
+            yield Install(str(found.lastgroup), arguments, command)
