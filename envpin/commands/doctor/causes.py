@@ -14,6 +14,8 @@ from envpin.knowledge.stdlib_names import pythons_with
 
 _MESSAGE_LENGTH = 2000
 _LOG_LENGTH = 200_000  # of the end of a log that has no traceback
+# Such an error often wraps the one that says which module or program is missing.
+_WRAPPERS = (Family.DEMAND, Family.DATA)
 _FROM_IMPORT = re.compile(r"\bfrom ([\w.]+) import ")
 _ANY_IMPORT = re.compile(r"\b(?:from|import) (\w[\w.]*)")
 _IN_BUILD = re.compile(
@@ -58,8 +60,7 @@ def cause_of(text: str) -> Cause | None:
         # A compiler or a child process gives its reason well before Python gives up on it.
         flat = unquoted(text[-_LOG_LENGTH:])
         found = [_first_match(filter(_is_said_by_tools, SHAPES), flat, flat)]
-    # A message that asks for a package often wraps the error that says which module is missing.
-    return min(filter(None, found), key=lambda each: each.family == Family.DEMAND, default=None)
+    return min(filter(None, found), key=lambda each: each.family in _WRAPPERS, default=None)
 
 
 def is_build_log(text: str) -> bool:

@@ -13,6 +13,8 @@ _FRAME = re.compile(
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(.+)\.\w+")
 _STANDARD = re.compile(r"(?:^|/)(?:lib(?:64)?/python\d[\d.]*|[Pp]ython[\d-]+/[Ll]ib|[Ll]ib)/")
 _ERROR = re.compile(r"(?<![\w.])((?:\w{1,60}\.){0,8}\w{0,60}(?:Error|Exception)): ([^\n]{0,200})")
+# Below the last frame stands the error, even if its name does not sound like one.
+_BELOW_FRAMES = re.compile(r'(?m)^( *)  File ".*\n(?:\1    .*\n)*\1([\w.]+(?:: .{0,200}|$))')
 TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("the following exception:", "another exception occurred:")
 _CHILD_FAILED = "CalledProcessError"
@@ -30,9 +32,11 @@ def read_traceback(text: str) -> Traceback:
     """`text` must be `cleaned`."""
     modules: list[str] = []
     raised_by, has_frames = "", False
-    errors = list(_ERROR.finditer(text))
+    errors = [(match.start(), match[0]) for match in _ERROR.finditer(text)]
+    errors += [(match.start(2), match[2]) for match in _BELOW_FRAMES.finditer(text)]
+    start, error = max(errors, default=(len(text), ""))
     for frame in _FRAME.finditer(text):
-        if errors and frame.start() > errors[-1].start() and has_frames:
+        if frame.start() > start and has_frames:
             break  # prose or warnings below the traceback
         path, has_frames = frame["path"] or "", True
         if installed := _INSTALLED.fullmatch(path):
@@ -41,7 +45,7 @@ def read_traceback(text: str) -> Traceback:
         elif not (_STANDARD.search(path) or path.endswith((".pyx", ".pxi"))):
             raised_by = ""
     return Traceback(
-        errors[-1][0].strip() if errors else "",
+        error.strip(),
         tuple(dict.fromkeys(reversed(modules))),
         raised_by,
         has_frames,

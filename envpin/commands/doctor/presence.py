@@ -1,9 +1,23 @@
-"""Whether a release has a name that is known to be missing from another release."""
+"""Whether a release has a name, when a yes or a no is needed and its exports leave doubt."""
 
 from __future__ import annotations
 
+import re
+
 from envpin.distributions.exports import Exports
+
+_GONE = re.compile(r"(?:has been|have been|was|were|is) removed|no longer|expired", re.IGNORECASE)
+_REACH = 300  # characters from a name to the message about it
 
 
 def has_name(exports: Exports, dotted: str) -> bool:
-    return exports.has(dotted) is True
+    """A deprecated name often lives on as a string that `__getattr__` looks for.
+
+    So does a removed one, but then the message beside it says that it has gone.
+    """
+    if (answer := exports.has(dotted)) is not None:
+        return answer
+    module, _, name = dotted.rpartition(".")
+    source = exports.source_of(module) or ""
+    mentions = [match.end() for match in re.finditer(f"['\"]{re.escape(name)}['\"]", source)]
+    return bool(mentions) and not any(_GONE.search(source, at, at + _REACH) for at in mentions)

@@ -121,6 +121,7 @@ _NATIVE = (
     Shape(Family.PROGRAM, rf"(?:sh|pyenv): (?:line )?(?:\d+: )?{_PROGRAM}: (?:command )?not found"),
     Shape(Family.PROGRAM, rf"make(?:\[\d\])?: {_PROGRAM}: (?:Command not found|{_NO_FILE})"),
     Shape(Family.PROGRAM, rf"{_NO_FILE}: (?P<name>[\w.+-]+)(?![\w./+-])", "_execute_child"),
+    Shape(Family.PROGRAM, rf"{_NO_FILE}: (?P<name>\w+[-_]config)(?![\w./+-])", "setup"),
     Shape(Family.PROGRAM, r"(?P<name>[\w+-]+) (?:executable not found|(?:was )?not found in path)"),
     Shape(Family.PROGRAM, r"failed to execute (?:\[|\w*Path\()(?P<name>[\w+-]+)"),
     Shape(Family.PROGRAM, r"Jupyter command (?P<name>jupyter-\w+) not found"),

@@ -36,12 +36,14 @@ def examine_text(text: str, rules: RuleBook, index: Index | None = None) -> Repo
     failure = diagnose(text, listing.versions, rules)
     findings = [_explained(each, installer) for each in failure.diagnoses]
     findings += [_explained(each, installer, "note") for each in failure.warnings]
-    more = searched_finding(failure, listing.versions, installer, index) if index else None
+    prescribed = {name_of(text) for each in failure.diagnoses for text in (*each.cap, *each.add)}
+    more = None
+    if index and not prescribed:
+        more = searched_finding(failure, listing.versions, installer, index)
     if not (more or failure.diagnoses):
         more = family_finding(failure, listing.versions, installer, was_searched=bool(index))
     findings += [more] if more else []
-    is_explained = len(findings) > len(failure.warnings)
-    prescribed = {name_of(text) for each in failure.diagnoses for text in (*each.cap, *each.add)}
+    is_explained = failure.diagnoses or more
     subjects = [Subject(name, version, target) for name, version in listing.versions.items()]
     from_list = [
         issue.finding

@@ -25,6 +25,7 @@ from envpin.model.names import normalise
 _PYTEST_SUMMARY = "short test summary info"  # repeats each error, cut short
 _END_OF_BOX = "\u256f"  # rich draws the frames in a box, and wraps the error below it
 _WORD = re.compile(r"[A-Za-z_][\w-]*(?:\.\w+)*")
+_SOURCE_LINE = re.compile(r'File ".*\n    (.*)')
 _FOLDERS = re.compile(r"(?<![\w/])(?:[A-Za-z]:)?/(?:[^\s/'\"()]+/)+|\w+://\S*/| \([^()]*/[^()]*\)")
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+")
 _SEARCHED_FILES = 3000
@@ -109,14 +110,17 @@ def _read(log: str, ending: str, owners: _Owners, sdist: str = "") -> Clues:
             frames=(*(name for name in each.frames if name not in clues.frames), *clues.frames),
             named=tuple(dict.fromkeys((*clues.named, *each.named))),
         )
-    if not (found := cause_of(text)):
+    found = cause_of(text)
+    if not found or (sdist and found.family == Family.DATA):  # a build has no data of the user's
         return replace(clues, log=log)
 
     cause = in_full(found, text)
     owner = owners.of(cause.module)
     # A class or function at fault may have no frame in the traceback.
     holder = cause.holder.partition(".")[0]
-    definers = owners.defining(holder, clues.frames[:2]) if holder else ()
+    definers = list(owners.defining(holder, clues.frames[:2])) if holder else []
+    if holder and not definers and (lines := _SOURCE_LINE.findall(text)):
+        definers += owners.of_each(_WORD.findall(lines[-1]))
     named = tuple(dict.fromkeys(filter(None, (owner, *clues.named, *definers))))
     clues = replace(clues, log=log, cause=cause, owner=owner, named=named)
     if cause.family.is_native and cause.name not in clues.error:  # a tool said it further up

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 from packaging.version import Version
@@ -26,7 +26,8 @@ class Mend:
     bad: Package | None = None  # the nearest release that fails; None if any will do
     failed: Trial | None = None  # with that release, else without the adjustment
     undone: Trial | None = None  # without the adjustment; None if that has no lock
-    gap: str = ""  # why releases between `good` and `bad` went untried, if any did
+    was_bisected: bool = False
+    is_exact: bool = False  # there is no release between `good` and `bad`
 
 
 def narrowed(
@@ -61,9 +62,8 @@ def mends_of(lab: Lab, best: Trial, bisected: Mapping[_Slot, Trial]) -> list[Men
         mend = Mend(each, good, None, undone, undone)
         failed = bisected.get(each.slot, undone)
         if good and failed and each.specifier and (bad := each.subject(failed.resolution)):
-            is_gap = releases.between(each, (good, bad), may_compile=True)
-            why = "need a compiler or do not install" if each.slot in bisected else "were not tried"
-            mend = replace(mend, bad=bad, failed=failed, gap=why if is_gap else "")
+            is_exact = not releases.between(each, (good, bad), may_compile=True)
+            mend = Mend(each, good, bad, failed, undone, each.slot in bisected, is_exact)
         mends.append(mend)
     return mends
 

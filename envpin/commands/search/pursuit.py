@@ -91,6 +91,8 @@ class Pursuit:
         assert trial.failure
         if not tried.failure:
             return tried
+        if tried.failure.family == Family.MODULE and [each.kind for each in idea] == ["drop"]:
+            return None  # the test does use it
         step = _headway(trial, tried)
         if step > 0 or (step == 0 and not doubt):
             self._cures[trial.failure.signature] = idea
@@ -113,7 +115,8 @@ class Pursuit:
         if ideas.may_be_drift or trial.failure.sdist or trial.failure.family == Family.MODULE:
             pythons = ((Adjustment("python", python),) for python in other_pythons(trial))
         streams = [dates, pythons]
-        streams.insert(0 if trial.failure.named or trial.failure.sdist else 2, ideas.speculative())
+        has_lead = trial.failure.named or trial.failure.is_raised_by_package or trial.failure.sdist
+        streams.insert(0 if has_lead else 2, ideas.speculative())
         for idea in chain.from_iterable(zip_longest(*streams, fillvalue=())):
             if idea and all(map(self._freedom.allows, idea)):
                 yield idea

@@ -37,8 +37,13 @@ def reason(mend: Mend) -> str:
         locked = adjustment.subject(mend.undone.resolution)
         if locked and seen.error.partition(":")[0] != error.partition(":")[0]:
             error += f"; {locked.version} fails with {seen.error}"
-    if mend.gap:
-        return f"{name} {good} is good, and {bad} is bad (releases between {mend.gap}): {error}"
+    if not mend.is_exact:
+        gap = (
+            " (releases between them need a compiler or do not install)"
+            if mend.was_bisected
+            else ""
+        )
+        return f"{name} {good} is good, and {bad} is bad{gap}: {error}"
     if Version(mend.good.version) > Version(mend.bad.version):
         return f"{name} {good} is the first good release, and {bad} the last bad: {error}"
     return f"{name} {good} is the last good release, and {bad} the first bad: {error}"
