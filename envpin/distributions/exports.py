@@ -19,7 +19,8 @@ class _Module:
     names: dict[str, str] = field(default_factory=dict)
     stars: list[str] = field(default_factory=list)  # the modules of `from ... import *`
     has_hidden_names: bool = False
-    has_hidden_modules: bool = False
+    extends_path: bool = False  # so it may have modules that are not in its folder
+    makes_modules: bool = False  # at any depth below it
 
 
 class Exports:
@@ -49,12 +50,15 @@ class Exports:
         raw = self._read(path) if path.endswith(".py") else None
         return None if raw is None else raw.decode("utf-8-sig", errors="replace")
 
-    def has(self, dotted: str) -> bool | None:
-        """True, False, or None for unknown."""
+    def has(self, dotted: str, *, wholly: bool = False) -> bool | None:
+        """True, False, or None for unknown.
+
+        What follows a class or any other object is taken on trust, unless `wholly` is set.
+        """
         if self.missing_part(dotted):
             return False
-        *_, (_, answers) = self._steps(dotted)
-        return True if any(answers) else None
+        *_, (prefix, answers) = self._steps(dotted)
+        return True if any(answers) and (prefix == dotted or not wholly) else None
 
     def missing_part(self, dotted: str, modules: int = 1) -> str:
         """As much of `dotted` as reaches a name that is surely missing; else an empty string.
@@ -71,7 +75,8 @@ class Exports:
         parts, module = dotted.split("."), ""
         for depth, part in enumerate(parts, 1):
             prefix, below = ".".join(parts[:depth]), f"{module}.{part}".lstrip(".")
-            if self.has_module(below):
+            may_be_rebound = modules < depth < len(parts)
+            if self.has_module(below) and not (may_be_rebound and self._rebinds(module, part)):
                 yield prefix, iter([True])
                 module = below
                 continue
@@ -87,16 +92,24 @@ class Exports:
                     continue
             return
 
+    def _rebinds(self, package: str, name: str) -> bool:
+        """Whether a package gives a submodule's name to something else, such as its function."""
+        found, below = self._module(package), f"{package}.{name}"
+        if name in found.names:
+            return found.names[name] != below
+        return bool(found.stars) and name in self._module(below).names
+
     def _may_add_modules(self, module: str) -> bool:
-        outer = (module[:at] for at in (len(module), *_dots(module)))
-        return any(self._module(each).has_hidden_modules for each in outer if each in self._paths)
+        outer = (self._module(module[:at]) for at in (len(module), *_dots(module)))
+        return self._module(module).extends_path or any(each.makes_modules for each in outer)
 
     def _sightings(self, module: str, name: str, seen: set[str]) -> Iterator[bool]:
         seen.add(module)
         found = self._module(module)
         if name in found.names or self.has_module(f"{module}.{name}"):
             yield True
-        if found.has_hidden_names or found.has_hidden_modules or name.startswith("__"):
+        is_open = found.has_hidden_names or found.extends_path or found.makes_modules
+        if is_open or name.startswith("__"):
             yield False
         for star in found.stars:
             if star not in seen:
@@ -113,7 +126,7 @@ class Exports:
         source = self.source_of(module)
         tree = None if source is None else parse(source)[0]
         if tree is None:
-            return _Module(has_hidden_names=True, has_hidden_modules=True)
+            return _Module(has_hidden_names=True, makes_modules=True)
         is_package = "/__init__." in self._paths[module]
         package = module if is_package else module.rpartition(".")[0]
         found = _summary(tree, package)
@@ -162,21 +175,28 @@ def _summary(tree: ast.Module, package: str) -> _Module:
     for node in ast.walk(tree):
         if isinstance(node, ast.Global):
             found.names = dict.fromkeys(node.names, "") | found.names
-        elif isinstance(node, ast.Name | ast.Attribute):
-            found.has_hidden_names |= _name(node) in ("globals", "exec", "execfile")
-            found.has_hidden_modules |= _makes_modules(node)
+        elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+            _note_machinery(found, node)
     found.has_hidden_names |= "__getattr__" in found.names
     return found
 
 
-def _makes_modules(node: ast.Name | ast.Attribute) -> bool:
-    if isinstance(node, ast.Attribute) and node.attr == "modules":
-        return _name(node.value).endswith("sys")
-    if isinstance(node, ast.Name) and node.id == "__path__":
-        return isinstance(node.ctx, ast.Store)
-    if isinstance(node, ast.Attribute) and _name(node.value) == "__path__":
-        return True
-    return _name(node) in ("meta_path", "declare_namespace")
+def _note_machinery(found: _Module, node: ast.expr) -> None:
+    match node:
+        case ast.Name("globals" | "exec" | "execfile"):
+            found.has_hidden_names = True
+        case ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Load()):
+            found.has_hidden_names = True  # a module that fetches itself may fill itself
+        case (
+            ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Store())
+            | ast.Attribute(ast.Attribute(attr="modules"), "update" | "setdefault")
+            | ast.Attribute(attr="meta_path")
+        ):
+            found.makes_modules = True
+        case ast.Name("__path__", ast.Store()) | ast.Attribute(ast.Name("__path__")):
+            found.extends_path = True
+        case ast.Name("declare_namespace") | ast.Attribute(attr="declare_namespace"):
+            found.extends_path = True
 
 
 def _name(node: ast.AST) -> str:

@@ -73,7 +73,8 @@ class History:
 
     def _gained(self, missing: dict[Use, str], position: int) -> set[Use]:
         exports, lacking = self.exports(position), self.missing(position, missing)
-        return {use for use, name in missing.items() if use not in lacking and exports.has(name)}
+        found = {use for use, name in missing.items() if exports.has(name, wholly=True)}
+        return found - lacking.keys()
 
     def _sides(self, start: int) -> tuple[list[int], list[int]]:
         """The later and the earlier releases, each nearest first."""

@@ -49,6 +49,13 @@ def test_a_chain_follows_modules_and_stops_at_any_other_object():
     assert found.missing_part("b.thing") == "b"
 
 
+def test_a_name_in_a_package_hides_its_submodule_from_a_chain():
+    files = {"a/__init__.py": "from a.b import b", "a/b/__init__.py": "", "a/b/b.py": "deep = 1"}
+    assert exports(files).has("a.b.deep", wholly=True)
+    assert exports(files).has("a.b.deep.x", wholly=True) is None
+    assert exports(files).missing_part("a.b.deep", modules=2) == "a.b.deep"
+
+
 def test_an_imported_module_needs_a_file_unless_its_package_makes_modules():
     assert exports({"a/__init__.py": "b = 1"}).missing_part("a.b.c", modules=2) == "a.b"
     assert not exports({"a.py": "import sys\nsys.meta_path.append(1)"}).missing_part("a.b", 2)

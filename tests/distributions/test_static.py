@@ -36,6 +36,8 @@ def on(metadata, python="3.8", platform="linux-x86_64", extra=""):
         "exec(open('about.py').read())\nsetup(install_requires=NEEDS)",
         "import about\ndef main():\n    setup(install_requires=about.NEEDS)\n"
         "if __name__ == '__main__':\n    main()",
+        "needs = []\nif setuptools is not None:\n    needs = ['a', 'b']\n"
+        "setup(install_requires=needs)",
         "print 'building'\nsetup(install_requires=['a', 'b'])",
         "setup(install_requires=['a', 'b'])\nimport tensorflow\nassert tensorflow.__version__",
         "needs = ['a']\nif int(setuptools.__version__.split('.')[0]) >= 36:\n"

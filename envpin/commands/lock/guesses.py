@@ -104,7 +104,7 @@ def _with_imports(
         useful = {
             name_of(each.requirement)
             for each in imports
-            if each not in absent and not _is_a_burden(each, spec, settled.solution)
+            if each not in absent and not _is_a_burden(each, spec, settled, declared)
         }
         if all(need.name in useful for need in added if need.name in settled.solution.graph.pins):
             return settled
@@ -112,10 +112,14 @@ def _with_imports(
     return replace(declared, findings=list(declared.findings))
 
 
-def _is_a_burden(imported: Import, spec: Spec, solution: Solution) -> bool:
+def _is_a_burden(imported: Import, spec: Spec, settled: Settled, declared: Settled) -> bool:
     """A build that may fail is too high a price for what only a stray script imports."""
     name, is_rare = name_of(imported.requirement), spec.usage and imported.module in spec.usage.rare
-    return bool(is_rare) and not is_well_known(name) and _compiles(solution, name)
+    graph = settled.solution.graph
+    if not is_rare or name not in graph.pins or is_well_known(name):
+        return False
+    brought = {name, *graph.below(name)} - declared.solution.graph.pins.keys()
+    return any(_compiles(settled.solution, each) for each in brought)
 
 
 def _compiles(solution: Solution, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -22,6 +23,9 @@ from envpin.resolver.dating import YEAR, later
 from envpin.resolver.solve import Solution
 
 _PYTHON_3 = "3.4"
+_PORTED = re.compile(
+    rb"2to3|sys\.(hex)?version"
+)  # its build rewrites the code, or picks other files
 _Removals = list[tuple[str, str, str, bool]]  # as in checks.removals, which is slow to import
 
 
@@ -73,6 +77,8 @@ class OldReleases:
             version, removals = solution.version(name), self._removals(name, file)
             every = (Outdated(name, version, *removal, is_imported) for removal in removals)
             lacking = [each for each in every if _is_lacking(each, target, contents)]
+            if not (is_imported or name in solution.catalogue.said):
+                lacking = [each for each in lacking if each.is_certain]
             lacking.sort(key=lambda each: (not each.is_certain, PYTHONS[each.removed_in]))
             found += lacking[:1]
         return found
@@ -102,8 +108,8 @@ class OldReleases:
         exports = ReleaseReader(self._index).exports(name, file)
         found: _Removals = [(*each,) for each in removals(exports, modules)]
         is_python2 = any(python == _PYTHON_3 for python, *_ in found)
-        if is_python2 and b"2to3" in (self._index.member(file, "setup.py") or b""):
-            return []  # its build rewrites the code
+        if is_python2 and _PORTED.search(self._index.member(file, "setup.py") or b""):
+            return []
         return found
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from datetime import date
 from typing import TYPE_CHECKING
 
 from envpin.commands.lock.guesses import Settled
@@ -73,13 +74,22 @@ class Review:
         for each in self._shortfalls(settled.solution):
             own = [requirement for requirement in firm if requirement.name == each.package]
             if each.nearest and all(admits(r.specifier, each.nearest.version) for r in own):
-                committed = problem.dating.fallback
-                day = each.nearest.day
-                # What does not run on import may be dead code, which a commit outweighs.
-                is_near = committed and each.nearest.is_later and day < later(str(committed), YEAR)
-                yield each.move(
-                    dates_the_code=bool(each.use.is_certain or not committed or is_near)
-                )
+                yield each.move(dates_the_code=self._dates_the_code(each, problem.dating.fallback))
+
+    def _dates_the_code(self, shortfall: Shortfall, committed: date | None) -> bool:
+        """A commit outweighs what may be dead code: a stray file, or a function."""
+        nearest, use, usage = shortfall.nearest, shortfall.use, self._spec.usage
+        assert nearest and usage
+        if not committed or (nearest.is_later and nearest.day < later(str(committed), YEAR)):
+            return True
+        return use.is_certain and use.name.partition(".")[0] not in usage.rare
+
+    def contradicts(self, new: Settled, old: Settled) -> bool:
+        """Whether leaving a commit's date has cost the code names that it had."""
+        if not new.solution.catalogue.problem.dating.fallback:
+            return False
+        now, before = ({s.package for s in self._shortfalls(e.solution)} for e in (new, old))
+        return bool(now - before)
 
     def _shortfalls(self, solution: Solution) -> list[Shortfall]:
         return self._names.shortfalls(solution, self._contents_of(solution)) if self._names else []

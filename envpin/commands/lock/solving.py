@@ -171,7 +171,7 @@ class Planner:
         solved: Once[tuple[str, tuple[Move, ...]], Settled] = Once()
         target_of = partial(self._target, platform=platform)
         learn = partial(self._review.learn, may_change_python=not fixed)
-        return Weighing(pythons, settle_on, learn).outcome(lessons)
+        return Weighing(pythons, settle_on, learn, self._review.contradicts).outcome(lessons)
 
     def _settle(
         self, target: Target, shared: Mapping[str, str], lessons: Lessons, keeps_pins: bool = True

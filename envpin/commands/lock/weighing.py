@@ -34,6 +34,7 @@ class Weighing(NamedTuple):
     pythons: Pythons
     settle: Callable[[str, Lessons], Settled]
     learn: Callable[[Settled, Lessons], list[Lessons]]  # what to try next, the boldest first
+    contradicts: Callable[[Settled, Settled], bool]  # of a new solution and the one before it
 
     def outcome(self, lessons: Lessons) -> Outcome:
         best, tried = self._attempt(lessons), {lessons}
@@ -49,7 +50,8 @@ class Weighing(NamedTuple):
         for lessons in untried:
             with suppress(NoSolution):
                 attempt = self._attempt(lessons)
-                if not _is_worse(attempt.settled, best.settled):
+                pair = attempt.settled, best.settled
+                if not (_is_worse(*pair) or self.contradicts(*pair)):
                     yield attempt
 
     def _attempt(self, lessons: Lessons) -> Outcome:

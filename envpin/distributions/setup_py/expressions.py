@@ -169,6 +169,9 @@ class Expressions(ABC):
     def operate(self, kind: ast.AST, left: Any, right: Any) -> Any:
         if isinstance(kind, ast.Add | ast.BitOr) and list in (type(left), type(right)):
             return self.apply(operator.add, self.items(left), self.items(right))
+        is_module = isinstance(left, Outside) and "." not in left.name
+        if is_module and right is None and isinstance(kind, ast.Is | ast.IsNot):
+            return isinstance(kind, ast.IsNot)
         if type(kind) not in _OPERATORS or is_unknown(left) or is_unknown(right):
             return UNKNOWN
         if isinstance(kind, ast.Mod) and isinstance(left, str) and not is_safe_template(left):

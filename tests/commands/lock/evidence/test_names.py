@@ -48,6 +48,14 @@ def test_what_may_be_dead_code_moves_its_package_but_not_a_commits_date(lock_pro
     }
 
 
+def test_a_removed_name_does_not_undo_a_date_that_other_names_confirm(index, lock_project):
+    index.wheel("click", "7", date="2018-01-01")
+    index.wheel("click", "8", date="2020-01-01", files={"click/__init__.py": "new = 1"})
+    code = "import six\nfrom toolz import old\nfrom click import new"
+    report = lock_project({"run.py": code}, day="2020-07-01")
+    assert report["packages"] == {"toolz": "2018", "click": "8", "six": "2020"}
+
+
 def test_a_pin_that_forbids_the_name_draws_a_warning_whose_flag_mends_it(lock_project):
     files = {"requirements.txt": "toolz==2019", "run.py": "\nfrom toolz import new"}
     (warning,) = found(lock_project(files), "missing-name")
