@@ -36,7 +36,7 @@ runs:
         "$RUNNER_TEMP/envpin-tool/$scripts/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
         echo "ENVPIN=$RUNNER_TEMP/envpin-tool/$scripts/envpin" >> "$GITHUB_ENV"
         echo "ENVPIN_CACHE_DIR=$RUNNER_TEMP/envpin" >> "$GITHUB_ENV"
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/envpin
         key: >-

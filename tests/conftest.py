@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from envpin.cli import main
+from tests.support.channel import LoopbackChannel
 from tests.support.index import LoopbackIndex
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -20,6 +21,7 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ENVPIN_DEBUG", "1")
     if not request.node.get_closest_marker("live"):
         monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("CONDA_CHANNEL_ALIAS", "file:///no-channel-in-this-test")
         monkeypatch.setenv("PIP_INDEX_URL", "file:///no-index-in-this-test")
 
 
@@ -42,6 +44,15 @@ def index(make_index, monkeypatch):
     index = make_index()
     monkeypatch.setenv("PIP_INDEX_URL", index.url)
     return index
+
+
+@pytest.fixture
+def channel(tmp_path_factory, monkeypatch):
+    """A conda channel with a Python, which stands in for conda-forge."""
+    channel = LoopbackChannel(tmp_path_factory.mktemp("channel"))
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", channel.url)
+    yield channel
+    channel.close()
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,9 +11,11 @@ import click
 
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.cli.installing import with_choice
+from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
 from envpin.environments.cached import cached_environment
-from envpin.environments.host import host_resolution
+from envpin.environments.host import Choice, host_resolution
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
 
@@ -22,23 +23,22 @@ from envpin.model.settings import Settings
 @click.command("run")
 @click.argument("lock")
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
+@with_choice
 @with_settings
-def command(lock: str, words: tuple[str, ...], settings: Settings, console: Console) -> None:
+def command(
+    lock: str, words: tuple[str, ...], choice: Choice, settings: Settings, console: Console
+) -> None:
     """Run a command in a cached environment of the lock.
 
     The command's exit status becomes envpin's.
     """
     stored = open_lock(lock, settings)
-    venv = cached_environment(stored, settings)
-    variables = venv.activated({**host_resolution(stored.lock).system.env, **os.environ})
-    program = shutil.which(words[0], path=variables["PATH"])
-    if program is None:
-        hint = f"to run a script: envpin run {lock} -- python {words[0]}"
-        raise InputError(
-            f"`{words[0]}` is not a command in the environment or on PATH",
-            hint=hint if words[0].endswith(".py") else "",
-        )
-    if words[0] in ("pip", "pip3") and not program.startswith(str(venv.scripts)):
+    warn_if_stale(stored, settings)
+    venv = cached_environment(stored, settings, choice)
+    resolution = host_resolution(stored.lock, choice)
+    variables = venv.activated({**resolution.system.env, **os.environ})
+    program = venv.program(words[0], variables)
+    if words[0] in ("pip", "pip3") and "pip" not in resolution.versions:
         raise InputError(
             "the lock holds no pip, and the one on PATH belongs to another Python",
             hint="to add a package, lock again with --with",

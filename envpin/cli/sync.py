@@ -6,10 +6,13 @@ from pathlib import Path
 
 import click
 
+from envpin.base.trust import check_output
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.cli.installing import with_choice
+from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
-from envpin.environments.host import system_findings
+from envpin.environments.host import Choice, system_findings
 from envpin.environments.sync import sync
 from envpin.model.settings import Settings
 
@@ -23,27 +26,23 @@ from envpin.model.settings import Settings
     type=click.Path(path_type=Path),
     help="The virtual environment to make or update.",
 )
-@click.option(
-    "--from",
-    "source_folder",
-    metavar="DIR",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Install what `envpin download` saved there, with no network.",
-)
+@with_choice
 @with_settings
-def command(
-    lock: str, venv: Path, source_folder: Path | None, settings: Settings, console: Console
-) -> None:
+def command(lock: str, venv: Path, choice: Choice, settings: Settings, console: Console) -> None:
     """Make a virtual environment hold exactly the lock.
 
-    The Python is one found on this machine, or else one fetched from conda-forge.
+    The Python is the lock's own, or one found on this machine, or else conda-forge's.
     """
 
     stored = open_lock(lock, settings)
-    synced = sync(stored, venv, settings, source_folder=source_folder)
-    findings = system_findings(synced.resolution)
+    warn_if_stale(stored, settings)
+    check_output(venv)
+    synced = sync(stored, venv, settings, choice)
+    findings = [*synced.findings, *system_findings(synced.resolution)]
     console.findings(findings)
     changes = f"{len(synced.installed)} installed, {len(synced.removed)} removed"
+    if synced.removed:
+        changes += f": {', '.join(synced.removed)}"
     python = venv / synced.python.relative_to(synced.venv.root)
     console.say(f"{venv} holds {stored.lock.name} ({changes}). Its Python is {python}")
     if console.as_json:

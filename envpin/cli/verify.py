@@ -8,13 +8,17 @@ import click
 
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.cli.installing import with_choice
+from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
+from envpin.environments.host import Choice
 from envpin.environments.verify import verify
 from envpin.model.settings import Settings
 
 
 @click.command("verify")
 @click.argument("lock")
+@click.argument("words", metavar="[-- COMMAND...]", nargs=-1)
 @click.option(
     "--via",
     type=click.Choice(["venv", "conda", "docker"]),
@@ -26,14 +30,24 @@ from envpin.model.settings import Settings
     "--smoke",
     metavar="FILE",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The test. Default: the lock's own, else importing the top-level requirements.",
+    help="A script or notebook. Default: the lock's test, else importing what was asked for.",
 )
+@with_choice
 @with_settings
-def command(lock: str, via: str, smoke: Path | None, settings: Settings, console: Console) -> None:
+def command(
+    lock: str,
+    words: tuple[str, ...],
+    via: str,
+    smoke: Path | None,
+    choice: Choice,
+    settings: Settings,
+    console: Console,
+) -> None:
     """Build a throwaway environment and run the smoke test."""
 
     stored = open_lock(lock, settings)
-    verified = verify(stored, settings, via=via, smoke=smoke)
+    warn_if_stale(stored, settings)
+    verified = verify(stored, settings, via=via, smoke=smoke, command=words, choice=choice)
     console.findings(verified.findings)
     passed = f", and {verified.test} passed" if verified.test else ""
     console.say(f"{stored.lock.name} installs as locked via {via}{passed}")

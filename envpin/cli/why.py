@@ -8,10 +8,12 @@ import click
 
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.commands import why_native
 from envpin.commands.locate import open_lock
 from envpin.model.errors import Refusal, did_you_mean
 from envpin.model.lock import Lock, Package, Resolution
 from envpin.model.names import name_of, normalise
+from envpin.model.native import CondaPackage, Native
 from envpin.model.settings import Settings
 
 
@@ -27,7 +29,11 @@ def command(
     locked, name = open_lock(lock, settings).lock, normalise(package)
     holder = next((r.target.platform for r in locked.resolutions if r.package(name)), None)
     resolution = locked.resolution(platform or holder)
-    if not (found := resolution.package(name)):
+    found = resolution.package(name)
+    if not found and (conda := why_native.conda_package(resolution.native, name)):
+        _show_conda(locked, resolution.native, conda, console)
+        return
+    if not found:
         raise _absent(locked, resolution, name)
     if console.as_json:
         console.json(
@@ -45,6 +51,16 @@ def command(
         console.data("\n".join(_lines(resolution, found)))
 
 
+def _show_conda(lock: Lock, native: Native, package: CondaPackage, console: Console) -> None:
+    reasons = list(why_native.reasons(native, package))
+    if not console.as_json:
+        console.data("\n  ".join([why_native.heading(package), *reasons]))
+        return
+    answer = {"python": lock.python, "packages": {package.name: package.version}, "findings": []}
+    via = why_native.dependants_of(native, package)
+    console.json({**answer, "why": "; ".join(reasons), "asked": [], "via": via, "rules": []})
+
+
 def _lines(resolution: Resolution, package: Package) -> Iterator[str]:
     yield f"{package.name} {package.version}" + (
         f" ({package.released})" if package.released else ""
@@ -60,6 +76,8 @@ def _lines(resolution: Resolution, package: Package) -> Iterator[str]:
         limits = [e for e in rule.effects if e.startswith(("cap ", "add "))]
         if rule.package == package.name or any(name_of(e[4:]) == package.name for e in limits):
             yield f"  rule {rule.rule} on {rule.package}: {', '.join(rule.effects)}. {rule.reason}"
+    if needs := [n.spec for n in resolution.native.needs if n.by == package.name]:
+        yield f"  needs {', '.join(dict.fromkeys(needs))}, which wheels do not bring"
     if package.build:
         yield f"  built with {', '.join(each.pin for each in package.build)}"
 

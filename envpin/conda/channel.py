@@ -1,92 +1,142 @@
-"""Solves and installs conda-forge packages with py-rattler, so that no conda is needed."""
+"""conda-forge's listings and solver, by py-rattler."""
 
 from __future__ import annotations
 
 import asyncio
 import os
 import warnings
-from collections.abc import Coroutine, Sequence
-from pathlib import Path
+from collections.abc import Coroutine, Iterable, Sequence
+from datetime import UTC, date, datetime, time
 from typing import Any, TypeVar
 
 import rattler
-from rattler.exceptions import SolverError
+from rattler import RepoDataRecord
+from rattler.exceptions import InvalidMatchSpecError, SolverError
 
-from envpin.base.paths import cache_folder
-from envpin.base.urls import without_credentials
+from envpin.base.cache_folder import cache_folder
+from envpin.base.pip_config import pip_setting
 from envpin.model.errors import NoSolution, SurroundingsError
-from envpin.model.native import CHANNEL
+from envpin.model.native import CHANNEL, CondaPackage
 from envpin.model.platforms import PLATFORMS
 from envpin.model.settings import Settings
 from envpin.model.target import Target
 
 _T = TypeVar("_T")
+_SECONDS = 120
+# The channel also calls PyPy, GraalPy and free-threaded builds `python`, and no wheel fits those.
+_ONLY_CPYTHON = [r"python[build='^(?!.*(pypy|graalpy|debug|\dt$)).*$']"]
 
 
-def solve(specs: Sequence[str], target: Target, settings: Settings) -> list[rattler.RepoDataRecord]:
-    """For the oldest system that the target allows, with dependencies before their dependants."""
+class ChannelDown(SurroundingsError):
+    """Its listings cannot be read."""
+
+
+def channel_url() -> str:
+    """With its final slash. CONDA_CHANNEL_ALIAS names a mirror, as it does for conda."""
     alias = os.environ.get("CONDA_CHANNEL_ALIAS")
-    mirror = rattler.ChannelConfig(alias.rstrip("/") + "/") if alias else None
-    source = rattler.SourceConfig(
-        cache_action="force-cache-only" if settings.offline else "cache-or-fetch"
+    return f"{alias.rstrip('/')}/{CHANNEL}/" if alias else rattler.Channel(CHANNEL).base_url
+
+
+def address(package: CondaPackage) -> str:
+    return f"{channel_url()}{package.subdir}/{package.filename}"
+
+
+class Channel:
+    """The channel as the oldest system that a target allows sees it."""
+
+    def __init__(self, target: Target, settings: Settings) -> None:
+        self.target = target
+        self._subdir = PLATFORMS[target.platform].conda_subdir
+        self._subdirs = [rattler.Subdir(self._subdir), rattler.Subdir("noarch")]
+        self._sources = [rattler.Channel(channel_url())]
+        source = rattler.SourceConfig(
+            cache_action="force-cache-only" if settings.offline else "cache-or-fetch"
+        )
+        repodata = cache_folder(settings.cache_dir) / "conda" / "repodata"
+        self._gateway = rattler.Gateway(repodata, source, client=_client())
+
+    def records(self, specs: Iterable[str]) -> list[RepoDataRecord]:
+        query = self._gateway.query(self._sources, self._subdirs, list(specs), recursive=False)
+        return [record for subdir in _finish(query) for record in subdir]
+
+    def solve(
+        self,
+        specs: Sequence[str],
+        *,
+        until: date | None = None,
+        preferred: Sequence[RepoDataRecord] = (),
+        present: Sequence[RepoDataRecord] = (),
+        constraints: Sequence[str] = (),
+    ) -> list[RepoDataRecord]:
+        """Raises NoSolution. A package that is `present` is the only choice for its name."""
+        solving = rattler.solve(
+            self._sources,
+            specs,
+            gateway=self._gateway,
+            platforms=self._subdirs,
+            locked_packages=preferred,
+            pinned_packages=present,
+            constraints=[*constraints, *_ONLY_CPYTHON],
+            virtual_packages=_virtual_packages(self.target),
+            exclude_newer=datetime.combine(until, time.max, UTC) if until else None,
+            timestamp_policy="allow-missing",
+        )
+        return _finish(solving)
+
+    def placeholder(self, name: str, version: str) -> RepoDataRecord:
+        """Tells the solver of a distribution that a wheel supplies. It has no hash."""
+        build = rattler.BuildString("wheel")
+        record = rattler.PackageRecord(name, version, build, 0, self._subdir)
+        filename = f"{name}-{version}-wheel.conda"
+        return RepoDataRecord(record, filename, f"{channel_url()}noarch/{filename}", channel_url())
+
+
+def spec_name(spec: str) -> str:
+    return rattler.MatchSpec(spec).name.normalized
+
+
+def is_match(spec: str, package: CondaPackage) -> bool:
+    version = rattler.MatchSpec(spec).version
+    return not version or rattler.VersionSpec(version).matches(rattler.Version(package.version))
+
+
+def locked(record: RepoDataRecord) -> CondaPackage:
+    noarch = record.noarch
+    return CondaPackage(
+        record.name.normalized,
+        str(record.version),
+        str(record.build),
+        record.subdir,
+        record.file_name,
+        (record.sha256 or b"").hex(),
+        record.size or 0,
+        tuple(sorted({spec_name(spec) for spec in record.depends if not spec.startswith("__")})),
+        "python" if noarch.python else "generic" if noarch.generic else "",
     )
-    solving = rattler.solve(
-        [rattler.Channel(CHANNEL, mirror)],
-        specs,
-        gateway=rattler.Gateway(_cache(settings) / "repodata", source, client=_client()),
-        platforms=[
-            rattler.Subdir(PLATFORMS[target.platform].conda_subdir),
-            rattler.Subdir("noarch"),
-        ],
-        virtual_packages=_virtual_packages(target),
-    )
-    records = _finish(solving, specs, target)
-    ordered = rattler.PackageRecord.sort_topologically([*records])
-    order = [record.name.normalized for record in ordered]
-    return sorted(records, key=lambda record: order.index(record.name.normalized))
 
 
-def install(specs: Sequence[str], target: Target, prefix: Path, settings: Settings) -> None:
-    try:
-        records = solve(specs, target, settings)
-    except NoSolution as error:
-        hint = f"install Python {target.python} another way, and put it on PATH"
-        raise SurroundingsError(error.message, hint=hint) from None
-    installing = rattler.install(
-        records,
-        prefix,
-        cache_dir=_cache(settings) / "packages",
-        execute_link_scripts=False,
-        show_progress=False,
-        client=_client(),
-    )
-    _finish(installing, specs, target)
-
-
-def address(record: rattler.RepoDataRecord) -> str:
-    return f"{without_credentials(record.url)}#{(record.sha256 or record.md5 or b'').hex()}"
-
-
-def _finish(work: Coroutine[Any, Any, _T], specs: Sequence[str], target: Target) -> _T:
-    wanted = f"{', '.join(specs)} for {target.platform}"
+def _finish(work: Coroutine[Any, Any, _T]) -> _T:
     try:
         with warnings.catch_warnings(action="ignore"):
             return asyncio.run(work)
-    except SolverError as error:
-        raise NoSolution(f"conda-forge does not offer {wanted}:\n{error}".strip()) from None
-    except Exception as error:  # rattler's errors share no base class
-        raise SurroundingsError(
-            f"cannot get {wanted} from conda-forge: {error}",
-            hint="to use a mirror, set CONDA_CHANNEL_ALIAS",
+    except (SolverError, InvalidMatchSpecError) as error:
+        raise NoSolution(str(error).strip()) from None
+    except Exception as error:  # rattler's other errors share no base class
+        raise ChannelDown(
+            f"cannot read {CHANNEL}: {error}", hint="to use a mirror, set CONDA_CHANNEL_ALIAS"
         ) from None
 
 
-def _cache(settings: Settings) -> Path:
-    return cache_folder(settings.cache_dir) / "conda"
-
-
 def _client() -> rattler.Client:
-    return rattler.Client.from_config(rattler.Config.from_toml('tls-root-certs = "system"'))
+    """With the certificates and the proxy that the index gets."""
+    bundle = pip_setting("cert") or os.environ.get("REQUESTS_CA_BUNDLE")
+    if bundle:  # rattler takes a bundle in no other way
+        os.environ["SSL_CERT_DIR" if os.path.isdir(bundle) else "SSL_CERT_FILE"] = bundle
+    config = rattler.Config.from_toml('tls-root-certs = "system"')
+    if proxy := pip_setting("proxy"):
+        for scheme in ("http", "https"):
+            config.set(f"proxy-config.{scheme}", proxy if "://" in proxy else f"http://{proxy}")
+    return rattler.Client.from_config(config, max_retries=2, timeout=_SECONDS)
 
 
 def _virtual_packages(target: Target) -> list[rattler.GenericVirtualPackage]:

@@ -5,30 +5,32 @@ from __future__ import annotations
 import re
 import shutil
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import digest_of, file_digest
-from envpin.base.paths import cache_folder, exclusive, write_whole
+from envpin.base.paths import exclusive, write_whole
 from envpin.distributions.archive import extract
 from envpin.distributions.core import read_core_metadata
 from envpin.distributions.wheels import read_local_wheel
-from envpin.environments import interpreters
 from envpin.environments.create import create
 from envpin.environments.errors import BuildFailed
 from envpin.environments.installer import Installer
+from envpin.environments.interpreters import Interpreter, find
+from envpin.environments.logs import missing_in
 from envpin.environments.process import SCRIPTS, call, isolated_variables
-from envpin.environments.supply import Files, best_file, source_pin, system_version
+from envpin.environments.supply import Files, best_file, recipe, system_version
 from envpin.environments.trees import copy_tree
 from envpin.environments.venv import Venv
 from envpin.model.errors import SurroundingsError
-from envpin.model.lock import Package
+from envpin.model.lock import Package, Resolution
 from envpin.model.platforms import host_platform
 from envpin.model.release import Metadata
 from envpin.model.settings import Settings
-from envpin.model.system import System
 from envpin.model.target import Target
 from envpin.outputs.image import NO_EASY_INSTALL
 
@@ -36,11 +38,9 @@ _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 _UNLOCKED = re.compile(r"suitable distribution for Requirement\.parse\(u?'([^\s']+)")
 
 
-def recipe(package: Package) -> str:
-    """Equal for two packages exactly when installing them gives the same files."""
-    subdirectory = package.origin.subdirectory if package.origin else ""
-    parts = [package.pin, subdirectory, *map(source_pin, (package, *package.build))]
-    return digest_of(ascii(parts))
+class Toolchain(NamedTuple):
+    interpreter: Interpreter
+    variables: Mapping[str, str]  # under which its compilers and libraries are found
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,15 @@ class Builder:
     installer: Installer
     files: Files
     settings: Settings
-    system: System
+    resolution: Resolution
+    toolchain: Callable[[], Toolchain]  # called only when something must be built
+    toolchain_id: str  # its interpreter's path, or a digest of its conda packages
 
     def wheel(self, package: Package, source: Callable[[], Path]) -> Path:
         """The cached or newly built wheel. `source` gives its archive or its folder."""
-        interpreter = self.installer.interpreter
         # Extensions link to the interpreter's own libraries, and to the system's.
-        key = ascii([recipe(package), interpreter.path, system_version(), dict(self.system.env)])
+        variables = dict(self.resolution.system.env)
+        key = ascii([recipe(package), self.toolchain_id, system_version(), variables])
         folder = cache_folder(self.settings.cache_dir) / "built"
         folder /= digest_of(key)[:32]
         with exclusive(folder):
@@ -79,7 +81,7 @@ class Builder:
         venv = self._environment(package.build, scratch / "env")
         output = scratch / "output"
         output.mkdir()
-        variables = venv.activated(isolated_variables() | dict(self.system.env))
+        variables = venv.activated({**self.toolchain().variables, **self.resolution.system.env})
         variables |= _sealed(package, scratch / "home")
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
         command: list[str | Path] = [venv.python, SCRIPTS / "call_backend.py", wanted, output]
@@ -92,8 +94,9 @@ class Builder:
         return made[0]
 
     def _environment(self, tools: Sequence[Package], root: Path) -> Venv:
-        venv = Venv(root, self.installer.interpreter.minor)
-        create(venv, self.installer.interpreter, self.settings.progress)
+        interpreter = self.toolchain().interpreter
+        venv = Venv(root, interpreter.minor)
+        create(venv, interpreter, self.settings.progress)
         ready = [tool for tool in tools if not tool.from_source]
         wheels = [self.files.fetch(tool, best_file(tool)) for tool in ready]
         self.installer.install(venv, wheels)
@@ -111,7 +114,10 @@ class Builder:
         hint = "-v shows the whole log, and `envpin repair` looks for build tools that work"
         if unlocked := _UNLOCKED.search(log):
             return f"its build asks for {unlocked[1]}, which is not locked for it\n{hint}"
-        if needed := " ".join(self.system.build_apt):
+        if missing := missing_in(log):
+            return f"to get what its build lacks, lock again with {missing}\n{hint}"
+        needed = " ".join(self.resolution.system.build_apt)
+        if needed and not self.resolution.native.packages:
             return f"the lock's builds need these Debian packages: {needed}\n{hint}"
         return hint
 
@@ -125,9 +131,9 @@ def built_metadata(
             f"a build for {target.platform} cannot run on {host or 'this machine'}",
             hint=f"lock on {target.platform}, or without --allow-build",
         )
-    interpreter = interpreters.find(target, requires, settings)
-    installer = Installer(interpreter, lambda: None, settings.progress)
-    builder = Builder(installer, files, settings, System())
+    toolchain = Toolchain(find(target, requires, settings), isolated_variables())
+    installer, place = Installer(lambda: None, settings), toolchain.interpreter.path
+    builder = Builder(installer, files, settings, Resolution(target), lambda: toolchain, place)
     package = Package(source.name, "", build=tuple(requires))
     with TemporaryDirectory(prefix="envpin-build-") as scratch:
         tree = copy_tree(source, Path(scratch, "source"))

@@ -1,27 +1,34 @@
-"""Makes an empty virtual environment, for any Python from 2.7."""
+"""Makes and unmakes a virtual environment, for any Python from 2.7."""
 
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from envpin.base.paths import TEMPORARY_PREFIX
+from envpin.base.paths import TEMPORARY_PREFIX, remove_tree
 from envpin.environments.interpreters import Interpreter
 from envpin.environments.logs import excerpt
 from envpin.environments.process import call
-from envpin.environments.removal import removable, remove
+from envpin.environments.removal import files_of, installed_in, remove
 from envpin.environments.venv import State, Venv
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.settings import Progress
 
-_PARTS = (
-    *("bin", "lib/python[23].*", "lib/libpython2*", "include/python[23].*", "include/site"),
-    *("Scripts", "Lib/site-packages", "pyvenv.cfg"),
+# What making a virtual environment puts beside the packages' scripts.
+_OWN_SCRIPTS = re.compile(
+    r"python[\d.w]*(\.exe)?|pip3?(\.bat)?|(de)?activate(_this\.py|\.(bat|csh|fish|nu|ps1))?|pydoc\.bat",
+    re.IGNORECASE,
 )
+_OWN_FOLDERS = ("bin", "Scripts", "lib", "Lib", "lib64", "include", "Include")
+_NO_PIP = "This environment holds no pip. To add a package, run envpin lock with --with NAME."
+VARIABLES_FILE = "envpin-variables.pth"
 _ACTIVATE = """\
 type deactivate >/dev/null 2>&1 && deactivate
 _OLD_VIRTUAL_PATH=$PATH
@@ -44,7 +51,8 @@ def refuse_unless_ours(venv: Venv) -> None:
         raise InputError("envpin itself runs from this environment", where=str(root), hint=hint)
     names = {path.name for path in root.iterdir()} if root.exists() else set()
     names = {name for name in names if not name.startswith((TEMPORARY_PREFIX, ".envpin-guard"))}
-    if names and ("conda-meta" in names or not names & {"pyvenv.cfg", venv.state_file.name}):
+    is_ours = venv.state_file.name in names
+    if names and not is_ours and ("conda-meta" in names or "pyvenv.cfg" not in names):
         raise InputError(
             "this folder is not a virtual environment, so it was left alone",
             where=str(root),
@@ -52,16 +60,62 @@ def refuse_unless_ours(venv: Venv) -> None:
         )
 
 
+def refuse_unless_clear(venv: Venv) -> None:
+    """Conda packages write all over a folder, where they could replace a file of the user's."""
+    if venv.is_conda:
+        return
+    recorded = {path for each in installed_in(venv) for path in files_of(each, venv)}
+    for parent, folders, names in os.walk(venv.root):
+        folders[:] = [
+            n for n in folders if n != "site-packages" and not n.startswith((".", "python"))
+        ]
+        paths = (os.path.join(parent, n) for n in names if not _OWN_SCRIPTS.fullmatch(n))
+        theirs = [p for p in paths if p not in recorded and not os.path.islink(p)]
+        if theirs and parent != str(venv.root):
+            raise InputError(
+                f"the lock's conda packages need a folder of their own, and {theirs[0]} is here",
+                where=str(venv.root),
+                hint="give --venv a new or empty folder",
+            )
+
+
+def empty(venv: Venv, state: State) -> None:
+    """Remove every distribution but conda's. What no record lists goes only if envpin made it."""
+    for site in _site_folders(venv):
+        home = replace(venv, minor=site.parent.name.removeprefix("python"))
+        for installed in installed_in(home, state.conda_entries):
+            remove(installed, home)
+        for path in [] if state.is_adopted else list(site.iterdir()):
+            if path.name not in state.conda_entries:
+                remove_tree(path)
+
+
+def dismantle(venv: Venv) -> None:
+    """Take the Python out of an emptied virtual environment, and leave whatever else is there."""
+    paths = [path for path in venv.scripts.glob("*") if _OWN_SCRIPTS.fullmatch(path.name)]
+    paths += [venv.root / "pyvenv.cfg", *venv.root.glob("lib/python2.7/site.py*")]
+    links = ("lib64", "lib/libpython2*", "lib/python2.7/*", "include/python2.7/*")
+    paths += [path for pattern in links for path in venv.root.glob(pattern) if path.is_symlink()]
+    for path in paths:
+        path.unlink(missing_ok=True)
+    for folder in _OWN_FOLDERS:
+        for parent, _, _ in os.walk(venv.root / folder, topdown=False):
+            with suppress(OSError):
+                os.rmdir(parent)
+
+
+def _site_folders(venv: Venv) -> list[Path]:
+    """An earlier Python's too."""
+    found = venv.root.glob("Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages")
+    return [site for site in found if not (site.is_symlink() or site.parent.is_symlink())]
+
+
+def write_activate(venv: Venv) -> None:
+    if os.name != "nt":
+        (venv.scripts / "activate").write_text(_ACTIVATE.format(root=shlex.quote(str(venv.root))))
+
+
 def create(venv: Venv, interpreter: Interpreter, progress: Progress) -> None:
-    """Replaces an environment's own folders, and leaves whatever else lies beside them."""
-    venv.write_state(State())
-    for installed in (removable(venv) or {}).values():
-        remove(installed, venv)  # data files lie outside those folders
-    for path in [path for pattern in _PARTS for path in venv.root.glob(pattern)]:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
     if interpreter.minor == "2.7":
         _create_for_python2(venv, interpreter)
         return
@@ -71,14 +125,33 @@ def create(venv: Venv, interpreter: Interpreter, progress: Progress) -> None:
         raise SurroundingsError(message, where=str(venv.root))
 
 
-def set_variables(venv: Venv, variables: Mapping[str, str]) -> None:
-    """Python sets the lock's variables as it starts, so they hold without activation."""
-    path = venv.site_packages / "envpin-variables.pth"
+def set_variables(venv: Venv, variables: Mapping[str, str], programs: Sequence[str]) -> None:
+    """Python sets the variables as it starts, and extends PATH, so they hold without activation."""
+    path = venv.site_packages / VARIABLES_FILE
     lines = [f"import os; os.environ.setdefault({k!a}, {v!a})\n" for k, v in variables.items()]
+    if programs:
+        lines.append(
+            f"import os; p = {os.pathsep.join([*programs, ''])!a}; "
+            "q = os.environ.get('PATH', os.defpath); "
+            "os.environ['PATH'] = q if q.startswith(p) else p + q\n"
+        )
     if lines:
         path.write_text("".join(lines))
     else:
         path.unlink(missing_ok=True)
+
+
+def guard_pip(venv: Venv, has_pip: bool) -> None:
+    """Else `pip install` in an activated environment would reach the host's Python."""
+    for name in ("pip.bat", "pip3.bat") if os.name == "nt" else ("pip", "pip3"):
+        path, start = venv.scripts / name, "@" if os.name == "nt" else "#!/bin/sh\n"
+        guard = f"{start}echo {_NO_PIP} >&2 && exit 1\n"
+        if not has_pip and not os.path.lexists(path):
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(guard)
+            path.chmod(0o755)
+        elif has_pip and path.is_file() and path.read_text(errors="replace") == guard:
+            path.unlink()
 
 
 def _create_for_python2(venv: Venv, interpreter: Interpreter) -> None:
@@ -89,8 +162,8 @@ def _create_for_python2(venv: Venv, interpreter: Interpreter) -> None:
             hint="use the lock's environment.yml",
         )
     stdlib, library = Path(interpreter.stdlib), venv.site_packages.parent
-    venv.site_packages.mkdir(parents=True)
-    venv.scripts.mkdir()
+    venv.site_packages.mkdir(parents=True, exist_ok=True)
+    venv.scripts.mkdir(exist_ok=True)
     shutil.copy(interpreter.path, venv.python)
     for alias in ("python2", "python2.7"):
         (venv.scripts / alias).symlink_to("python")
@@ -104,9 +177,9 @@ def _create_for_python2(venv: Venv, interpreter: Interpreter) -> None:
         (library.parent / shared.name).symlink_to(shared)
     # Packages add headers of their own, which must not reach the base Python.
     headers = venv.root / "include/python2.7"
-    headers.mkdir(parents=True)
+    headers.mkdir(parents=True, exist_ok=True)
     for header in stdlib.parent.parent.glob("include/python2.7/*.h"):
         (headers / header.name).symlink_to(header)
-    (venv.scripts / "activate").write_text(_ACTIVATE.format(root=shlex.quote(str(venv.root))))
+    write_activate(venv)
     home = Path(interpreter.path).parent
     (venv.root / "pyvenv.cfg").write_text(f"home = {home}\nversion = {interpreter.version}\n")

@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
+import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from envpin.base.backups import back_up
 from envpin.base.digests import file_digest
-from envpin.base.paths import temporary_beside
+from envpin.base.paths import temporary_beside, write_whole
+from envpin.base.threads import concurrently
+from envpin.base.trust import check_below, check_output
 from envpin.environments.supply import (
     DOWNLOADS,
+    FolderSupply,
     IndexSupply,
-    concurrently,
+    Supply,
+    conda_file,
     saved_file_paths,
+    saved_python_path,
     saved_tree_path,
 )
 from envpin.environments.trees import is_saved_whole, save_tree
+from envpin.lockfile.formats import dumps_conda_packages
+from envpin.model.errors import SurroundingsError
+from envpin.model.finding import Finding
 from envpin.model.lock import File, Package, Resolution, StoredLock
+from envpin.model.native import CondaPackage
 from envpin.model.settings import Settings
 from envpin.outputs.pins import every_package
 
@@ -26,28 +39,63 @@ def download(
 ) -> list[Path]:
     """Files that are already there and whole are not fetched again."""
     supply = IndexSupply(stored, settings)
-    files: dict[Path, tuple[Package, File]] = {}
+    files: dict[Path, tuple[File, Callable[[], Path]]] = {}
     trees: dict[Path, Package] = {}
+
+    def want(file: File, fetch: Callable[[], Path]) -> None:
+        usual, apart = saved_file_paths(folder, file)
+        if files.setdefault(usual, (file, fetch))[0].sha256 != file.sha256:
+            files[apart] = file, fetch
+
     for package in every_package(resolutions):
         if not package.files:
             trees[saved_tree_path(folder, package)] = package
         for file in package.files:
-            usual, apart = saved_file_paths(folder, file)
-            if files.setdefault(usual, (package, file))[1].sha256 != file.sha256:
-                files[apart] = package, file
+            want(file, partial(supply.fetch, package, file))
+    check_output(folder)
+    for resolution in resolutions:
+        for each in resolution.native.packages or _python(resolution, supply, folder, settings):
+            want(conda_file(each), partial(supply.conda, each))
 
     def save(path: Path) -> None:
-        package, file = files[path]
+        file, fetch = files[path]
+        check_below(folder, path)
         if file_digest(path) != file.sha256:
-            _copy_whole(supply.fetch(package, file), path)
+            source = fetch()
+            if os.path.lexists(path):
+                settings.progress.notice(back_up(path))
+            _copy_whole(source, path)
 
     settings.progress.step(f"Saving {len(files) + len(trees)} files")
     folder.mkdir(parents=True, exist_ok=True)
     for path, package in trees.items():  # first, since `folder` may lie inside one of them
         if not is_saved_whole(path):
-            save_tree(supply.tree(package), path)
+            source = supply.tree(package)
+            if os.path.lexists(path):
+                settings.progress.notice(back_up(path))
+            save_tree(source, path)
     concurrently(save, files, DOWNLOADS)
     return sorted([*files, *trees])
+
+
+def _python(
+    resolution: Resolution, supply: Supply, folder: Path, settings: Settings
+) -> Sequence[CondaPackage]:
+    """The one saved before, or else the channel's. The rest is worth saving without it."""
+    target = resolution.target
+    with suppress(SurroundingsError):
+        return FolderSupply(folder).python(target)
+    try:
+        packages = supply.python(target)
+    except SurroundingsError as error:
+        message = f"no Python {target.python} is saved for {target.platform}: {error.message}"
+        settings.progress.notice(Finding("no-python", "note", message))
+        return ()
+    path = saved_python_path(folder, target)
+    if os.path.lexists(path):
+        settings.progress.notice(back_up(path))
+    write_whole(path, dumps_conda_packages(packages))
+    return packages
 
 
 def _copy_whole(source: Path, destination: Path) -> None:

@@ -3,18 +3,44 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from envpin.base.digests import digest_of
+from envpin.base.locations import absolute
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
-from envpin.model.lock import Lock, Resolution
+from envpin.model.lock import Lock, Resolution, StoredLock
+from envpin.model.native import Native
 from envpin.model.platforms import host_platform, split_platform
 
 
-def host_resolution(lock: Lock) -> Resolution:
-    if platform := host_platform():
-        return lock.resolution(platform)
-    raise InputError("envpin cannot install on this kind of machine", hint="use the Dockerfile")
+class Choice(NamedTuple):
+    """How to install a lock."""
+
+    native: bool = True  # False: use the host's Python, compilers and libraries
+    saved: Path | None = None  # take files from what `download` saved, with no network
+
+
+def host_resolution(lock: Lock, choice: Choice | None = None) -> Resolution:
+    if not (platform := host_platform()):
+        raise InputError("envpin cannot install on this kind of machine", hint="use the Dockerfile")
+    resolution = lock.resolution(platform)
+    if not choice or choice.native:
+        return resolution
+    if provided := ", ".join(resolution.native.provided):
+        raise InputError(
+            f"--no-native cannot be given: only the conda packages have {provided}",
+            hint="lock again with --native never, or leave one out with --without",
+        )
+    return replace(resolution, native=Native(resolution.native.needs))
+
+
+def project_folder(stored: StoredLock) -> Path | None:
+    """None also if the lock has been moved away from its project."""
+    project = stored.lock.project
+    folder = Path(absolute(project.path, stored.folder)) if project else None
+    return folder if folder and folder.is_dir() else None
 
 
 def narrowed(lock: Lock, platform: str | None) -> Lock:
@@ -29,15 +55,22 @@ def resolution_digest(resolution: Resolution) -> str:
     parts: list[object] = [resolution.target, sorted(resolution.system.env.items())]
     for package in resolution.packages:
         parts += [(p.pin, p.origin, p.files) for p in (package, *package.build)]
-    return digest_of(ascii(parts))
+    return digest_of(ascii([*parts, *(package.sha256 for package in resolution.native.packages)]))
+
+
+def environment_digest(stored: StoredLock, resolution: Resolution) -> str:
+    """With an editable, an environment serves one project."""
+    folder, digest = project_folder(stored), resolution_digest(resolution)
+    return digest_of(ascii([digest, str(folder), stored.lock.project])) if folder else digest
 
 
 def system_findings(resolution: Resolution) -> list[Finding]:
-    """What the lock needs that a virtual environment cannot hold."""
+    """What the lock needs that the environment does not hold."""
     system, findings = resolution.system, []
-    if system.apt and resolution.target.os == "linux":
-        message = "the lock also needs system libraries, which a virtual environment cannot hold"
-        hint = f"on Debian or Ubuntu: apt-get install {' '.join(system.apt)}"
+    specs, apt = resolution.native.left_to_host, resolution.apt(to_build=False)
+    if specs or apt:
+        message = f"the host must supply {', '.join(specs) or 'some system packages'}"
+        hint = f"on Debian or Ubuntu: apt-get install {' '.join(apt)}" if apt else ""
         findings.append(Finding("system-packages", "note", message, hint=hint))
     if system.cuda:
         message = f"a GPU is used only if the system has {', '.join(system.cuda)}"

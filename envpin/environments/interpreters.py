@@ -14,8 +14,12 @@ from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from envpin.base.paths import cache_folder, exclusive
+from envpin.base.cache_folder import cache_folder
+from envpin.base.paths import exclusive, remove_tree
+from envpin.environments.layer import fetch_layer, install_layer
 from envpin.environments.process import SCRIPTS, isolated_variables
+from envpin.environments.supply import ChannelSupply, CondaFiles
+from envpin.environments.venv import Venv
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package
 from envpin.model.platforms import PLATFORMS
@@ -68,7 +72,12 @@ def describe(executable: str | Path) -> Interpreter | None:
     return found if os.path.isfile(found.path) else None
 
 
-def find(target: Target, packages: Iterable[Package], settings: Settings) -> Interpreter:
+def find(
+    target: Target,
+    packages: Iterable[Package],
+    settings: Settings,
+    supply: CondaFiles | None = None,
+) -> Interpreter:
     packages = tuple(packages)
     for candidate in _candidates(target):
         found = describe(candidate)
@@ -76,7 +85,7 @@ def find(target: Target, packages: Iterable[Package], settings: Settings) -> Int
         if found and not objection:
             return found
         settings.progress.detail(f"passed over {candidate}: {objection}")
-    prefix = _fetched(target, settings)
+    prefix = _fetched(target, supply or ChannelSupply(settings), settings)
     found = describe(_executable_in(prefix, target))
     objection = found.objection(target, packages) if found else "it does not run on this machine"
     if found is None or objection:
@@ -88,21 +97,15 @@ def find(target: Target, packages: Iterable[Package], settings: Settings) -> Int
     return found
 
 
-def _fetched(target: Target, settings: Settings) -> Path:
+def _fetched(target: Target, supply: CondaFiles, settings: Settings) -> Path:
     pythons = cache_folder(settings.cache_dir) / "pythons"
     prefix = pythons / f"{target.python}-{target.platform}"
     with exclusive(pythons):
         if not (prefix / _COMPLETE).exists():
-            if settings.offline:
-                raise SurroundingsError(
-                    f"no suitable Python {target.python} was found, and envpin is offline",
-                    hint="put one on PATH; -v says why each Python was passed over",
-                )
-            from envpin.conda import channel
-
-            settings.progress.step(f"Fetching Python {target.python} from conda-forge")
-            shutil.rmtree(prefix, ignore_errors=True)
-            channel.install([f"python={target.python}"], target, prefix, settings)
+            settings.progress.step(f"No Python {target.python} is here, so conda-forge's is taken")
+            archives = fetch_layer(supply.python(target), supply, settings)
+            remove_tree(prefix)
+            install_layer(archives, Venv(prefix, target.minor), settings, links=True)
             (prefix / _COMPLETE).touch()
     return prefix
 

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import re
+import shlex
+
+from envpin.knowledge.native import COMPILER, Kind, conda_package_for
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FAULT = re.compile(
@@ -10,13 +13,24 @@ _FAULT = re.compile(
     r"|Expected sha256|^Got +[0-9a-f]{64}|from versions:|not found$"
 )
 _TRACEBACK = "Traceback (most recent call last)"
-_ABOUT_A_TOOL = re.compile(r"DEPRECATION:|\[notice\]|You should consider upgrading")
+_NOISE = re.compile(
+    r"^(DEPRECATION:|\[notice\]|You should consider upgrading|cc1plus: warning)"
+    r"|^\S*(cc|\+\+|fortran) (.* )?-(fPIC|shared)\b"
+)
+_NOT_FOUND: tuple[tuple[Kind, str], ...] = (
+    ("header", r"fatal error: '?([\w/.+-]+)'?(?::| file not found)"),
+    ("library", r"cannot find (-l[\w.+-]*\w)"),
+    ("pkg-config", r"(?:No package|Package) '([\w.+-]+)',? (?:required by \S+ )?(?:not )?found"),
+    ("program", r"(?:unable to execute|No such file or directory:) '([\w+-]+)'"),
+    ("program", r"command '([\w+-]+)' failed: No such"),
+    ("program", r"([\w+-]+)(?:: command|:| executable) not found"),
+)
 
 
 def excerpt(log: str, limit: int = 16) -> str:
     """The end of the last traceback or else of the log, after any errors that came before it."""
     lines = [line.rstrip()[:400] for line in _COLOUR.sub("", log).splitlines()]
-    lines = [line for line in lines if line.strip() and not _ABOUT_A_TOOL.match(line)]
+    lines = [line for line in lines if line.strip() and not _NOISE.search(line)]
     starts = [number for number, line in enumerate(lines) if _TRACEBACK in line]
     start, end = max(len(lines) - limit, 0), len(lines)
     if starts:
@@ -33,3 +47,15 @@ def _exception_line(lines: list[str], start: int) -> int:
     margin = lines[start].index(_TRACEBACK)
     after = range(start + 1, len(lines))
     return next((n for n in after if lines[n][margin : margin + 1].strip()), len(lines))
+
+
+def missing_in(log: str) -> str:
+    """The flag of `lock` that supplies what a failed build did not find, if one is known."""
+    for kind, pattern in _NOT_FOUND:
+        for name in re.findall(pattern, log):
+            spec = conda_package_for(kind, name)
+            if spec == COMPILER:
+                return "--native always"
+            if spec:
+                return f"--conda {shlex.quote(spec)}"
+    return ""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from envpin.model.settings import Progress
 
 SCRIPTS = Path(__file__).parent / "scripts"
-_HOST_SETTINGS = ("PIP_", "UV_", "PYTHON", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
+_HOST_SETTINGS = ("PIP_", "UV_", "PYTHON", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__", "ENVPIN_INDEX_")
 
 
 class Outcome(NamedTuple):

@@ -3,24 +3,36 @@
 from __future__ import annotations
 
 import os
-import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from contextlib import suppress
 from pathlib import Path
 
+from envpin.base.paths import remove_tree
 from envpin.distributions.installed import Installed, Recorded, read_distributions, recorded_digest
+from envpin.environments.seals import SEAL_NS
 from envpin.environments.venv import Venv
+from envpin.model.names import normalise
 
 
-def removable(venv: Venv) -> dict[str, Installed] | None:
-    """What is installed; None if some of it cannot be removed file by file."""
+def installed_in(venv: Venv, conda_entries: Collection[str] = ()) -> list[Installed]:
+    """Less what belongs to conda packages, and stray egg-info folders inside wheels."""
     if not venv.site_packages.is_dir():
-        return None
-    found = list(read_distributions(venv.site_packages))
+        return []
+    found = [
+        e for e in read_distributions(venv.site_packages) if e.folder.name not in conda_entries
+    ]
+    eggs = {each.folder.name for each in found if each.folder.suffix == ".egg-info"}
+    for each in found if eggs else ():
+        if each.folder.suffix == ".dist-info":
+            eggs -= {path.partition("/")[0] for path in each.files}
+    return [e for e in found if e.folder.suffix != ".egg-info" or e.folder.name in eggs]
+
+
+def removable(venv: Venv, conda_entries: Collection[str] = ()) -> dict[str, Installed] | None:
+    """What is installed; None if some of it cannot be told apart file by file."""
+    found = installed_in(venv, conda_entries)
     recorded = {each.name: each for each in found if (each.folder / "RECORD").is_file()}
-    # Some wheels carry a stray egg-info folder, which their own record lists.
-    tops = {path.partition("/")[0] for each in recorded.values() for path in each.files}
-    return recorded if all(each.folder.name in tops for each in found) else None
+    return recorded if venv.site_packages.is_dir() and len(recorded) == len(found) else None
 
 
 def files_of(installed: Installed, venv: Venv) -> dict[str, Recorded]:
@@ -31,19 +43,40 @@ def files_of(installed: Installed, venv: Venv) -> dict[str, Recorded]:
 
 
 def is_intact(files: Mapping[str, Recorded], since_ns: int, shared: Collection[str]) -> bool:
-    """No file is gone, and none but the shared ones was altered after `since_ns`."""
+    """No file is gone, and none but those of two packages was altered after `since_ns`."""
+
+    def is_untouched(status: os.stat_result) -> bool:
+        return status.st_mtime_ns == SEAL_NS or status.st_ctime_ns < since_ns
+
     try:
         return all(
-            os.stat(path).st_ctime_ns < since_ns
-            or path in shared
-            or recorded.sha256 in ("", recorded_digest(path))
+            is_untouched(os.stat(path)) or path in shared or _is_as_recorded(path, recorded)
             for path, recorded in files.items()
         )
     except OSError:
         return False
 
 
+def edited_among(paths: Set[str], venv: Venv) -> dict[str, str]:
+    """Those that match no record of them, each with a distribution that has it."""
+    claims: dict[str, list[tuple[str, Recorded]]] = {}
+    for installed in installed_in(venv):
+        files = files_of(installed, venv)
+        for path in paths & files.keys():
+            claims.setdefault(path, []).append((installed.name, files[path]))
+    return {
+        path: owners[0][0]
+        for path, owners in claims.items()
+        if not any(_is_as_recorded(path, recorded) for _, recorded in owners)
+    }
+
+
+def _is_as_recorded(path: str, recorded: Recorded) -> bool:
+    return recorded.sha256 in ("", recorded_digest(path))
+
+
 def remove(installed: Installed, venv: Venv) -> None:
+    """Of a project that is only linked here, the link goes and the project stays."""
     folders: set[Path] = set()
     for path in map(Path, files_of(installed, venv)):
         with suppress(FileNotFoundError, IsADirectoryError, NotADirectoryError):
@@ -51,7 +84,12 @@ def remove(installed: Installed, venv: Venv) -> None:
         if path.suffix == ".py":
             path.with_suffix(".pyc").unlink(missing_ok=True)  # Python 2 would still import it
         folders.add(path.parent)
-    shutil.rmtree(installed.folder, ignore_errors=True)
+    if installed.folder.parent == venv.site_packages:
+        remove_tree(installed.folder)
+    elif installed.folder.name == "EGG-INFO":
+        remove_tree(installed.folder.parent)
+    else:
+        _unlink_project(installed, venv.site_packages)
     for folder in folders:
         _remove_stale_bytecode(folder)
     # An empty folder would still import, as a namespace package.
@@ -60,6 +98,18 @@ def remove(installed: Installed, venv: Venv) -> None:
     for folder in sorted(folders - kept, reverse=True):
         with suppress(OSError):
             folder.rmdir()
+
+
+def _unlink_project(installed: Installed, site: Path) -> None:
+    """Undoes `setup.py develop`."""
+    for link in site.glob("*.egg-link"):
+        if normalise(link.stem) == installed.name:
+            place = link.read_text().partition("\n")[0]
+            link.unlink()
+            with suppress(FileNotFoundError):
+                lines = (site / "easy-install.pth").read_text().splitlines(keepends=True)
+                kept = (line for line in lines if line.strip() != place.strip())
+                (site / "easy-install.pth").write_text("".join(kept))
 
 
 def forget_location(folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +27,9 @@ class Sandbox:
 
     resolution: Resolution
     run: Callable[[Path], Outcome]  # a script, on the environment's Python
-    caveats: tuple[Finding, ...] = ()  # worth showing only if the test fails
+    run_here: Callable[[Sequence[str]], Outcome]  # a command, in the current folder
+    findings: tuple[Finding, ...] = ()
+    has_project: bool = False
 
 
 def rendered_file(stored: StoredLock, name: str, settings: Settings) -> Path:

@@ -5,25 +5,31 @@ from __future__ import annotations
 import os
 import platform
 import re
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
-from envpin.base.digests import file_digest
+from envpin.base.cache import Cache
+from envpin.base.cache_folder import cache_folder
+from envpin.base.digests import digest_of, file_digest
 from envpin.base.locations import absolute
+from envpin.base.threads import Once
+from envpin.environments.seals import is_sealed, seal
 from envpin.environments.trees import is_saved_whole
-from envpin.index.locked_files import LockedFiles
-from envpin.index.origins.fetch import fetch
+from envpin.lockfile.formats import loads_conda_packages
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
 from envpin.model.lock import File, Package, StoredLock
+from envpin.model.native import CondaPackage
 from envpin.model.settings import Settings
+from envpin.model.target import Target
+
+if TYPE_CHECKING:
+    from envpin.conda.archives import Archives
+    from envpin.index.locked_files import LockedFiles
 
 DOWNLOADS = 8
 _LEGACY_GLIBC = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class Files(Protocol):
@@ -32,23 +38,70 @@ class Files(Protocol):
         ...
 
 
-class Supply(Files, Protocol):
+class CondaFiles(Protocol):
+    def conda(self, package: CondaPackage) -> Path: ...
+
+    def python(self, target: Target) -> Sequence[CondaPackage]:
+        """For a lock that has no native layer, on a machine that lacks its Python."""
+        ...
+
+
+class Supply(Files, CondaFiles, Protocol):
     def tree(self, package: Package) -> Path:
         """The git repository or local folder of a package that has no files."""
         ...
 
 
-class IndexSupply(LockedFiles):
+class ChannelSupply:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._cache = Cache(cache_folder(settings.cache_dir))
+        self._archives: Once[None, Archives] = Once()
+
+    def conda(self, package: CondaPackage) -> Path:
+        from envpin.conda.archives import Archives
+
+        archives = self._archives.get(None, lambda: Archives(self._settings))
+        return self._once_checked(conda_file(package), lambda: archives.fetch(package))
+
+    def python(self, target: Target) -> Sequence[CondaPackage]:
+        if self._settings.offline:
+            raise no_python(target, "envpin is offline")
+        from envpin.conda.channel import Channel
+        from envpin.conda.layer import python_alone
+
+        return python_alone(Channel(target, self._settings))
+
+    def _once_checked(self, file: File, fetch: Callable[[], Path]) -> Path:
+        path = self._cache.file_path(file.sha256, file.name)
+        if not is_sealed(path):
+            seal(fetch())
+        return path
+
+
+class IndexSupply(ChannelSupply):
+    """Installing what is cached imports neither the index's client nor conda's."""
+
     def __init__(self, stored: StoredLock, settings: Settings) -> None:
-        super().__init__(stored, settings)
-        self.folder, self.settings = stored.folder, settings
+        super().__init__(settings)
+        self._stored = stored
+        self._index: Once[None, LockedFiles] = Once()
+
+    def fetch(self, package: Package, file: File) -> Path:
+        def connect() -> LockedFiles:
+            from envpin.index.locked_files import LockedFiles
+
+            return LockedFiles(self._stored, self._settings)
+
+        return self._once_checked(file, lambda: self._index.get(None, connect).fetch(package, file))
 
     def tree(self, package: Package) -> Path:
+        from envpin.index.origins.fetch import fetch
 
         if package.origin is None:
             raise InputError(f"not a valid lock: {package.name} has no files and no origin")
-        location = absolute(package.origin.location, self.folder)
-        return fetch(replace(package.origin, location=location), self.settings)[1]
+        location = absolute(package.origin.location, self._stored.folder)
+        return fetch(replace(package.origin, location=location), self._settings)[1]
 
 
 class FolderSupply:
@@ -56,6 +109,18 @@ class FolderSupply:
         self._folder = folder.absolute()
 
     def fetch(self, package: Package, file: File) -> Path:
+        return self._checked(file)
+
+    def conda(self, package: CondaPackage) -> Path:
+        return self._checked(conda_file(package))
+
+    def python(self, target: Target) -> Sequence[CondaPackage]:
+        try:
+            return loads_conda_packages(saved_python_path(self._folder, target).read_bytes())
+        except (OSError, ValueError):
+            raise no_python(target, f"none is saved in {self._folder}") from None
+
+    def _checked(self, file: File) -> Path:
         paths = [path for path in saved_file_paths(self._folder, file) if path.is_file()]
         if not paths:
             raise self._missing(file.name)
@@ -81,6 +146,25 @@ class FolderSupply:
         return SurroundingsError(f"{name} is not here", where=str(self._folder), hint=hint)
 
 
+def supply_of(stored: StoredLock, saved: Path | None, settings: Settings) -> Supply:
+    return FolderSupply(saved) if saved else IndexSupply(stored, settings)
+
+
+def no_python(target: Target, why: str) -> SurroundingsError:
+    return SurroundingsError(
+        f"no suitable Python {target.python} was found, and {why}",
+        hint="put one on PATH; -v says why each Python was passed over",
+    )
+
+
+def conda_file(package: CondaPackage) -> File:
+    return File(package.filename, package.sha256, package.size)
+
+
+def saved_python_path(folder: Path, target: Target) -> Path:
+    return folder / f"python-{target.python}-{target.platform}.json"
+
+
 def saved_file_paths(folder: Path, file: File) -> tuple[Path, Path]:
     """Its usual place, and its place when another locked file has the same name."""
     name = _plain(file.name)
@@ -89,6 +173,13 @@ def saved_file_paths(folder: Path, file: File) -> tuple[Path, Path]:
 
 def saved_tree_path(folder: Path, package: Package) -> Path:
     return folder / _plain(f"{package.name}-{source_pin(package)[:16]}")
+
+
+def recipe(package: Package) -> str:
+    """Equal for two packages exactly when installing them gives the same files."""
+    subdirectory = package.origin.subdirectory if package.origin else ""
+    parts = [package.pin, subdirectory, *map(source_pin, (package, *package.build))]
+    return digest_of(ascii(parts))
 
 
 def source_pin(package: Package) -> str:
@@ -119,21 +210,6 @@ def system_version() -> tuple[int, ...]:
         except OSError:
             return ()
     return tuple(map(int, re.findall(r"\d+", text)[:2]))
-
-
-def concurrently(
-    work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int
-) -> list[_Result]:
-    """In order. After a failure, what has not started is dropped."""
-    pool = ThreadPoolExecutor(threads)
-    try:
-        results = list(pool.map(work, items))
-    except Exception:
-        pool.shutdown(cancel_futures=True)
-        raise
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    return results
 
 
 def _floor(filename: str) -> tuple[int, ...]:

@@ -1,42 +1,46 @@
-"""Makes a virtual environment hold exactly a lock, changing only what differs."""
+"""Makes an environment hold exactly a lock, changing only what differs."""
 
 from __future__ import annotations
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from envpin.base.cache import Cache
+from envpin.base.cache_folder import cache_folder
 from envpin.base.paths import exclusive
 from envpin.distributions.installed import Installed
-from envpin.environments import interpreters
-from envpin.environments.backend import Builder, recipe
-from envpin.environments.create import create, refuse_unless_ours, set_variables
-from envpin.environments.host import host_resolution, resolution_digest
+from envpin.environments import create, interpreters
+from envpin.environments.host import Choice, environment_digest, host_resolution, project_folder
 from envpin.environments.installer import Installer
-from envpin.environments.removal import files_of, is_intact, removable, remove
-from envpin.environments.supply import (
-    DOWNLOADS,
-    FolderSupply,
-    IndexSupply,
-    Supply,
-    best_file,
-    concurrently,
-)
+from envpin.environments.interpreters import Interpreter
+from envpin.environments.layer import fetch_layer, install_layer, layer_digest, layer_variables
+from envpin.environments.libraries import missing_libraries
+from envpin.environments.removal import files_of, installed_in, is_intact, removable, remove
+from envpin.environments.supply import Supply, best_file, recipe, supply_of
 from envpin.environments.venv import State, Venv
+from envpin.environments.wheels import build_wheels, fetch_wheels
+from envpin.model.finding import Finding
 from envpin.model.lock import Package, Resolution, StoredLock
+from envpin.model.native import CondaPackage
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 
+if TYPE_CHECKING:
+    from envpin.environments.editable import Editable
 
-@dataclass(frozen=True)
-class Synced:
+
+class Synced(NamedTuple):
     venv: Venv
     resolution: Resolution
-    interpreter: interpreters.Interpreter
     installed: tuple[str, ...]
     removed: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
     @property
     def python(self) -> Path:
@@ -44,53 +48,160 @@ class Synced:
 
 
 def sync(
-    stored: StoredLock, venv: Path, settings: Settings, *, source_folder: Path | None = None
+    stored: StoredLock, venv: Path, settings: Settings, choice: Choice | None = None
 ) -> Synced:
-    """With `source_folder`, files come from there and the network is not used."""
-    resolution = host_resolution(stored.lock)
+    choice = choice or Choice()
+    resolution = host_resolution(stored.lock, choice)
     environment = Venv(Path(os.path.abspath(venv)), resolution.target.minor)
-    refuse_unless_ours(environment)
-    supply = FolderSupply(source_folder) if source_folder else IndexSupply(stored, settings)
-    if source_folder:
-        settings = replace(settings, offline=True)
+    create.refuse_unless_ours(environment)
+    if resolution.native.packages:
+        create.refuse_unless_clear(environment)
+    supply = supply_of(stored, choice.saved, settings)
     with exclusive(environment.root):
-        return _sync(resolution, environment, supply, settings)
+        return _Sync(stored, resolution, environment, supply, settings).run()
 
 
-def _sync(resolution: Resolution, venv: Venv, supply: Supply, settings: Settings) -> Synced:
-    state = venv.read_state()
-    interpreter = interpreters.describe(venv.python)
-    present = removable(venv) if state.digest else None
-    if interpreter is None or interpreter.objection(resolution.target, resolution.packages):
-        interpreter = interpreters.find(resolution.target, resolution.packages, settings)
-        present = None
+class _Sync:
+    def __init__(
+        self,
+        stored: StoredLock,
+        resolution: Resolution,
+        venv: Venv,
+        supply: Supply,
+        settings: Settings,
+    ) -> None:
+        self.stored, self.resolution, self.venv = stored, resolution, venv
+        self.supply, self.settings = supply, settings
+        self.installer = Installer(self._fetch_pip, settings)
+        self.findings: list[Finding] = []
+        self.layer = resolution.native.to_run
+        self.state = venv.read_state()
+        if not venv.state_file.exists() and (venv.root / "pyvenv.cfg").exists():
+            self.state = State(is_adopted=True)
 
-    wanted = {package.name: recipe(package) for package in resolution.packages}
-    stale = _stale(present, wanted, state, venv) if present else set()
-    kept = set(present or ()) - stale
-    coming = [package for package in resolution.packages if package.name not in kept]
+    def run(self) -> Synced:
+        venv, resolution = self.venv, self.resolution
+        was = interpreters.describe(venv.python)
+        host = None if self.layer else self._host_python(was)
+        keeps_python = was is not None and host in (was, None)
+        keeps_python &= self.state.layer == layer_digest(self.layer)
+        editable = self._editable()
+        wanted = {package.name: recipe(package) for package in resolution.packages}
+        wanted |= {editable.name: editable.recipe} if editable else {}
+        is_whole = keeps_python and self.state.digest
+        present = removable(venv, self.state.conda_entries) if is_whole else None
+        stale = _stale(present, wanted, self.state, venv) if present else set()
+        self._report_damage(stale, wanted)
+        names = sorted(wanted.keys() - (set(present or ()) - stale))
+        coming = [package for package in resolution.packages if package.name in names]
 
-    def fetch_pip() -> Path | None:
-        return supply.fetch(resolution.pip, best_file(resolution.pip)) if resolution.pip else None
+        # Whatever may fail slowly comes before the first change, and leaves the environment usable.
+        archives = {} if keeps_python else fetch_layer(self.layer, self.supply, self.settings)
+        wheels = fetch_wheels(coming, self.supply, self.settings)
+        wheels |= build_wheels(coming, resolution, host, self.installer, self.supply)
 
-    installer = Installer(interpreter, fetch_pip, settings.progress)
-    # Whatever may fail slowly comes before the first change, and leaves the environment usable.
-    wheels = _wheels(coming, supply, Builder(installer, supply, settings, resolution.system))
-    if coming:
-        count = counted(len(coming), "package")
-        settings.progress.step(f"Installing {count} on Python {interpreter.version}")
-    if present is None:
-        create(venv, interpreter, settings.progress)
-    elif stale or coming:
-        venv.write_state(State())
-        for name in stale:
-            remove(present[name], venv)
-    for batch in _batches(coming):
-        installer.install(venv, [wheels[p.name] for p in batch], malformed=batch[0].repaired)
-    set_variables(venv, resolution.system.env)
-    venv.write_state(State(resolution_digest(resolution), wanted))
-    names = tuple(package.name for package in coming)
-    return Synced(venv, resolution, interpreter, names, tuple(sorted(stale - set(wanted))))
+        if present is None:
+            stale = self._empty(was)
+        elif stale or names:
+            self._record(digest="")
+            for name in stale:
+                remove(present[name], venv)
+        if not keeps_python:
+            self._replace_python(was, host, archives)
+        self._install(coming, wheels, editable if editable and editable.name in names else None)
+        if wheels and resolution.target.os == "linux":
+            cache = Cache(cache_folder(self.settings.cache_dir))
+            self.findings += missing_libraries(venv, wheels, wanted, cache)
+        self._record(digest=environment_digest(self.stored, resolution), packages=wanted)
+        removed = tuple(sorted(stale - wanted.keys()))
+        return Synced(venv, resolution, tuple(names), removed, tuple(self.findings))
+
+    def _record(self, **changes: Any) -> None:
+        self.state = replace(self.state, **changes)
+        self.venv.write_state(self.state)
+
+    def _report_damage(self, stale: set[str], wanted: Mapping[str, str]) -> None:
+        if names := sorted(n for n in stale if wanted.get(n, "") == self.state.packages.get(n)):
+            message = f"files of {', '.join(names)} were edited or lost, and are restored"
+            self.findings.append(Finding("edited-files", "note", message, tuple(names)))
+
+    def _fetch_pip(self) -> Path | None:
+        pip = self.resolution.pip
+        return self.supply.fetch(pip, best_file(pip)) if pip else None
+
+    def _host_python(self, was: Interpreter | None) -> Interpreter:
+        target, packages = self.resolution.target, self.resolution.packages
+        if was and not self.venv.is_conda and not was.objection(target, packages):
+            return was
+        return interpreters.find(target, packages, self.settings, self.supply)
+
+    def _editable(self) -> Editable | None:
+        project, folder = self.stored.lock.project, project_folder(self.stored)
+        if not (project and folder):
+            return None
+        from envpin.environments.editable import editable
+
+        found = editable(project, folder)
+        if found.name in self.resolution.versions:
+            return None
+        if found.needs_compiler:
+            message = f"{found.name} is installed as an editable, so its extensions are not built"
+            hint = f"for a built copy, lock again with --with {shlex.quote(str(folder))}"
+            self.findings.append(Finding("editable", "note", message, (found.name,), hint))
+        return found
+
+    def _empty(self, was: Interpreter | None) -> set[str]:
+        """The names of what it held."""
+        before = replace(self.venv, minor=was.minor) if was else self.venv
+        names = {each.name for each in installed_in(before, self.state.conda_entries)}
+        self._record(digest="")
+        create.empty(self.venv, self.state)
+        return names
+
+    def _replace_python(
+        self,
+        was: Interpreter | None,
+        host: Interpreter | None,
+        archives: Mapping[CondaPackage, Path],
+    ) -> None:
+        venv = self.venv
+        self._record(layer="unfinished")
+        if not venv.is_conda:
+            create.dismantle(venv)
+        if archives or venv.is_conda:
+            install_layer(archives, venv, self.settings)
+        if host:
+            create.dismantle(venv)
+            create.create(venv, host, self.settings.progress)
+            self._record(layer="", conda_entries=(), variables={})
+        else:
+            create.write_activate(venv)
+            venv.site_packages.mkdir(parents=True, exist_ok=True)
+            entries = sorted(set(os.listdir(venv.site_packages)) - {create.VARIABLES_FILE})
+            inherited = {k: v for k, v in os.environ.items() if k in ("PATH", "SYSTEMROOT")}
+            variables = layer_variables(venv, inherited)
+            self._record(layer=layer_digest(self.layer), conda_entries=entries, variables=variables)
+        now = host.version if host else next(p.version for p in archives if p.name == "python")
+        if was and was.version != now:
+            message = f"the environment's Python changed from {was.version} to {now}"
+            self.findings.append(Finding("python-changed", "note", message))
+
+    def _install(
+        self, packages: Sequence[Package], wheels: Mapping[str, Path], editable: Editable | None
+    ) -> None:
+        venv = self.venv
+        # First, since on Windows conda's Python needs its PATH to run an installer.
+        variables = {**self.state.variables, **self.resolution.system.env}
+        create.set_variables(venv, variables, venv.program_folders if self.layer else ())
+        create.guard_pip(venv, "pip" in self.resolution.versions)
+        if packages:
+            self.settings.progress.step(f"Installing {counted(len(packages), 'package')}")
+        for batch in _batches(packages):
+            paths = [wheels[package.name] for package in batch]
+            self.installer.install(venv, paths, malformed=batch[0].repaired)
+        if editable:
+            with TemporaryDirectory(prefix="envpin-") as scratch:
+                self.installer.install(venv, [editable.write(Path(scratch))])
 
 
 def _stale(
@@ -114,27 +225,6 @@ def _stale(
         if not losers:
             return stale
         stale |= losers
-
-
-def _wheels(packages: Sequence[Package], supply: Supply, builder: Builder) -> dict[str, Path]:
-    def source(package: Package) -> Path:
-        if package.files:
-            return supply.fetch(package, best_file(package))
-        return supply.tree(package)
-
-    def wheel(package: Package) -> Path:
-        if not package.from_source:
-            return source(package)
-        return builder.wheel(package, lambda: source(package))
-
-    if packages:
-        builder.settings.progress.step("Fetching the locked files")
-    ready = [package for package in packages if not package.from_source]
-    ready.sort(key=lambda package: -package.files[0].size)
-    unbuilt = [package for package in packages if package.from_source]
-    paths = concurrently(wheel, ready, DOWNLOADS)
-    paths += concurrently(wheel, unbuilt, min(os.cpu_count() or 1, 4))
-    return {package.name: path for package, path in zip(ready + unbuilt, paths, strict=True)}
 
 
 def _batches(packages: Sequence[Package]) -> list[list[Package]]:

@@ -38,7 +38,6 @@ def save_tree(source: Path, destination: Path) -> None:
     temporary = temporary_beside(destination)
     try:
         copy_tree(source, temporary)
-        shutil.rmtree(destination, ignore_errors=True)
         temporary.replace(destination)
     finally:
         shutil.rmtree(temporary, ignore_errors=True)

@@ -4,22 +4,36 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from envpin.base.paths import write_whole
+from envpin.model.errors import InputError
 
 STATE_NAME = ".envpin-state.json"
+_CONDA_ON_WINDOWS = (
+    "",
+    "Library/mingw-w64/bin",
+    "Library/usr/bin",
+    "Library/bin",
+    "Scripts",
+    "bin",
+)
 
 
 @dataclass(frozen=True)
 class State:
-    """Empty while the environment is being changed, so that an interrupted one is made anew."""
+    """It has no digest while the environment is being changed, so an interruption shows."""
 
     digest: str = ""  # of the resolution that it holds
     packages: Mapping[str, str] = field(default_factory=dict)  # name: what it was made from
     format: int = 1
+    is_adopted: bool = False  # someone else made it, so it may hold files of theirs
+    layer: str = ""  # a digest of its conda packages
+    conda_entries: Sequence[str] = ()  # what those put into site-packages
+    variables: Mapping[str, str] = field(default_factory=dict)  # what those set
 
 
 @dataclass(frozen=True)
@@ -33,7 +47,19 @@ class Venv:
 
     @property
     def python(self) -> Path:
-        return self.scripts / ("python.exe" if os.name == "nt" else "python")
+        if os.name == "nt":
+            return (self.root if self.is_conda else self.scripts) / "python.exe"
+        return self.scripts / "python"
+
+    @property
+    def is_conda(self) -> bool:
+        return (self.root / "conda-meta").is_dir()
+
+    @property
+    def program_folders(self) -> list[str]:
+        """What belongs on PATH. On Windows, conda's DLLs are found there too."""
+        folders = _CONDA_ON_WINDOWS if os.name == "nt" and self.is_conda else [self.scripts.name]
+        return [str(self.root / folder) for folder in folders]
 
     @property
     def site_packages(self) -> Path:
@@ -54,8 +80,18 @@ class Venv:
     def write_state(self, state: State) -> None:
         write_whole(self.state_file, json.dumps(asdict(state), indent=1).encode())
 
+    def program(self, name: str, variables: Mapping[str, str]) -> str:
+        """The path of a command, under `activated` variables."""
+        if found := shutil.which(name, path=variables["PATH"]):
+            return found
+        hint = f"to run a script, give `python {name}`" if name.endswith(".py") else ""
+        raise InputError(f"`{name}` is not a command in the environment or on PATH", hint=hint)
+
     def activated(self, variables: Mapping[str, str]) -> dict[str, str]:
         """`variables`, as they would be after activating the environment."""
-        path = os.pathsep.join([str(self.scripts), variables.get("PATH", os.defpath)])
+        path = os.pathsep.join([*self.program_folders, variables.get("PATH", os.defpath)])
         kept = {name: value for name, value in variables.items() if name != "PYTHONHOME"}
-        return kept | {"PATH": path, "VIRTUAL_ENV": str(self.root)}
+        return {**self.read_state().variables, **kept} | {
+            "PATH": path,
+            "VIRTUAL_ENV": str(self.root),
+        }

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from envpin.base.pip_config import default_index_url, pip_setting
-from envpin.base.urls import expand_variables
-from envpin.environments.host import host_resolution
+from envpin.base.secrets import filled
+from envpin.environments.host import Choice, host_resolution
 from envpin.environments.process import Outcome, call, isolated_variables
 from envpin.environments.sandbox import Sandbox, failure, rendered_file
 from envpin.model.errors import SurroundingsError
@@ -20,14 +20,16 @@ from envpin.outputs.conda import environment_names
 
 
 @contextmanager
-def conda_sandbox(stored: StoredLock, scratch: Path, settings: Settings) -> Iterator[Sandbox]:
-    resolution = host_resolution(stored.lock)
+def conda_sandbox(
+    stored: StoredLock, choice: Choice, scratch: Path, settings: Settings
+) -> Iterator[Sandbox]:
+    resolution = host_resolution(stored.lock, choice)
     names = environment_names(stored.lock)
     name = next(name for name, group in names.items() if resolution in group)
     file = rendered_file(stored, name, settings)
     tool = _tool()
     variables = isolated_variables() | {
-        "PIP_INDEX_URL": expand_variables(default_index_url(settings)),
+        "PIP_INDEX_URL": filled(default_index_url(settings)).reveal(),
         "PWD": str(file.parent),  # a local git repository's URL starts with it
         "CONDA_ALWAYS_YES": "true",
         "CONDA_REGISTER_ENVS": "false",
@@ -52,7 +54,10 @@ def conda_sandbox(stored: StoredLock, scratch: Path, settings: Settings) -> Iter
         command: list[str | Path] = [tool, "run", "-p", prefix, "python", script]
         return call(command, settings.progress, cwd=work)
 
-    yield Sandbox(resolution, run)
+    def run_here(words: Sequence[str]) -> Outcome:
+        return call([tool, "run", "-p", prefix, *words], settings.progress)
+
+    yield Sandbox(resolution, run, run_here)
 
 
 def _tool() -> str:

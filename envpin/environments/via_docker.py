@@ -7,13 +7,14 @@ import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from envpin.base.pip_config import default_index_url, is_default_index
-from envpin.base.urls import expand_variables
+from envpin.base.secrets import filled
+from envpin.environments.host import Choice
 from envpin.environments.process import Outcome, call
 from envpin.environments.sandbox import Sandbox, failure, rendered_file
 from envpin.model.errors import InputError, SurroundingsError
@@ -41,20 +42,22 @@ class _Engine:
         """Buildah and Podman would ask the registry even for images that they hold."""
         if self.name == "docker":
             return []
-        bases = {parts.base, parts.conda_base} if parts.conda_prefixes else {parts.base}
+        bases = (
+            {parts.base, parts.conda_base}
+            if parts.conda_prefixes or parts.has_layer
+            else {parts.base}
+        )
         missing = any(self("inspect", "--type", "image", base).status for base in bases)
         return [] if missing else ["--pull-never"]
 
-    def run(self, tag: str, script: Path) -> Outcome:
-        """The script's whole folder is mounted, so that it can import its neighbours."""
-        options, python = mount_options(script), ["python", "-u", f"/smoke/{script.name}"]
+    def run(self, tag: str, options: Sequence[str], command: Sequence[str]) -> Outcome:
         if self.name != "buildah":
-            return self("run", "--rm", "--security-opt", "label=disable", *options, tag, *python)
+            return self("run", "--rm", "--security-opt", "label=disable", *options, tag, *command)
         created = self("from", "--pull-never", "--name", tag, tag)
         if created.status:
             raise failure("starting the container", created)
         try:
-            return self("run", *options, tag, "--", *python)
+            return self("run", *options, tag, "--", *command)
         finally:
             self("rm", tag)
 
@@ -66,7 +69,9 @@ def mount_options(script: Path) -> list[str]:
 
 
 @contextmanager
-def docker_sandbox(stored: StoredLock, scratch: Path, settings: Settings) -> Iterator[Sandbox]:
+def docker_sandbox(
+    stored: StoredLock, choice: Choice, scratch: Path, settings: Settings
+) -> Iterator[Sandbox]:
     lock = stored.lock
     native = "linux-aarch64" if (host_platform() or "").endswith(("arm64", "aarch64")) else None
     usable = linux_resolutions(lock, native or "linux-x86_64") or linux_resolutions(lock)
@@ -84,8 +89,17 @@ def docker_sandbox(stored: StoredLock, scratch: Path, settings: Settings) -> Ite
     outcome = engine("build", *engine.options(parts), *options, "-t", tag, "-f", file, file.parent)
     if outcome.status:
         raise failure("building the Dockerfile", outcome)
+
+    def run(script: Path) -> Outcome:
+        """The script's whole folder is mounted, so that it can import its neighbours."""
+        return engine.run(tag, mount_options(script), ["python", "-u", f"/smoke/{script.name}"])
+
+    def run_here(words: Sequence[str]) -> Outcome:
+        start = ["sh", "-c", 'cd /smoke && exec "$@"', "sh", *words]
+        return engine.run(tag, ["-v", f"{Path.cwd()}:/smoke:ro", "--user", "0"], start)
+
     try:
-        yield Sandbox(usable[0], lambda script: engine.run(tag, script))
+        yield Sandbox(usable[0], run, run_here)
     finally:
         engine("rmi", tag)
 
@@ -111,7 +125,7 @@ def _engine(progress: Progress) -> _Engine:
 def _secret_options(scratch: Path, settings: Settings) -> list[str]:
     """The host's index and credentials, passed in a way that leaves them in no layer."""
     options = []
-    index = expand_variables(default_index_url(settings))
+    index = filled(default_index_url(settings)).reveal()
     if not is_default_index(index):
         configuration = scratch / "pip.conf"
         configuration.write_text(f"[global]\nindex-url = {index}\n")

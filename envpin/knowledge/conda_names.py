@@ -2,32 +2,31 @@
 
 import re
 
+from envpin.model.names import normalise
 from envpin.model.words import word_set
 
 _NATIVE = word_set("""
-    alsa-lib aom atk attr autoconf automake bash bazel binutils blas blas-devel blosc boost
-    boost-cpp brotli-bin brunsli bzip2 c-ares c-blosc2 ca-certificates cairo cfitsio charls clang
-    clangdev compilers console-shortcut cpuonly c-compiler cxx-compiler cub cupti curl cyrus-sasl
-    dav1d dbus double-conversion eigen expat ffmpeg fftw fmt font-util fontconfig freeglut
-    freetype freexl fribidi gcc gdk-pixbuf geos geotiff gettext gflags gfortran giflib git git-lfs
-    gl2ps glew glib glib-tools glog glpk gmp gnutls graphite2 graphviz grpc-cpp gsl
-    gst-plugins-base gstreamer gtk2 gtk3 gts gxx harfbuzz hdf4 hdf5 icc-rt icu intel-openmp jasper
-    jbig jpeg json-c jsoncpp jxrlib kealib keyutils krb5 lame lcms2 lerc llvm llvm-openmp lmdb-cpp
-    lz4-c lzo m4 magma make mesa mesalib metis mkl mkl-devel mkl-include mkl-dnn mpc mpfr mpg123
-    mpi mpich mpich2 mysql mysql-common mysql-libs nccl ncurses nettle ninja-base nodejs nomkl
-    nspr nss ocl-icd openblas openblas-devel openh264 openjdk openjpeg openmpi openssl orc osmesa
-    p11-kit pandoc pango patch patchelf pcre pcre2 perl pixman pkg-config poppler poppler-data
-    portaudio postgresql powershell-shortcut proj proj4 pthread-stubs pulseaudio pybind11-abi
-    python-abi python-app pytorch-cuda pytorch-mutex qhull qt qt-main qt-webengine qtwebkit re2
-    readline reproc reproc-cpp rhash ripgrep sdl sdl2 sed snappy sqlite suitesparse svt-av1 swig
-    tbb tbb-devel tiledb tk tmux tzcode tzdata ucrt unixodbc unzip utf8proc vc vc14-runtime vim
-    wget wheel-abi winpty x264 x265 xerces-c xz yaml yaml-cpp zeromq zfp zlib zlib-ng zstd
-    abseil-cpp arrow-cpp cudatoolkit-dev backports get-terminal-size mutex
-    imagemagick ghostscript sox espeak gdb htop rsync screen cudatoolkit-static nvcc
+    abseil-cpp alsa-lib aom arrow-cpp atk attr autoconf automake bash bazel binutils blas-devel
+    blosc boost boost-cpp brotli-bin brunsli c-ares c-blosc2 c-compiler cairo cfitsio charls clang
+    clangdev compilers cub cudatoolkit-dev cudatoolkit-static cupti curl cxx-compiler cyrus-sasl
+    dav1d dbus double-conversion eccodes eigen espeak expat ffmpeg fftw fmt font-util fontconfig
+    fortran-compiler freeglut freetype freexl fribidi gcc gdb gdk-pixbuf geos geotiff gettext gflags
+    gfortran ghostscript giflib git git-lfs gl2ps glew glib glib-tools glog glpk gmp gnutls go
+    graphite2 graphviz grpc-cpp gsl gst-plugins-base gstreamer gtk2 gtk3 gts gxx harfbuzz hdf4 hdf5
+    htop icu imagemagick ipopt jasper jbig jpeg json-c jsoncpp jxrlib kealib keyutils krb5 lame
+    lcms2 lerc llvm lmdb-cpp lz4-c lzo m4 magma make mesa mesalib metis mkl-devel mkl-dnn
+    mkl-include mpc mpfr mpg123 mpi mpich mpich2 mysql mysql-common mysql-libs nccl nettle
+    ninja-base nodejs nspr nss nvcc ocl-icd openblas openblas-devel openh264 openjdk openjpeg
+    openmpi openslide orc osmesa p11-kit pandoc pango patch patchelf pcre pcre2 perl pixman
+    pkg-config poppler poppler-data portaudio postgresql proj proj4 pthread-stubs pulseaudio
+    pytorch-cuda pytorch-mutex qhull qt qt-main qt-webengine qtwebkit re2 reproc reproc-cpp rhash
+    ripgrep rsync rust screen sdl sdl2 sed snappy sox suitesparse svt-av1 swig tbb tbb-devel
+    tesseract tiledb tmux tzcode unixodbc unzip utf8proc vim wget x264 x265 xerces-c yaml yaml-cpp
+    zbar zeromq zfp zlib-ng zstd
 """)
 _NATIVE_PATTERN = re.compile(
-    r"-|lib|xorg-|xcb-|r-|m2w?(64)?-|msys2-|vs20\d\d|fonts?-|aws-(c|sdk|checksums|crt)-?|cuda(\d|-)"
-    r"|magma-cuda|.*-(linux|osx|win)-(64|aarch64|arm64)$|.*-cos[67]-|.*-mutex$"
+    r"lib|xorg-|xcb-|r-|fonts?-|aws-(c|sdk|checksums|crt)-?"
+    r"|.*-(linux|osx|win)-(64|aarch64|arm64)$|.*-cos[67]-"
 )
 _PYTHON_AFTER_ALL = word_set("""
     librosa libcst libclang libtmux libsass libpysal liblinear libsvm libarchive-c libconf
@@ -43,7 +42,9 @@ RENAMED = {
     **dict.fromkeys(("faiss", "faiss-cpu"), "faiss-cpu"),
     "brotli-python": "brotli",
     "dask-core": "dask",
+    "docker-py": "docker",
     "geopandas-base": "geopandas",
+    "ignite": "pytorch-ignite",
     "matplotlib-base": "matplotlib",
     "msgpack-python": "msgpack",
     "nbconvert-core": "nbconvert",
@@ -54,15 +55,18 @@ RENAMED = {
     "pyqt-impl": "pyqt5",
     "pytables": "tables",
     "python-blosc": "blosc",
+    "python-duckdb": "duckdb",
     "python-fastjsonschema": "fastjsonschema",
     "python-flatbuffers": "flatbuffers",
     "python-graphviz": "graphviz",
     "python-kaleido": "kaleido",
+    "python-kubernetes": "kubernetes",
     "python-libarchive-c": "libarchive-c",
     "python-lmdb": "lmdb",
     "python-tzdata": "tzdata",
     "python-xxhash": "xxhash",
     "pytorch-cluster": "torch-cluster",
+    "pytorch-geometric": "torch-geometric",
     "pytorch-scatter": "torch-scatter",
     "pytorch-sparse": "torch-sparse",
     "pytorch-spline-conv": "torch-spline-conv",
@@ -71,6 +75,8 @@ RENAMED = {
     "tensorflow-gpu-base": "tensorflow-gpu",
     "torchvision-cpu": "torchvision",
 }
+# Of several conda names for one distribution, the first is conda-forge's.
+_ON_CONDA_FORGE = {name: conda for conda, name in reversed(RENAMED.items())}
 # These are copied into pip's files too, where they can mean nothing else.
 MISTAKEN_FOR_PIPS = word_set("""
     pytorch pytorch-cpu pytorch-gpu msgpack-python pytables tensorflow-base numpy-base
@@ -78,8 +84,34 @@ MISTAKEN_FOR_PIPS = word_set("""
 """)
 # conda's version is the library's; the distribution's adds a build number or a patch.
 LOOSER_VERSIONS = frozenset({"opencv-python", "pyqt5"})
-# pip comes with every environment, and PyQt5's wheels bring their own sip.
-IMPLIED = frozenset({"pip", "sip"})
+# conda's own plumbing: what its Python is built from, and what only its own builds link to.
+_PLUMBING = word_set("""
+    pip sip anaconda backports blas bzip2 ca-certificates console-shortcut cpuonly get-terminal-size
+    icc-rt intel-openmp libblas libcblas liblapack liblapacke libedit libexpat libffi libgcc
+    libgcc-ng libgfortran libgfortran-ng libgfortran4 libgfortran5 libgomp liblzma libnsl
+    libopenblas libsqlite libstdcxx libstdcxx-ng libuuid libxcrypt libzlib libcxx libcxxabi
+    llvm-openmp mkl mutex ncurses nomkl openssl powershell-shortcut pybind11-abi python-abi
+    python-app readline sqlite tk tzdata ucrt vc vc14-runtime wheel-abi winpty xz zlib
+""")
+_PLUMBING_PATTERN = re.compile(r"-|.*-mutex$|ld-impl-|m2w?(64)?-|msys2-|vs20\d\d")
+_CUDA = re.compile(r"cudatoolkit|cudnn|pytorch-cuda|magma-cuda|cuda(\d|-(?!python))|cupti|nccl")
+
+
+def distribution_of(conda_name: str) -> str:
+    name = normalise(conda_name)
+    return RENAMED.get(name, name)
+
+
+def conda_name_of(distribution: str) -> str:
+    return _ON_CONDA_FORGE.get(distribution, distribution)
+
+
+def is_plumbing(name: str) -> bool:
+    return name in _PLUMBING or bool(_PLUMBING_PATTERN.match(name))
+
+
+def is_cuda(name: str) -> bool:
+    return bool(_CUDA.match(name))
 
 
 def is_native(name: str, build: str) -> bool:

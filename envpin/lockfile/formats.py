@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from envpin.base.document import Document
 from envpin.lockfile import format1, format2
 from envpin.model.errors import InputError
 from envpin.model.lock import Lock
+from envpin.model.native import CondaPackage
 
 _HEADER = "# Written by `envpin lock`. The files beside it are rendered from it alone.\n"
 _RESTORE = "restore it from version control, or lock again with --reset"
@@ -65,6 +66,19 @@ def loads(text: str, filename: str) -> Lock:
         if number > stated and later.migrate:
             stored = later.migrate(stored)
     return msgspec.convert(stored, Lock, from_attributes=True)
+
+
+def dumps_conda_packages(packages: Sequence[CondaPackage]) -> bytes:
+    """The Python that `download` saves for a lock that holds none."""
+    return msgspec.json.encode(
+        msgspec.convert(packages, list[format2.CondaPackage], from_attributes=True)
+    )
+
+
+def loads_conda_packages(raw: bytes) -> list[CondaPackage]:
+    """Raises ValueError."""
+    stored = msgspec.json.decode(raw, type=list[format2.CondaPackage])
+    return msgspec.convert(stored, list[CondaPackage], from_attributes=True)
 
 
 def _tidied(value: Any) -> Any:

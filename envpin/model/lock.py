@@ -86,6 +86,13 @@ class Resolution:
         wheels = {package.name: package.version for package in self.packages}
         return dict(sorted((wheels | self.native.provided).items()))
 
+    def apt(self, *, to_build: bool) -> list[str]:
+        """The Debian packages that the host must have, since the native layer does not."""
+        names = {*self.system.apt, *(self.system.build_apt if to_build else ())}
+        if self.native.packages and not self.native.unmet:
+            names &= {need.spec for need in self.native.needs if need.kind == "apt"}
+        return sorted(names) if self.target.os == "linux" else []
+
     def package(self, name: str) -> Package | None:
         return next((package for package in self.packages if package.name == name), None)
 

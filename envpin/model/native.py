@@ -30,7 +30,7 @@ class CondaPackage:
     sha256: str
     size: int = 0
     depends: tuple[str, ...] = ()  # names
-    noarch: str = ""
+    noarch: Literal["", "python", "generic"] = ""
     build_only: bool = False
     provides: str = ""  # the Python distribution that it stands in for
 
@@ -50,6 +50,12 @@ class Native:
     @property
     def to_run(self) -> tuple[CondaPackage, ...]:
         return tuple(package for package in self.packages if not package.build_only)
+
+    @property
+    def left_to_host(self) -> list[str]:
+        if self.packages:
+            return list(self.unmet)
+        return sorted({need.spec for need in self.needs if need.kind != "apt"})
 
     @property
     def provided(self) -> dict[str, str]:

@@ -55,3 +55,10 @@ def split_platform(text: str) -> tuple[str, str]:
             hint="a floor is a glibc or macOS version, as in linux-x86_64@2.17 or macos-arm64@13",
         )
     return platform, floor or PLATFORMS[platform].floor
+
+
+def platform_marker(platform: str, *, machine: bool = True) -> str:
+    # Not sys_platform, which is `linux2` on Python 2.
+    _, system, processor, *_ = PLATFORMS[platform]
+    test = f"platform_system == '{system}'"
+    return f"{test} and platform_machine == '{processor}'" if machine else test

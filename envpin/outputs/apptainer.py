@@ -10,7 +10,8 @@ from envpin.model.errors import InputError
 from envpin.model.lock import Lock
 from envpin.model.native import CHANNEL
 from envpin.outputs.heading import heading
-from envpin.outputs.image import VENV, Image, apt_install, conda_create
+from envpin.outputs.image import VENV, Image, apt_install, conda_create, layered_resolutions
+from envpin.outputs.layer import ACTIVATE, install_commands, layer_files
 from envpin.outputs.plan import Plan
 from envpin.outputs.requirements import commands
 from envpin.outputs.text import comments, document, slug
@@ -19,9 +20,13 @@ from envpin.outputs.text import comments, document, slug
 def apptainer(lock: Lock, plan: Plan, parts: Image) -> str:
     command = f"apptainer build {slug(lock.name)}.sif THIS-FILE"
     lines = [*heading(lock), *comments("From the lock's folder:", "", f"  {command}"), ""]
-    if parts.conda_prefixes:
-        creating = [conda_create(*item, CHANNEL) for item in parts.conda_prefixes.items()]
+    creating = [conda_create(*item, CHANNEL) for item in parts.conda_prefixes.items()]
+    if parts.has_layer:  # builds run in the environment itself, so it keeps the compilers
+        creating += [f"CONDA_CHANNEL={CHANNEL}", *install_commands("create", "run", "build")]
+    if creating:
         lines += _stage("conda", parts.conda_base)
+        lists = sorted(layer_files(layered_resolutions(lock)).keys() - {ACTIVATE})
+        lines += _section("files", (f"{path} /tmp/" for path in lists))
         lines += _section("post", ["export MAMBA_ROOT_PREFIX=/opt/conda", *creating])
     lines += _stage("install", parts.base) + _install(plan, parts)
     lines += _stage("final", parts.base)
@@ -42,6 +47,7 @@ def _stage(name: str, base: str) -> list[str]:
 
 def _install(plan: Plan, parts: Image) -> list[str]:
     paths = [local.path for local in parts.locals] + [step.path for step in plan.steps]
+    paths += [ACTIVATE] if parts.has_layer else []
     # `folder/.` copies a folder's contents, whether or not the destination exists.
     folders = {local.path for local in parts.locals if not local.is_file}
     copies = [
@@ -51,9 +57,16 @@ def _install(plan: Plan, parts: Image) -> list[str]:
     ]
     packages = [*parts.system.apt, *(parts.build_packages if parts.builds else ())]
     script = apt_install(packages) if packages else []
-    script += [parts.create_venv, *_exports(parts), f"cd {parts.workdir}", *commands(plan)]
+    script += [] if parts.has_layer else [parts.create_venv]
+    script += [*_exports(parts), f"cd {parts.workdir}"]
+    if parts.has_layer:
+        script += [f"bash {ACTIVATE} {command}".strip() for command in (*commands(plan), "")]
+    else:
+        script += commands(plan)
     return [
-        *_section("files from conda", parts.conda_prefixes),
+        *_section(
+            "files from conda", [*parts.conda_prefixes, *([VENV] if parts.has_layer else [])]
+        ),
         *_section("files", copies),
         *_section("post", script),
     ]

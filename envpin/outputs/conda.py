@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from envpin.knowledge.native import COMPILERS
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Package, Resolution
+from envpin.model.names import name_of
 from envpin.model.native import CHANNEL
 from envpin.outputs.heading import heading
 from envpin.outputs.pins import index_options, merged
@@ -40,7 +42,8 @@ def environment_files(lock: Lock) -> dict[str, str]:
 def environment_names(lock: Lock) -> dict[str, tuple[Resolution, ...]]:
     alike: dict[str, list[Resolution]] = {}
     for resolution in lock.resolutions:
-        key = repr((_libraries(resolution), variables(resolution)))
+        needs_powershell = resolution.departures and resolution.target.os == "windows"
+        key = repr((_libraries(resolution), variables(resolution), bool(needs_powershell)))
         alike.setdefault(key, []).append(resolution)
     return {
         f"environment-{group[0].target.platform}.yml" if number else ENVIRONMENT: tuple(group)
@@ -73,7 +76,9 @@ def environment(lock: Lock, filename: str = ENVIRONMENT) -> str:
 
 
 def create_command(lock: Lock, filename: str = ENVIRONMENT) -> str:
-    return f"{'PIP_NO_DEPS=1 ' if _departures(lock) else ''}conda env create -f {filename}"
+    is_windows = lock.resolution().target.os == "windows"
+    setting = "$env:PIP_NO_DEPS=1; " if is_windows else "PIP_NO_DEPS=1 "
+    return f"{setting if _departures(lock) else ''}conda env create -f {filename}"
 
 
 def conda_specs(lock: Lock) -> list[str]:
@@ -93,6 +98,8 @@ def conda_specs(lock: Lock) -> list[str]:
             specs.append(f"{name}={'.'.join(map(str, min(versions)))}")
     if any(package.origin and package.origin.kind == "git" for package in packages):
         specs.append("git")
+    layer = {package.name for package in lock.resolution().native.packages} - {"pip"}
+    specs = [spec for spec in specs if name_of(spec) not in layer]
     return list(dict.fromkeys([*specs, *_libraries(lock.resolution())]))
 
 
@@ -128,8 +135,14 @@ def conda_findings(lock: Lock) -> list[Finding]:
 
 
 def _libraries(resolution: Resolution) -> list[str]:
-    system = resolution.system
-    return [checked("conda package", spec) for spec in (*system.conda, *system.cuda)]
+    """The layer's exact packages, compilers included, since pip builds in this environment."""
+    system, native = resolution.system, resolution.native
+    specs = [package.pin for package in native.packages if package.name != "pip"]
+    if not specs:
+        is_linux = resolution.target.os == "linux"
+        specs = [s for s in native.left_to_host if is_linux or s not in COMPILERS]
+        specs = specs or list(system.conda if not native.needs else ())
+    return [checked("conda package", spec) for spec in (*specs, *system.cuda)]
 
 
 def _departures(lock: Lock) -> list[str]:

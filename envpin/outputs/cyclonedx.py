@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 from envpin.base.urls import is_url, without_credentials
 from envpin.model.lock import Lock
+from envpin.model.names import name_of
+from envpin.model.native import CHANNEL, CondaPackage
 from envpin.outputs.pins import Pin, merged
 
 _ROOT = "environment"
@@ -17,6 +19,8 @@ def cyclonedx(lock: Lock) -> str:
     tools = merged(lock.resolutions, lambda r: (tool for p in r.packages for tool in p.build))
     components = {pin.package.pin: _component(pin, "excluded") for pin in tools}
     components |= {pin.package.pin: _component(pin, "required") for pin in locked}
+    conda = [package for resolution in lock.resolutions for package in resolution.native.packages]
+    components |= {_reference(package): _conda_component(package) for package in conda}
     root = {"type": "application", "bom-ref": _ROOT, "name": lock.name}
     bom = {
         "bomFormat": "CycloneDX",
@@ -58,6 +62,23 @@ def _component(pin: Pin, scope: str) -> dict[str, object]:
     return component
 
 
+def _reference(package: CondaPackage) -> str:
+    return f"{package.subdir}/{package.filename}"
+
+
+def _conda_component(package: CondaPackage) -> dict[str, object]:
+    where = f"build={quote(package.build)}&channel={CHANNEL}&subdir={package.subdir}"
+    return {
+        "type": "library",
+        "bom-ref": _reference(package),
+        "name": package.name,
+        "version": package.version,
+        "scope": "excluded" if package.build_only else "required",
+        "purl": f"pkg:conda/{package.name}@{quote(package.version)}?{where}",
+        "hashes": [{"alg": "SHA-256", "content": package.sha256}],
+    }
+
+
 def _dependencies(lock: Lock) -> list[dict[str, object]]:
     edges: dict[str, set[str]] = {_ROOT: set()}
     for resolution in lock.resolutions:
@@ -67,4 +88,10 @@ def _dependencies(lock: Lock) -> list[dict[str, object]]:
             parents = [references[name] for name in package.via if name in references]
             for parent in parents + ([_ROOT] if package.asked or not parents else []):
                 edges.setdefault(parent, set()).add(package.pin)
+        layer = {package.name: _reference(package) for package in resolution.native.to_run}
+        for each in resolution.native.to_run:
+            edges[_reference(each)] = {layer[name] for name in each.depends if name in layer}
+        for need in resolution.native.needs:
+            if child := layer.get(name_of(need.spec)):
+                edges[references.get(need.by, _ROOT)].add(child)
     return [{"ref": parent, "dependsOn": sorted(edges[parent])} for parent in sorted(edges)]

@@ -18,19 +18,23 @@ from envpin.outputs.image import (
     conda_create,
     image,
 )
+from envpin.outputs.layer import ACTIVATE, install_commands
 from envpin.outputs.plan import Build, Plan, Step
 from envpin.outputs.text import comments, document, quoted, slug
 
 _PIP = "python -m pip"
 _INDEX_ARGUMENT = "ARG PIP_INDEX_URL"
+_CHANNEL_ARGUMENT = f"ARG CONDA_CHANNEL={CHANNEL}"
+_ACTIVATED = "bash /tmp/activate.sh"
 _SECRET_FILES = {"netrc": "/root/.netrc", "pip.conf": "/etc/pip.conf"}
 
 
 def dockerfile(lock: Lock, plan: Plan, platform: str | None = None) -> str:
     parts = image(lock, plan, platform)
-    stages = [_header(lock, parts), _conda(parts), _base(parts), _installer(parts, plan)]
+    stages = [_header(lock, parts), _conda(parts), _base(parts)]
+    stages.append(_installer(parts, plan, "installer", "conda"))
     if parts.builds:
-        stages.append(_toolchain(parts))
+        stages += _toolchain(parts, plan)
     stages += [_build(parts, build) for build in parts.builds]
     stages += [_install(parts, plan), _final(lock)]
     return document(line for stage in stages if stage for line in (*stage, ""))
@@ -56,7 +60,7 @@ def _header(lock: Lock, parts: Image) -> list[str]:
         f"  {command}",
         "",
         "To name a mirror, add --build-arg PIP_INDEX_URL=URL"
-        + (" or CONDA_CHANNEL=URL." if parts.conda_prefixes else "."),
+        + (" or CONDA_CHANNEL=URL." if parts.conda_prefixes or parts.has_layer else "."),
         "To give credentials that reach no layer, add --secret id=netrc,src=FILE",
         "or --secret id=pip.conf,src=FILE.",
     )
@@ -68,13 +72,19 @@ def _from(parts: Image, base: str, stage: str) -> list[str]:
 
 
 def _conda(parts: Image) -> list[str]:
-    if not parts.conda_prefixes:
+    if not (parts.conda_prefixes or parts.has_layer):
         return []
-    lines = [*_from(parts, parts.conda_base, "conda"), f"ARG CONDA_CHANNEL={CHANNEL}"]
+    lines = [*_from(parts, parts.conda_base, "conda"), _CHANNEL_ARGUMENT]
     for prefix, specs in parts.conda_prefixes.items():
         create = conda_create(prefix, specs, '"$CONDA_CHANNEL"')
         lines.append(_run([create, "micromamba clean --all -y"], [_mount("netrc")]))
+    if parts.has_layer:
+        lines += ["COPY install/conda-*.txt /tmp/", _layer("create", "run")]
     return lines
+
+
+def _layer(verb: str, part: str) -> str:
+    return _run([*install_commands(verb, part), "micromamba clean --all -y"], [_mount("netrc")])
 
 
 def _base(parts: Image) -> list[str]:
@@ -89,25 +99,30 @@ def _base(parts: Image) -> list[str]:
     return lines
 
 
-def _installer(parts: Image, plan: Plan) -> list[str]:
+def _installer(parts: Image, plan: Plan, stage: str, conda_stage: str) -> list[str]:
+    from_layer = [f"COPY --from={conda_stage} {VENV} {VENV}", f"COPY {ACTIVATE} /tmp/"]
     lines = [
-        "FROM base AS installer",
+        f"FROM base AS {stage}",
         _INDEX_ARGUMENT,
         "ENV PIP_DISABLE_PIP_VERSION_CHECK=1",
-        _run([parts.create_venv]),
+        *(from_layer if parts.has_layer else [_run([parts.create_venv])]),
         f"WORKDIR {parts.workdir}",
         *(_copy_local(parts, local) for local in parts.locals),
     ]
     return lines + (_pip(parts, "install", plan.pip) if plan.pip else [])
 
 
-def _toolchain(parts: Image) -> list[str]:
-    return [
-        "FROM installer AS toolchain",
-        _run(apt_install(parts.build_packages)),
-        *comments("A setup.py may fetch nothing that is not locked."),
-        _run([f"printf '%s\\n' {shlex.join(NO_EASY_INSTALL)} > ~/.pydistutils.cfg"]),
-    ]
+def _toolchain(parts: Image, plan: Plan) -> list[list[str]]:
+    conda: list[str] = []
+    lines = ["FROM installer AS toolchain"]
+    if parts.has_build_layer:
+        conda = ["FROM conda AS compilers", _CHANNEL_ARGUMENT, _layer("install", "build")]
+        lines = _installer(parts, plan, "toolchain", "compilers")
+    if parts.build_packages:
+        lines.append(_run(apt_install(parts.build_packages)))
+    lines += comments("A setup.py may fetch nothing that is not locked.")
+    lines.append(_run([f"printf '%s\\n' {shlex.join(NO_EASY_INSTALL)} > ~/.pydistutils.cfg"]))
+    return [conda, lines]
 
 
 def _build(parts: Image, build: Build) -> list[str]:
@@ -125,6 +140,8 @@ def _install(parts: Image, plan: Plan) -> list[str]:
         install = f"{_PIP} install --no-deps --no-index --force-reinstall"
         lines.append(_run([f"find /wheels -name '*.whl' -exec {install} {{}} +"]))
     lines += _pip(parts, "install", plan.rest)
+    if parts.has_layer:
+        lines.append(_run([_ACTIVATED]))
     if parts.secrets:
         lines += comments("pip records where a file came from, and that URL may hold a secret.")
         lines.append(_run([f"find {VENV} -name direct_url.json -delete"]))
@@ -146,9 +163,18 @@ def _final(lock: Lock) -> list[str]:
             "",
             f"  FROM {slug(lock.name)}",
             "  COPY --chown=app . .",
+            *_importable(lock),
             '  CMD ["python", "train.py"]',
         ),
     ]
+
+
+def _importable(lock: Lock) -> list[str]:
+    """As `envpin sync` makes the project's own modules."""
+    roots = (
+        (posixpath.normpath(f"/home/app/{r}") for r in lock.project.roots) if lock.project else ()
+    )
+    return [f"  ENV PYTHONPATH={quoted(':'.join(roots))}"] if lock.project else []
 
 
 def _copy_local(parts: Image, local: Local) -> str:
@@ -163,6 +189,8 @@ def _pip(parts: Image, verb: str, step: Step) -> list[str]:
     mounts = [_mount(name) for name in (*_SECRET_FILES, *parts.secrets)]
     exports = [f'export {name}="$(cat /run/secrets/{name})"' for name in parts.secrets]
     command = f"{_PIP} {verb} {step.arguments}"
+    if parts.has_layer and step.builds:
+        command = f"{_ACTIVATED} {command}"
     return [f"COPY {step.path} {step.path}", _run([*exports, command], mounts)]
 
 

@@ -6,7 +6,8 @@ from envpin.model.finding import Finding
 from envpin.model.lock import Lock
 from envpin.outputs.conda import conda_findings, environment_files
 from envpin.outputs.dockerfile import dockerfile
-from envpin.outputs.image import linux_resolutions
+from envpin.outputs.image import layered_resolutions, linux_resolutions
+from envpin.outputs.layer import layer_files
 from envpin.outputs.plan import plan
 from envpin.outputs.requirements import requirement_files
 
@@ -20,6 +21,8 @@ def render(lock: Lock) -> dict[str, str]:
     files = requirement_files(lock, steps) | environment_files(lock)
     if linux_resolutions(lock):
         files[DOCKERFILE] = dockerfile(lock, steps)
+    if layered := layered_resolutions(lock):
+        files |= layer_files(layered)
     if lock.smoke:
         files[SMOKE] = lock.smoke
     return files

@@ -43,7 +43,7 @@ _STEPS = """\
                exit 1 ;;
           esac
           echo "ENVPIN_CACHE_DIR=$RUNNER_TEMP/envpin" >> "$GITHUB_ENV"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ${{ runner.temp }}/envpin
           key: envpin-${{ matrix.platform }}-${{ hashFiles(format('{0}/envpin.lock', env.LOCK)) }}
@@ -71,8 +71,7 @@ def github_actions(lock: Lock, lock_folder: str) -> str:
 
 
 def _matrix_entry(resolution: Resolution) -> list[str]:
-    system, platform = resolution.system, resolution.target.platform
-    apt = sorted({*system.apt, *system.build_apt}) if resolution.target.os == "linux" else []
+    platform, apt = resolution.target.platform, resolution.apt(to_build=True)
     return [
         f"          - platform: {platform}",
         f"            runner: {PLATFORMS[platform].github_runner}",

@@ -6,22 +6,25 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from envpin.model.lock import Lock, Resolution
 from envpin.model.platforms import PLATFORMS
 from envpin.model.system import System
 from envpin.model.target import Target
+from envpin.outputs.layer import PREFIX
 from envpin.outputs.pins import local_paths, variable_names
 from envpin.outputs.plan import Build, Plan
 from envpin.outputs.text import checked, checked_variables
 
-MICROMAMBA = "mambaorg/micromamba:2.3.2"
-VENV, CONDA_PYTHON, CUDA = "/opt/venv", "/opt/python", "/opt/cuda"
+MICROMAMBA = "mambaorg/micromamba:2.3.2-debian12-slim"  # Debian 13 refuses some old wheels' stacks
+VENV, CONDA_PYTHON, CUDA = PREFIX, "/opt/python", "/opt/cuda"
 # Lines of .pydistutils.cfg. Before 52, setuptools can fetch setup_requires itself, unhashed.
 NO_EASY_INSTALL = ("[easy_install]", "index_url = file:///no-index/")
 # The first patch release of each Python that has an official image on Debian 12.
 _FIRST_ON_BOOKWORM = {(3, 7): 17, (3, 8): 17, (3, 9): 17, (3, 10): 12, (3, 11): 4}
+_FIRST_ON_TRIXIE = {(3, 9): 23, (3, 10): 18, (3, 11): 13, (3, 12): 11, (3, 13): 6}
 _BOOKWORM_GLIBC = 36
 
 
@@ -47,6 +50,8 @@ class Image(NamedTuple):
     builds: list[Build]
     locals: list[Local]
     secrets: list[str]  # variables that the lock's URLs name
+    has_layer: bool  # then the environment is a conda prefix of the lock's own packages
+    has_build_layer: bool
 
     @property
     def workdir(self) -> str:
@@ -74,7 +79,8 @@ class Image(NamedTuple):
     def build_packages(self) -> list[str]:
         origins = [pin.package.origin for build in self.builds for pin in build.sources.pins]
         git = ["git"] if any(origin and origin.kind == "git" for origin in origins) else []
-        return sorted({"build-essential", *git, *self.system.build_apt})
+        compilers = [] if self.has_layer else ["build-essential"]
+        return sorted({*compilers, *git, *self.system.build_apt})
 
     @property
     def variables(self) -> dict[str, str]:
@@ -92,6 +98,12 @@ def linux_resolutions(lock: Lock, platform: str | None = None) -> list[Resolutio
     ]
 
 
+def layered_resolutions(lock: Lock) -> list[Resolution]:
+    """One Dockerfile serves both processors, so it uses the native layer only if both have one."""
+    resolutions = linux_resolutions(lock)
+    return resolutions if all(each.native.packages for each in resolutions) else []
+
+
 def image(lock: Lock, plan: Plan, platform: str | None = None) -> Image:
     """`lock` has a Linux platform; `platform` picks one of two."""
     resolutions = linux_resolutions(lock, platform)
@@ -100,7 +112,11 @@ def image(lock: Lock, plan: Plan, platform: str | None = None) -> Image:
     system = System()
     for resolution in resolutions:
         system |= resolution.system
-    official = _official_image(target)
+    layered = bool(layered_resolutions(lock))
+    if layered:
+        apt, all_apt = ({n for r in resolutions for n in r.apt(to_build=b)} for b in (False, True))
+        system = replace(system, apt=tuple(sorted(apt)), build_apt=tuple(sorted(all_apt - apt)))
+    official = "" if layered else _official_image(target)
     chosen = lock.request.options.base_image
     repository = re.split("[:@]", (chosen or "").rpartition("/")[2])[0]
     has_python = repository == "python" and target.python_info >= (3, 0)
@@ -109,7 +125,7 @@ def image(lock: Lock, plan: Plan, platform: str | None = None) -> Image:
         conda_base=chosen if chosen and repository == "micromamba" else MICROMAMBA,
         platform=PLATFORMS[target.platform].docker if len(platforms) == 1 else "",
         target=target,
-        python_from_conda=not has_python if chosen else not official,
+        python_from_conda=not layered and (not has_python if chosen else not official),
         system=system,
         builds=[
             build
@@ -118,6 +134,9 @@ def image(lock: Lock, plan: Plan, platform: str | None = None) -> Image:
         ],
         locals=_locals(local_paths(lock, resolutions)),
         secrets=variable_names(lock),
+        has_layer=layered,
+        has_build_layer=layered
+        and any(n.kind == "build" for r in resolutions for n in r.native.needs),
     )
 
 
@@ -145,6 +164,8 @@ def _official_image(target: Target) -> str:
     if version < (3, 7) or (patch is not None and patch < _FIRST_ON_BOOKWORM.get(version, 0)):
         return ""
     newer = version >= (3, 15) or (version >= (3, 9) and _glibc(target) > _BOOKWORM_GLIBC)
+    if newer and patch is not None and patch < _FIRST_ON_TRIXIE.get(version, 0):
+        return ""
     return f"python:{target.python}-slim-{'trixie' if newer else 'bookworm'}"
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 from envpin.base.urls import is_url
 from envpin.model.lock import File, Lock, Package, Resolution
 from envpin.model.places import Origin
-from envpin.model.platforms import PLATFORMS
+from envpin.model.platforms import PLATFORMS, platform_marker
 from envpin.outputs.text import checked
 
 # pip expands only this form of variable.
@@ -69,15 +69,8 @@ def marker(platforms: Sequence[str], everywhere: Sequence[str]) -> str:
     others = {PLATFORMS[platform].system for platform in everywhere if platform not in platforms}
     if not others:
         return ""
-    tests = {platform_test(p, machine=PLATFORMS[p].system in others) for p in platforms}
+    tests = {platform_marker(p, machine=PLATFORMS[p].system in others) for p in platforms}
     return " or ".join(sorted(tests))
-
-
-def platform_test(platform: str, *, machine: bool = True) -> str:
-    # Not sys_platform, which is `linux2` on Python 2.
-    _, system, processor, *_ = PLATFORMS[platform]
-    test = f"platform_system == '{system}'"
-    return f"{test} and platform_machine == '{processor}'" if machine else test
 
 
 def requirement(package: Package, extras: Iterable[str] = ()) -> str:

@@ -10,8 +10,9 @@ import tomli_w
 from envpin.base.urls import is_url
 from envpin.model.lock import File, Lock
 from envpin.model.places import Origin
+from envpin.model.platforms import platform_marker
 from envpin.outputs.heading import heading
-from envpin.outputs.pins import Pin, merged, platform_test
+from envpin.outputs.pins import Pin, merged
 from envpin.outputs.text import checked, document
 
 _Table = dict[str, object]
@@ -26,7 +27,7 @@ def pylock(lock: Lock, urls: Mapping[File, str], lock_folder: str) -> str:
         "requires-python": f"=={target.minor}.*"
         if target.python == target.minor
         else f"=={target.python}",
-        "environments": [platform_test(r.target.platform) for r in lock.resolutions],
+        "environments": [platform_marker(r.target.platform) for r in lock.resolutions],
         "packages": [_package(pin, urls, lock_folder) for pin in merged(lock.resolutions)],
     }
     return document([*heading(lock)[:-1], "", tomli_w.dumps(content)])

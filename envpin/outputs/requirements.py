@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from envpin.model.lock import Lock
+from envpin.model.names import name_of
 from envpin.outputs.heading import heading
 from envpin.outputs.pins import Pin, blocks, index_options, merged
 from envpin.outputs.plan import DIRECT, MAIN, Plan
@@ -79,7 +80,18 @@ def _notes(lock: Lock) -> list[str]:
         "--no-deps matters, since the lock departs from its packages' metadata:": sorted(
             {departure for r in resolutions for departure in r.departures}
         ),
-        "It also needs these Debian packages, or their equivalents:": sorted(
+        "pip cannot install these, which `envpin sync` takes from conda-forge:": sorted(
+            {f"{n} {v}" for r in resolutions for n, v in r.native.provided.items()}
+        ),
+        "The host must supply these, as conda-forge names them:": sorted(
+            {
+                f"{need.spec} ({'to build' if need.kind == 'build' else 'for'} {need.by})"
+                for r in resolutions
+                for need in r.native.needs
+                if need.kind != "apt" and name_of(need.spec) not in r.native.provided
+            }
+        ),
+        "On Debian or Ubuntu, the host needs these packages:": sorted(
             {name for r in resolutions for name in (*r.system.apt, *r.system.build_apt)}
         ),
         "It also needs these CUDA libraries, as conda-forge names them:": sorted(

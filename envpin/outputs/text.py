@@ -14,7 +14,7 @@ _FORMS = {
     "hash": r"[0-9a-f]{64}",
     "commit": r"[0-9a-f]{7,64}",
     "Debian package": r"[a-z0-9][A-Za-z0-9.+:=~-]*",
-    "conda package": r"[A-Za-z0-9_][A-Za-z0-9 .,*+=<>!|_~-]*",
+    "conda package": r"[A-Za-z0-9_][A-Za-z0-9 .,*+=<>!|_~()-]*",
     "variable name": r"[A-Za-z_][A-Za-z0-9_]*",
     # conda's activation scripts put a value between quotes without escaping it.
     "variable value": r"[^'\"`]*",

@@ -38,4 +38,4 @@ def test_an_unknown_command_is_named(stack):
     stack.lock()
     done = run("train.py")
     assert done.returncode == 2
-    assert "-- python train.py" in done.stderr
+    assert "`python train.py`" in done.stderr

@@ -60,7 +60,9 @@ def test_removing_a_colliding_distribution_restores_the_other(stack):
     assert output_of("import shared; print(shared.who)") == "stable"
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("x = 2")])
+@pytest.mark.parametrize(
+    "damage", [Path.unlink, lambda path: path.chmod(0o644) or path.write_text("x = 2")]
+)
 def test_a_damaged_file_is_restored(stack, damage):
     stored = stack.lock(stack.wheel("a", files={"a.py": "x = 1"}), stack.wheel("b"))
     damage(synced(stored).venv.site_packages / "a.py")

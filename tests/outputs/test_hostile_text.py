@@ -56,7 +56,7 @@ def outputs(lock):
     """Whatever is not refused, each format on its own."""
     urls = {file: "https://h.test/file" for p in lock.resolutions[0].packages for file in p.files}
     makers = [lambda: render(lock), lambda: {"pylock.toml": pylock(lock, urls, ".")}]
-    for name in FORMATS.keys() - {"pylock", "conda-explicit"}:
+    for name in FORMATS.keys() - {"pylock", "conda-explicit", "dates"}:
         stored, filename = StoredLock(Path("lock"), lock), FORMATS[name].filename
         makers.append(lambda n=name, s=stored, f=filename: {f: export(s, n, Settings()).text})
     for make in makers:

@@ -135,8 +135,8 @@ def test_a_platform_with_other_conda_packages_gets_its_own_file():
     [
         ("3.10", None, "python:3.10-slim-bookworm", False),
         ("3.7", None, "python:3.7-slim-bookworm", False),
-        ("3.10.4", None, "mambaorg/micromamba:2.3.2", True),
-        ("3.6", None, "mambaorg/micromamba:2.3.2", True),
+        ("3.10.4", None, "mambaorg/micromamba:2.3.2-debian12-slim", True),
+        ("3.6", None, "mambaorg/micromamba:2.3.2-debian12-slim", True),
         ("3.6", "h.test:5000/python@sha256:ab", "h.test:5000/python@sha256:ab", False),
         ("3.10", "ubuntu:24.04", "ubuntu:24.04", True),
     ],

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from envpin.environments.supply import DOWNLOADS, concurrently
+from envpin.base.threads import concurrently
+from envpin.environments.supply import DOWNLOADS
 from envpin.index.locked_files import LockedFiles
 from envpin.model.errors import Refusal
 from envpin.model.lock import File, Resolution, StoredLock

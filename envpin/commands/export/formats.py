@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from envpin.base.urls import without_credentials
 from envpin.environments.host import narrowed
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
@@ -94,6 +95,10 @@ def _pylock(job: _Job) -> str:
     if built:
         job.note(f"pylock.toml cannot pin the build requirements of {', '.join(sorted(built))}")
     urls = addresses(job.stored, job.lock.resolutions, job.settings)
+    if any("${" in url for url in urls.values()):
+        job.note("its addresses name a variable, which installers do not fill in")
+    if job.lock.resolution().native.packages:
+        job.note("pylock.toml cannot hold the lock's conda packages")
     return pylock(job.lock, urls, job.folder_from(job.out.parent if job.out else Path()))
 
 
@@ -106,15 +111,23 @@ def _conda(job: _Job) -> str:
 
 
 def _conda_explicit(job: _Job) -> str:
-    from envpin.conda import channel
+    from envpin.conda.channel import Channel, address, locked
 
     if len(job.lock.resolutions) > 1:
         _only_first(job, "an explicit list is for one platform")
-    target = job.lock.resolution().target
-    job.settings.progress.step("Solving on conda-forge")
-    records = channel.solve(conda_specs(job.lock), target, job.settings)
-    subdir = PLATFORMS[target.platform].conda_subdir
-    return conda_explicit(job.lock, subdir, map(channel.address, records))
+    resolution = job.lock.resolution()
+    target, packages = resolution.target, resolution.native.packages
+    if not packages:
+        job.settings.progress.step("Solving on conda-forge")
+        packages = tuple(map(locked, Channel(target, job.settings).solve(conda_specs(job.lock))))
+    addresses = (f"{without_credentials(address(each))}#{each.sha256}" for each in packages)
+    return conda_explicit(job.lock, PLATFORMS[target.platform].conda_subdir, addresses)
+
+
+def _dates(job: _Job) -> str:
+    from envpin.commands.export.dates import dates
+
+    return dates(job.lock, job.settings)
 
 
 def _dockerfile(job: _Job) -> str:
@@ -172,4 +185,5 @@ FORMATS = {
     "apptainer": Format("apptainer.def", _apptainer),
     "github-actions": Format("envpin.yml", _github_actions),
     "cyclonedx": Format("bom.cdx.json", lambda job: cyclonedx(job.lock)),
+    "dates": Format("dates.json", _dates),
 }

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import sys
+from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
+
+from packaging.version import Version
 
 from envpin.base.threads import Once
 from envpin.commands.lock.packages import bare_package
 from envpin.distributions.modules import provides
 from envpin.index.client import Index
 from envpin.model.errors import NoSolution
-from envpin.model.lock import Package, Remedy
+from envpin.model.lock import Package, Remedy, Resolution
 from envpin.model.release import Contents, Metadata
 from envpin.model.requirement import Requirement, parse
 from envpin.model.rule import Effect, Rules
@@ -24,6 +27,7 @@ from envpin.resolver.solve import Solution, solve
 
 # setuptools 40.8 had just come out: the first that today's installers can drive.
 _OLDEST_TOOLS = "2019-02-15"
+_SETUPTOOLS_BREAKS = (46, 58, 66, 78, 82)  # Feature, 2to3, loose versions, dashes, pkg_resources
 _DEFAULT_TOOLS = ("setuptools", "wheel")
 _PROVIDED_BY_TOOLS = {"setuptools", "pkg_resources", "distutils", "wheel", "pip"}
 # What a setup.py imports in order to build, and so may need though nothing else does.
@@ -114,6 +118,30 @@ def locked_imports(
     shared = {*found, *(each for other in found for each in graph.below(other)), "numpy"}
     shared = (shared & graph.pins.keys()) - unusable
     return sorted(found), {other: solution.version(other) for other in shared}
+
+
+def with_shared_tools(resolution: Resolution, remedies: Iterable[Remedy]) -> Resolution:
+    """Pure sdists that need only setuptools take the newest tools among them, to share a build.
+
+    None crosses a release of setuptools that broke old scripts, or a limit that was set for it.
+    """
+    limited = {r.package for r in resolution.rules if any("build" in e for e in r.effects)}
+    limited |= {remedy.package for remedy in remedies}
+    bands: dict[int, list[Package]] = {}
+    for package in resolution.packages:
+        tools = {tool.name: tool.version for tool in package.build}
+        is_plain = "setuptools" in tools and tools.keys() <= {*_DEFAULT_TOOLS, "packaging"}
+        if is_plain and package.files and not (package.compiles or package.name in limited):
+            band = bisect(_SETUPTOOLS_BREAKS, Version(tools["setuptools"]).major)
+            if band < len(_SETUPTOOLS_BREAKS):  # the next break is not known
+                bands.setdefault(band, []).append(package)
+    shared = {
+        package.name: max(group, key=lambda each: each.released or date.max).build
+        for group in bands.values()
+        for package in group
+    }
+    packages = (replace(p, build=shared.get(p.name, p.build)) for p in resolution.packages)
+    return replace(resolution, packages=tuple(packages))
 
 
 class Builds:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envpin.commands.lock import summary
+from envpin.commands.lock.builds import with_shared_tools
 from envpin.commands.lock.job import Job, read_job
+from envpin.commands.lock.native import solve_with_layer
 from envpin.commands.lock.report import LockReport, Relocking
 from envpin.commands.lock.request import source_of
-from envpin.commands.lock.solving import Planner
 from envpin.index.client import Index
 from envpin.lockfile import store
 from envpin.model.errors import NoSolution, Refusal
@@ -33,13 +34,23 @@ def make(
 ) -> UnsavedLock:
     """Reads the source and the index, and writes nothing but the cache."""
     # 1. Read the source, and merge the options with those of the lock that is there.
-    job = read_job(source, given, out, how)
+    job = read_job(source, given, out, how, settings)
     return complete(job, settings, refresh=how.asks_index)
 
 
 def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedLock:
     # 2. Choose a Python, solve for each platform, lock the builds and look for collisions.
+    #    Then take from conda-forge what wheels do not bring.
     lock = _solve(job, settings, refresh=refresh)
+    remedies = lock.request.options.remedies or ()
+    lock = replace(
+        lock, resolutions=tuple(with_shared_tools(r, remedies) for r in lock.resolutions)
+    )
+    source = Path(source_of(StoredLock(job.folder, lock)))
+    if not lock.request.builtin and source.is_dir():
+        from envpin.commands.lock.own_project import own_project
+
+        lock = replace(lock, project=own_project(source, lock.request.source))
     # 3. Say what the outputs cannot do, and what is odd beside the earlier lock.
     found = [*lock.findings, *output_findings(lock)]
     shown = [*found, *job.spec.remarks]
@@ -48,11 +59,6 @@ def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedL
         shown += summary.unmoved(job.earlier.upgrades, before, lock)
     lock = replace(lock, findings=in_order(replace(each, where="") for each in found))
     return UnsavedLock(StoredLock(job.folder, lock), in_order(shown), job)
-
-
-def remake(stored: StoredLock, given: Options, settings: Settings) -> UnsavedLock:
-    """Lock a saved lock's source again with other options, keeping the pins that still fit."""
-    return make(source_of(stored), given, settings, stored.folder, Relocking())
 
 
 def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, StoredLock]:
@@ -83,7 +89,7 @@ def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, Stored
 def _solve(job: Job, settings: Settings, *, refresh: bool) -> Lock:
     with closing(Index(settings, job.spec.indexes, refresh=refresh)) as index:
         try:
-            return Planner(job, index, settings).lock()
+            return solve_with_layer(job, index, settings, refresh=refresh)
         except NoSolution as error:
             if refresh or settings.offline or not index.listings.trusted_cache:
                 error.findings = in_order([*error.findings, *job.spec.findings, *job.spec.remarks])

@@ -9,6 +9,9 @@ from envpin.commands.lock.remedies import summary_lines
 from envpin.commands.lock.report import Move
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Options, Package
+from envpin.model.names import name_of, normalise
+from envpin.model.native import CHANNEL, Native
+from envpin.model.words import counted
 
 _FLAGS = {
     "add": "--with",
@@ -36,9 +39,32 @@ def summary(lock: Lock) -> list[str]:
         f"as of {request.as_of}: {request.as_of_reason}" + _how_to(request.options.as_of, "as-of"),
         f"for {', '.join(each.target.platform_option for each in lock.resolutions)}",
     ]
+    lines += _native(lock.resolution().native)
     if flags := _flags(request.options):
         lines.append(f"with {shlex.join(flags)} (kept until --reset)")
     return lines + summary_lines(request)
+
+
+def _native(native: Native) -> list[str]:
+    """What the layer holds, and who needs it."""
+    versions = {normalise(package.name): package.version for package in native.packages}
+    lines = []
+    for kind, purpose in (("run", "to run"), ("build", "to build")):
+        wanted: dict[str, list[str]] = {}
+        for need in native.needs:
+            name = name_of(need.spec)
+            name = "gcc" if name.endswith("-compiler") and "gcc" in versions else name
+            if need.kind == kind and need.spec not in native.unmet:
+                wanted.setdefault(need.by, []).append(f"{name} {versions.get(name, '')}".strip())
+        for by, names in wanted.items():
+            lines.append(f"  {purpose}, for {by}: {', '.join(dict.fromkeys(names))}")
+    if not native.packages:
+        return ["the host must supply (--native changes it)", *lines] if lines else []
+    count = counted(len(native.packages), "package")
+    return [
+        f"{count} from {CHANNEL}, with Python {versions['python']} (--native changes it)",
+        *lines,
+    ]
 
 
 def _how_to(given: str | None, flag: str) -> str:

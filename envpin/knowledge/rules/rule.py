@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +18,7 @@ from envpin.model.target import Target
 
 ANY = "*"
 REQUIREMENT_KEYS = ("cap", "add", "build", "build-cap")
-SYSTEM_KEYS = ("apt", "build-apt", "conda", "cuda")
+SYSTEM_KEYS = ("apt", "build-apt", "conda", "cuda", "build-conda")
 EFFECT_KEYS = frozenset({*REQUIREMENT_KEYS, *SYSTEM_KEYS, "drop", "env", "warning"})
 
 Table = Mapping[str, Any]
@@ -101,7 +102,10 @@ class Rule:
         """None if the rule does not concern this release. `name` is the `match` to try."""
         if not self._selects(subject, name):
             return None
-        return self.effect_for(subject.version, subject.target)
+        effect = self.effect_for(subject.version, subject.target)
+        if effect and (needs := effect.system.needs_of(subject.name)):
+            return replace(effect, system=replace(effect.system, needs=needs))
+        return effect
 
     def effect_for(self, version: str | None, target: Target | None) -> Effect | None:
         """The rule's own effects, overlaid with those of the first row that fits.
@@ -120,7 +124,7 @@ class Rule:
         def filled(key: str) -> tuple[str, ...]:
             return tuple(fill(text, version) if version else text for text in listed(table, key))
 
-        apt, build_apt, conda, cuda = (listed(table, key) for key in SYSTEM_KEYS)
+        apt, build_apt, conda, cuda, build_conda = map(filled, SYSTEM_KEYS)
         return Effect(
             self.id,
             self.reason,
@@ -130,6 +134,6 @@ class Rule:
             drop=tuple(map(normalise, listed(table, "drop"))),
             build=filled("build"),
             build_cap=filled("build-cap"),
-            system=System(apt, build_apt, conda, cuda, table.get("env", {})),
+            system=System(apt, build_apt, conda, cuda, table.get("env", {}), build_conda),
             warning="".join(filled("warning")),
         )

@@ -112,7 +112,7 @@ _FLAG = _of_type(bool, "true or false")
 _DATE = _of_type(date, "a date without quotes, as in 2024-06-16")
 _NAME = _shaped(VALID_NAME.pattern, "a distribution's name")
 _DEBIAN = _each(_shaped(r"[a-z0-9][a-z0-9+.-]+", "a Debian package's name"))
-_CONDA = _each(_shaped(r"\w[\w.*+<>=!,| -]*", "a conda spec"))
+_CONDA = _each(_shaped(r"\w[\w.*+<>=!,|{} -]*", "a conda spec"))
 
 _TARGET_KEYS = {"marker": _marker, "platforms": _each(_platform), "gpu": _FLAG}
 _EFFECT_CHECKS = {
@@ -121,6 +121,7 @@ _EFFECT_CHECKS = {
     "apt": _DEBIAN,
     "build-apt": _DEBIAN,
     "conda": _CONDA,
+    "build-conda": _CONDA,
     "cuda": _CONDA,
     "env": _environment,
     "warning": _text,

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 
-from envpin.distributions.lenient import mend_specifier
+from envpin.distributions.lenient import mend_specifier, with_marker
 from envpin.distributions.poetry import poetry_specifier
 from envpin.knowledge import conda_names
 from envpin.model.errors import InputError
+from envpin.model.markers import holds
 from envpin.model.names import VALID_NAME, normalise
-from envpin.model.platforms import PLATFORMS
+from envpin.model.native import CondaEntry, CondaFile
+from envpin.model.platforms import PLATFORMS, Platform, platform_marker
 from envpin.model.spec import Need
+from envpin.model.target import Target
 from envpin.sources.corrections import add_requirement
 from envpin.sources.draft import Draft
 from envpin.sources.lines import canonical, quoted
@@ -44,25 +47,62 @@ def _split(text: str) -> tuple[str, str, str]:
     return spec.name.normalized, spec.version or "", (spec.build or "").strip("=").partition(" ")[0]
 
 
-def add_conda_spec(draft: Draft, text: str, where: str) -> None:
+def add_conda_spec(draft: Draft, text: str, where: str, selector: str = "") -> None:
+    """`selector` limits it to some platforms, as `win` does."""
     written, version, build = _split(text)
-    name = normalise(written)
+    name, platforms = normalise(written), _selected(selector) if selector else ()
+    if selector and not platforms:
+        return
     if build in ("pypi_0", "<pip>", "dev_0"):
         add_requirement(draft, f"{written}=={version.lstrip('=')}", where)
         return
     specifier = poetry_specifier(version) if "|" in version else mend_specifier(version)
+    spec = f"{written} {version}".strip()
     if name == "python":
         _take_python(draft, specifier or "", where)
-    elif name in ("cudatoolkit", "cudnn", "pytorch-cuda"):
+    elif conda_names.is_cuda(name):
         message = f"the project ran with {name}{specifier or ''}, which is no Python distribution"
         draft.tell("note", "cuda", message, where, hint="add --gpu for the CUDA libraries")
-    elif name in conda_names.IMPLIED or conda_names.is_native(name, build):
-        message = f"{written} was left out: it is not needed outside conda"
-        draft.tell("note", "dropped", message, where)
+    elif conda_names.is_plumbing(name):
+        draft.tell("note", "dropped", f"{written} was left out: it is conda's own plumbing", where)
+    elif conda_names.is_native(name, build):
+        _keep(draft, CondaEntry(spec, where, "", platforms))
     elif VALID_NAME.fullmatch(name):
-        _add_distribution(draft, name, specifier, text, where)
+        _add_distribution(draft, name, specifier, text, where, platforms)
+        _keep(draft, CondaEntry(spec, where, conda_names.distribution_of(name), platforms))
     else:
         raise InputError(f"{quoted(text)} is not a conda package")
+
+
+def _keep(draft: Draft, entry: CondaEntry) -> None:
+    file = draft.spec.conda or CondaFile()
+    draft.set(conda=file._replace(entries=(*file.entries, entry)))
+
+
+def _selected(selector: str) -> tuple[str, ...]:
+    """The platforms of a selector, such as `unix` or `linux and not aarch64`."""
+    unknown = set(re.findall(r"\w+|[^\s()]", selector)) - {"and", "or", "not"}
+    unknown -= {word for each in PLATFORMS.values() for word in _selector_words(each)}
+    if unknown or re.search(r"not *\(", selector):
+        hint = "use linux, osx, win, unix, x86_64, arm64 or aarch64, with and, or and not"
+        raise InputError(f"{quoted(selector)} is not a selector that envpin reads", hint=hint)
+
+    def on(platform: Platform) -> bool:
+        words = _selector_words(platform)
+        marker = re.sub(
+            r"\b(not +)?(?!(?:and|or)\b)(\w+)",
+            lambda m: 'os_name != ""' if (m[2] in words) != bool(m[1]) else 'os_name == ""',
+            selector,
+        )
+        return holds(marker, Target("3.11"))
+
+    return tuple(name for name, platform in PLATFORMS.items() if on(platform))
+
+
+def _selector_words(platform: Platform) -> set[str]:
+    system, _, processor = platform.conda_subdir.partition("-")
+    words = {system, f"{system}64", "x86_64", "x86"} if processor == "64" else {system, processor}
+    return words if system == "win" else words | {"unix"}
 
 
 def _take_python(draft: Draft, specifier: str, where: str) -> None:
@@ -73,9 +113,14 @@ def _take_python(draft: Draft, specifier: str, where: str) -> None:
 
 
 def _add_distribution(
-    draft: Draft, conda_name: str, specifier: str | None, text: str, where: str
+    draft: Draft,
+    conda_name: str,
+    specifier: str | None,
+    text: str,
+    where: str,
+    platforms: tuple[str, ...],
 ) -> None:
-    name = conda_names.RENAMED.get(conda_name, conda_name)
+    name = conda_names.distribution_of(conda_name)
     if specifier is None:
         if not re.fullmatch(r"[\w:/.-]+\s*[=<> ]=?\s*\w[\w.*=]*", text):
             raise InputError(f"{quoted(text)} is not a conda package")
@@ -85,4 +130,6 @@ def _add_distribution(
         specifier += ".*"
     if name != conda_name:
         draft.tell("note", "renamed", f"conda's {conda_name} was read as {name}", where, name)
-    draft.add(Need(name, canonical(name + (specifier or "")), where, optional=True))
+    marker = " or ".join(f"({platform_marker(each)})" for each in platforms)
+    requirement = canonical(with_marker(name + (specifier or ""), marker))
+    draft.add(Need(name, requirement, where, optional=True))

@@ -1,0 +1,97 @@
+"""Solves a lock together with its native layer. Wheels and pure sdists never reach the channel."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from envpin.commands.lock import stand_ins
+from envpin.commands.lock.job import Job
+from envpin.commands.lock.native_needs import needs_of
+from envpin.commands.lock.solving import Planner
+from envpin.distributions.modules import provides
+from envpin.index.client import Index
+from envpin.model.finding import Finding
+from envpin.model.lock import Lock, Resolution
+from envpin.model.native import CondaFile, Native, NativeNeed
+from envpin.model.release import Contents
+from envpin.model.settings import Settings
+from envpin.model.target import Target
+from envpin.resolver.explain import Unsolvable
+
+
+def solve_with_layer(job: Job, index: Index, settings: Settings, *, refresh: bool) -> Lock:
+    lock, supplied = _solve(job, index, settings)
+    resolutions, findings = [], list(lock.findings)
+    variables = (job.spec.conda or CondaFile()).variables
+    for resolution in lock.resolutions:
+        needs = [*supplied, *needs_of(resolution, job.spec, job.request.options)]
+        system = replace(resolution.system, needs=(), env={**resolution.system.env, **variables})
+        resolution = replace(resolution, system=system, native=Native(tuple(needs)))
+        if _wants_layer(needs, job.request.options.native):
+            from envpin.commands.lock.layering import with_layer
+
+            contents = partial(_contents, resolution, index)
+            resolution, found = with_layer(
+                resolution, lock, job.earlier, contents, settings, refresh=refresh
+            )
+            findings += found
+        resolutions.append(resolution)
+    return replace(lock, resolutions=tuple(resolutions), findings=tuple(findings))
+
+
+def _wants_layer(needs: Sequence[NativeNeed], choice: str | None) -> bool:
+    return choice == "always" or (choice != "never" and any(n.kind != "apt" for n in needs))
+
+
+def _solve(job: Job, index: Index, settings: Settings) -> tuple[Lock, list[NativeNeed]]:
+    """The index alone is tried first. What it cannot give, the channel may."""
+    try:
+        first = Planner(job, index, settings).lock()
+    except Unsolvable as error:
+        if not (supplied := _supplied(job, error.target, None, index, settings)):
+            raise
+        python, reason = error.target.python, "the first choice for the requirements"
+    else:
+        solved = first.resolution()
+        if not (supplied := _supplied(job, solved.target, solved, index, settings)):
+            return first, []
+        python, reason = first.python, first.request.python_reason
+    lock = Planner(stand_ins.without_stand_ins(job, supplied, python), index, settings).lock()
+    options = job.request.options
+    reason = lock.request.python_reason if options.python else reason
+    notes = [
+        Finding("native", "note", f"{name} comes from conda-forge, for {need.by}", (name,))
+        for name, need in supplied.items()
+    ]
+    request = replace(lock.request, options=options, python_reason=reason)
+    return replace(lock, request=request, findings=(*lock.findings, *notes)), [*supplied.values()]
+
+
+def _supplied(
+    job: Job, target: Target, solved: Resolution | None, index: Index, settings: Settings
+) -> dict[str, NativeNeed]:
+    if job.request.options.native == "never":
+        return {}
+    contents = cache(lambda: _contents(solved, index).values() if solved else ())
+    choices = stand_ins.candidates(
+        job.spec, target, solved, index, lambda name: any(provides(c, name) for c in contents())
+    )
+    if not choices:
+        return {}
+    from envpin.commands.lock.layering import on_channel
+
+    return on_channel(choices, target, job.earlier, settings)
+
+
+def _contents(resolution: Resolution, index: Index) -> dict[str, Contents]:
+    """The files of each package from an index. The collision check has just read them."""
+    found = {}
+    for package in resolution.packages:
+        listing = index.listing(package.name) if package.files and not package.origin else None
+        if listing and package.version in listing.versions:
+            for file in listing.files(listing.versions.index(package.version)):
+                if file.name == package.files[0].name:
+                    found[package.name] = index.contents(package.name, file)
+    return found

@@ -1,0 +1,46 @@
+"""A conda package's file: fetched like any other, checked against its hash, and looked into."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from rattler import PathsJson
+
+from envpin.base.cache import Cache
+from envpin.base.cache_folder import cache_folder
+from envpin.base.digests import file_digest
+from envpin.conda.channel import address
+from envpin.model.native import CondaPackage
+from envpin.model.release import Contents
+from envpin.model.settings import Settings
+from envpin.net.client import Http
+
+_IN_SITE_PACKAGES = re.compile(r"(?:[Ll]ib/(?:python[\d.]+/)?)?site-packages/(.+)")
+
+
+class Archives:
+    """Safe to use from several threads, for different packages."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._http = settings, Http(settings)
+        self._cache = Cache(cache_folder(settings.cache_dir))
+
+    def fetch(self, package: CondaPackage) -> Path:
+        path = self._cache.file_path(package.sha256, package.filename)
+        if file_digest(path) != package.sha256:
+            self._settings.progress.tick(package.filename)
+            self._http.download(address(package), path, package.sha256)
+        return path
+
+    def contents(self, package: CondaPackage) -> Contents:
+        """What it puts into site-packages."""
+        files = self._cache.load("conda-contents", package.sha256)
+        if files is None:
+            entries = PathsJson.from_package_archive(self.fetch(package)).paths
+            found = (
+                (_IN_SITE_PACKAGES.match(Path(e.relative_path).as_posix()), e) for e in entries
+            )
+            files = {match[1]: (entry.sha256 or b"").hex() for match, entry in found if match}
+            self._cache.store("conda-contents", package.sha256, files)
+        return Contents(files)

@@ -1,0 +1,73 @@
+"""A wheel for each locked package: fetched, or else built."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from envpin.base.threads import Once, concurrently
+from envpin.environments.installer import Installer
+from envpin.environments.interpreters import Interpreter, describe
+from envpin.environments.layer import build_prefix, layer_digest, layer_variables
+from envpin.environments.process import isolated_variables
+from envpin.environments.supply import DOWNLOADS, Supply, best_file
+from envpin.model.errors import SurroundingsError
+from envpin.model.lock import Package, Resolution
+from envpin.model.settings import Settings
+from envpin.model.words import counted
+
+
+def fetch_wheels(
+    packages: Sequence[Package], supply: Supply, settings: Settings
+) -> dict[str, Path]:
+    """The largest start first."""
+    ready = sorted((p for p in packages if not p.from_source), key=lambda p: -p.files[0].size)
+    if ready:
+        settings.progress.step(f"Fetching {counted(len(ready), 'wheel')}")
+    paths = concurrently(lambda p: supply.fetch(p, best_file(p)), ready, DOWNLOADS)
+    return {package.name: path for package, path in zip(ready, paths, strict=True)}
+
+
+def build_wheels(
+    packages: Sequence[Package],
+    resolution: Resolution,
+    host: Interpreter | None,
+    installer: Installer,
+    supply: Supply,
+) -> dict[str, Path]:
+    """With no `host`, the lock's own Python and compilers build them."""
+    unbuilt = [package for package in packages if package.from_source]
+    if not unbuilt:
+        return {}
+    from envpin.environments.backend import Builder, Toolchain
+
+    settings, layer = installer.settings, resolution.native.packages
+
+    def toolchain() -> Toolchain:
+        if host:
+            return Toolchain(host, isolated_variables())
+        prefix = stack.enter_context(build_prefix(layer, resolution.target.minor, supply, settings))
+        if not (interpreter := describe(prefix.python)):
+            raise SurroundingsError("the lock's Python does not run on this machine")
+        variables = isolated_variables() | layer_variables(prefix, isolated_variables())
+        return Toolchain(interpreter, prefix.activated(variables))
+
+    def wheel(package: Package) -> Path:
+        def source() -> Path:
+            if package.files:
+                return supply.fetch(package, best_file(package))
+            return supply.tree(package)
+
+        settings.progress.tick(f"{unbuilt.index(package) + 1} of {len(unbuilt)}")
+        return builder.wheel(package, source)
+
+    made: Once[None, Toolchain] = Once()
+    place = host.path if host else layer_digest(layer)
+    builder = Builder(
+        installer, supply, settings, resolution, lambda: made.get(None, toolchain), place
+    )
+    with ExitStack() as stack:
+        paths = concurrently(wheel, unbuilt, min(os.cpu_count() or 1, 4))
+    return {package.name: path for package, path in zip(unbuilt, paths, strict=True)}

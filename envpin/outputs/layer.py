@@ -1,0 +1,80 @@
+"""The files from which an image installs the native layer, with no solver and no envpin."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from envpin.model.lock import Resolution
+from envpin.model.native import CondaPackage
+from envpin.model.platforms import PLATFORMS
+from envpin.outputs.text import comments, document
+
+PREFIX = "/opt/venv"
+ACTIVATE = "install/activate.sh"
+_ACTIVATE = f"""\
+# Written by envpin, for images. Runs a command with the conda packages activated.
+# With no command, it has Python set their variables whenever it starts.
+before=$(env)
+export CONDA_PREFIX={PREFIX}
+for script in {PREFIX}/etc/conda/activate.d/*.sh; do
+  if [ -f "$script" ]; then . "$script"; fi
+done
+unset _CONDA_PYTHON_SYSCONFIGDATA_NAME
+if [ -x {PREFIX}/bin/gcc ]; then
+  export CPATH={PREFIX}/include LIBRARY_PATH={PREFIX}/lib PKG_CONFIG_PATH={PREFIX}/lib/pkgconfig
+  export LDSHARED="${{CC:-gcc}} -pthread -shared" LDCXXSHARED="${{CXX:-g++}} -pthread -shared"
+  export NPY_DISTUTILS_APPEND_FLAGS=1
+fi
+if [ $# -gt 0 ]; then exec "$@"; fi
+env | grep -vxF "$before" | grep -vE '^(_|CONDA_|PATH=)' | python -c '
+import sys, sysconfig
+with open(sysconfig.get_path("purelib") + "/envpin-variables.pth", "w") as file:
+    for line in sys.stdin:
+        name, _, value = line.rstrip("\\n").partition("=")
+        file.write("import os; os.environ.setdefault(%r, %r)\\n" % (name, value))
+'
+"""
+
+
+def layer_files(resolutions: Sequence[Resolution]) -> dict[str, str]:
+    """For each processor, what the image holds and what only its builds do."""
+    files = {ACTIVATE: _ACTIVATE}
+    about = comments(
+        "Written by envpin, for images: each file's place in the channel, and its hash."
+    )
+    for resolution in resolutions:
+        machine = PLATFORMS[resolution.target.platform].machine
+        ordered = in_link_order(resolution.native.packages)
+        for_builds = [each for each in ordered if each.build_only and each.name != "pip"]
+        kept = [each for each in ordered if each not in for_builds]
+        for part, packages in (("run", kept), ("build", for_builds)):
+            lines = (f"{each.subdir}/{each.filename}#{each.sha256}" for each in packages)
+            files[f"install/conda-{part}-{machine}.txt"] = document([*about, *lines])
+    return files
+
+
+def install_commands(verb: str, *parts: str) -> list[str]:
+    """The lists lie in /tmp, and CONDA_CHANNEL is a name or an address."""
+    lists = " ".join(f"/tmp/conda-{part}-$(uname -m).txt" for part in parts)
+    return [
+        'case "$CONDA_CHANNEL" in *://*) channel=${CONDA_CHANNEL%/} ;; *) channel=$(micromamba'
+        ' config list -a channel_alias | sed -n "s/^channel_alias: //p")/$CONDA_CHANNEL ;; esac',
+        f'(echo @EXPLICIT && sed "/^#/d; s|^|$channel/|" {lists}) > /tmp/explicit.txt',
+        f"micromamba {verb} -y -p {PREFIX} -f /tmp/explicit.txt",
+        "rm /tmp/explicit.txt",
+    ]
+
+
+def in_link_order(packages: Sequence[CondaPackage]) -> list[CondaPackage]:
+    """Each after what it depends on, as far as cycles allow."""
+    pending, ordered = {package.name: package for package in packages}, []
+
+    def visit(name: str) -> None:
+        if package := pending.pop(name, None):
+            for dependency in package.depends:
+                visit(dependency)
+            ordered.append(package)
+
+    for name in sorted(pending):
+        visit(name)
+    return ordered

@@ -1,0 +1,224 @@
+"""The native layer, from a source to a running environment, against a local channel."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from envpin.lockfile import store
+from envpin.model.platforms import host_platform
+from tests.environments.stack import BACKEND, PYPROJECT, held, output_of
+from tests.support.channel import PYTHON, SITE
+from tests.support.index import EXTENSION
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="conda has only Linux's compilers")
+RUN_TOOL = "import subprocess; print(subprocess.getoutput('tool'))"
+
+
+@pytest.fixture
+def locked(index, channel, envpin):
+    """Lock a file for this machine, and return the JSON report."""
+
+    def run(text, *flags, name="requirements.in", rule="", status=0):
+        Path(name).write_text(text)
+        Path("rules.toml").write_text(
+            f"format = 1\n[[rule]]\nid = 'r'\nreason = 'Why.'\nmatch = 'a'\n{rule or 'cap = []'}\n"
+        )
+        flags += ("--python", PYTHON, "--platform", host_platform(), "--rule-file", "rules.toml")
+        return json.loads(
+            envpin("lock", name, "--out", "lock", "--json", *flags, status=status).stdout
+        )
+
+    index.wheel("a", "1")
+    channel.program("tool", "1", ["libtool"], date="2020-01-01")
+    channel.program("tool", "2", ["libtool"], date="2030-01-01")
+    channel.package("libtool", "1")
+    return run
+
+
+def layer():
+    native = store.read(Path("lock")).lock.resolution().native
+    return {p.name: p.version for p in native.packages if p.name != "python"}
+
+
+def said(report, code="native"):
+    return "\n".join(f["message"] for f in report["findings"] if f["code"] == code)
+
+
+def test_wheels_and_pure_sdists_never_reach_the_channel(locked, index, channel):
+    index.sdist("pure", "1", files={"pyproject.toml": "[build-system]\nrequires = []"})
+    locked("a\npure")
+    assert not channel.requests and not layer()
+
+
+def test_a_program_is_locked_of_its_era_installed_and_found_unactivated(locked, channel, envpin):
+    locked("a", "--as-of", "2025-01-01", rule="conda = 'tool'")
+    assert layer() == {"libtool": "1", "tool": "1"}
+    channel.requests.clear()
+    envpin("sync", "lock", "--venv", "env")
+    assert not [path for path in channel.requests if "repodata" in path]
+    python = json.loads(envpin("sync", "lock", "--venv", "env", "--json").stdout)["interpreter"]
+    assert subprocess.check_output([python, "-c", RUN_TOOL], text=True).strip() == "tool 1"
+    assert held() == ["a-1"]
+
+
+def test_the_layer_is_kept_until_it_is_upgraded(locked, channel):
+    locked("a", "--as-of", "now", rule="conda = 'tool'")
+    channel.program("tool", "3")
+    channel.requests.clear()
+    locked("a>0", rule="conda = 'tool'")
+    assert layer()["tool"] == "2" and not channel.requests
+    channel.program("other", "1")
+    locked("a", "--conda", "other", rule="conda = 'tool'")
+    assert (layer()["tool"], layer()["other"]) == ("2", "1")
+    locked("a", "--upgrade", rule="conda = 'tool'")
+    assert layer()["tool"] == "3"
+
+
+def test_never_and_without_leave_it_to_the_host(locked, channel):
+    locked("a", "--native", "never", rule="conda = 'tool'")
+    assert not layer() and "#   tool (for a)" in Path("lock/requirements.txt").read_text()
+    locked("a", "--native", "auto", "--without", "tool", rule="conda = 'tool'")
+    assert not layer() and not channel.requests
+
+
+def test_with_the_channel_down_the_lock_says_what_is_missing(locked, channel, monkeypatch):
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", Path("nowhere").absolute().as_uri())
+    assert "the host must supply tool (for a)" in said(locked("a", rule="conda = 'tool'"))
+    assert not layer()
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", channel.url)
+    assert not said(locked("a", rule="conda = 'tool'")) and "tool" in layer()
+
+
+def test_what_the_channel_lacks_is_loosened_or_named(locked):
+    report = locked("a", "--conda", "tool=7", "--conda", "absent")
+    assert "no tool=7 that fits" in said(report) and "supply absent (for --conda)" in said(report)
+    assert "tool" in layer()
+
+
+def test_a_conda_file_with_a_wrong_hash_is_refused(locked, channel, envpin):
+    locked("a", "--conda", "tool=1")
+    channel.package("libtool", "1", files={"share/other": "changed"})
+    assert "wrong hash" in envpin("sync", "lock", "--venv", "env", status=3).stderr
+    assert not Path("env/conda-meta").exists()
+    assert "libtool-1-0.tar.bz2 has another hash" in envpin("check", "lock", status=1).stderr
+    del channel.records["tool-1-0.tar.bz2"]
+    assert "tool-1-0.tar.bz2 is no longer on" in envpin("check", "lock", status=1).stderr
+
+
+@linux_only
+def test_builds_use_compilers_that_stay_out_of_the_environment(locked, index, channel, envpin):
+    for name in ("gcc", "gxx", "gxx_linux-64", "binutils", "make", "libxcrypt"):
+        channel.program(name, "9")
+    activate = {"etc/conda/activate.d/cc.sh": "export CC=$CONDA_PREFIX/bin/gcc"}
+    channel.package("gcc_linux-64", "9", files=activate)
+    index.wheel("maker", "1", files={"maker.py": f"VERSION = '1'\n{BACKEND}"})
+    script = "import subprocess as s\nassert s.getoutput('$CC; tool') == 'gcc 9\\ntool 1'"
+    files = {"pyproject.toml": PYPROJECT, "build.py": script, "setup.py": EXTENSION, "c.c": ""}
+    index.sdist("a", "2", files=files)
+    locked("a==2", rule="build-conda = 'tool=1'")
+    envpin("sync", "lock", "--venv", "env")
+    assert held() == ["a-2"] and not {"gcc", "tool"} & set(os.listdir("env/bin"))
+    assert "tool=1=0" in yaml.safe_load(Path("lock/environment.yml").read_text())["dependencies"]
+    assert "apt-get" not in Path("lock/Dockerfile").read_text()
+    assert "tool-1" in Path("lock/install/conda-build-x86_64.txt").read_text()
+    assert "tool-1" not in Path("lock/install/conda-run-x86_64.txt").read_text()
+
+
+def chemistry(channel, numbers=">=1"):
+    """A distribution that only the channel has, which needs one that the index has too."""
+    for name, version, needs in (("chem", "5", [f"a {numbers}"]), ("a", "3", [])):
+        files = {f"{SITE}/{name}/__init__.py": f"__version__ = 'conda {version}'"}
+        channel.package(name, version, ["python", *needs], files=files)
+
+
+def test_a_requirement_that_only_the_channel_has_comes_from_there(locked, channel, envpin):
+    chemistry(channel)
+    assert locked("a\nchem")["packages"] == {"a": "1", "chem": "5"}
+    assert layer() == {"chem": "5"}
+    python = json.loads(envpin("sync", "lock", "--venv", "env", "--json").stdout)["interpreter"]
+    code = "import a, chem; print(a.__version__, chem.__version__)"
+    assert subprocess.check_output([python, "-c", code], text=True).strip() == "1 conda 5"
+    assert "chem 5 (0, from conda-forge)" in envpin("why", "lock", "chem").stdout
+    assert "--no-native" in envpin("sync", "lock", "--venv", "e", "--no-native", status=2).stderr
+    locked("a\nchem", "--native", "never", status=1)
+
+
+def test_one_name_is_never_installed_twice(locked, channel):
+    chemistry(channel, ">=2")
+    assert locked("a\nchem")["packages"] == {"a": "3", "chem": "5"}
+    assert "a==" not in Path("lock/requirements.txt").read_text()
+    assert "you ask for a==1, but" in said(locked("a==1\nchem", "--upgrade"))
+
+
+def test_a_conda_package_takes_part_in_the_collision_check(locked, index, channel):
+    chemistry(channel)
+    index.wheel("fork", "1", files={"chem/__init__.py": "mine = 1", "chem/more.py": ""})
+    report = locked("a\nchem\nfork")
+    assert "chem 5 and fork 1 overwrite each other" in said(report, "clobber")
+
+
+def test_a_conda_file_is_taken_whole(locked, index, channel, envpin):
+    chemistry(channel)
+    channel.program("ffmpeg", "4")
+    index.sdist("chem", "5", files={"setup.py": EXTENSION, "c.c": ""})
+    text = "dependencies: [a, chem, ffmpeg]\nvariables: {MODE: fast}"
+    assert locked(text, name="environment.yml")["packages"] == {"a": "1", "chem": "5"}
+    assert layer() == {"chem": "5", "ffmpeg": "4"}
+    assert store.read(Path("lock")).lock.resolution().system.env == {"MODE": "fast"}
+    Path("environment.yml").write_text(text.replace("ffmpeg", "ffmpeg=5"))
+    envpin("check", "lock", "--offline", status=1)
+
+
+def test_why_the_summary_and_the_bill_of_materials_cover_it(locked, envpin):
+    locked("a", rule="conda = 'tool=1'")
+    assert "to run, for a: tool 1" in envpin("lock", "lock").stderr
+    assert "tool=1 is needed for a" in envpin("why", "lock", "tool").stdout
+    assert "required by tool" in envpin("why", "lock", "libtool").stdout
+    bom = json.loads(envpin("export", "lock", "--format", "cyclonedx").stdout)
+    (tool,) = (each for each in bom["components"] if each["name"] == "tool")
+    assert tool["purl"].startswith("pkg:conda/tool@1?build=0&channel=conda-forge")
+    assert {"ref": "a==1", "dependsOn": [tool["bom-ref"]]} in bom["dependencies"]
+
+
+def test_a_download_holds_the_layer(locked, index, channel, envpin):
+    locked("a", "--conda", "tool=1")
+    envpin("download", "lock", "saved")
+    index.requests.clear(), channel.requests.clear()
+    Path("t.py").write_text(RUN_TOOL + "\nassert subprocess.getoutput('tool') == 'tool 1'")
+    envpin("verify", "lock", "--from", "saved", "--cache-dir", "empty", "--smoke", "t.py")
+    assert not index.requests and not channel.requests
+
+
+def test_a_download_holds_a_python_for_a_lock_that_has_none(locked, envpin, monkeypatch):
+    locked("a")
+    envpin("download", "lock", "saved")
+    monkeypatch.setattr("envpin.environments.interpreters._candidates", lambda target: ())
+    envpin("sync", "lock", "--venv", "env", "--from", "saved", "--cache-dir", "empty")
+    assert output_of("import a; print(a.__version__)") == "1"
+    assert list(Path("empty/pythons").glob("*/conda-meta/python-*.json"))
+
+
+def test_an_environment_moves_between_the_layer_and_the_host(locked, envpin):
+    locked("a", "--conda", "tool=1")
+    for flags, has_tool in ((["--no-native"], False), ([], True), (["--no-native"], False)):
+        envpin("sync", "lock", "--venv", "env", *flags)
+        assert (Path("env/conda-meta").exists(), held()) == (has_tool, ["a-1"])
+    assert output_of("import a; print(a.__version__)") == "1"
+
+
+def test_conda_packages_are_not_put_among_the_users_files(locked, envpin):
+    locked("a", "--conda", "tool=1")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    Path("env/share").mkdir()
+    Path("env/share/libtool").write_text("mine")
+    assert "folder of their own" in envpin("sync", "lock", "--venv", "env", status=2).stderr
+    assert Path("env/share/libtool").read_text() == "mine"
+    shutil.rmtree("env/share")
+    envpin("sync", "lock", "--venv", "env")
+    assert Path("env/share/libtool").read_text() == "1"
