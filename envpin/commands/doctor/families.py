@@ -28,7 +28,7 @@ def family_finding(
         return None
     meaning, hint = explained(cause, owner, installer, in_build=failure.in_build)
     if was_searched and owner and _lacks_name(cause):
-        hint = f"no release of {owner} could be seen to have it: check its spelling, unless it is compiled"
+        hint = f"no release of {owner} shows it: check its spelling, unless it is compiled"
     wanted = name_of(cause.name) if cause.family == Family.DEMAND else provider_of(cause.module)
     packages = tuple(sorted(set(filter(None, (owner or wanted, *passed[:1])))))
     message = f"{meaning}\nRecognised by: {cause.evidence}"

@@ -7,17 +7,20 @@ import re
 from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.clues import Clues
 from envpin.commands.search.places import code_at
-from envpin.commands.search.smoke import OVERTIME
 
-_FEW, _MANY = 5, 10  # trials of ideas that the error gives no direct reason for
+_FEW, _MANY = 5, 10  # trials for one fault, beyond which no more guesses are made
 _STAR_IMPORT = re.compile(r"^from \S+ import \*", re.MULTILINE)
 _ABOUT_DATA = ("KeyError", "IndexError", "ZeroDivisionError")
 
 
+def is_for_the_user(failure: Clues) -> bool:
+    """Whether it is plain that no guess at other releases will help."""
+    is_beyond = failure.family and failure.family.is_beyond_packages
+    return bool(is_beyond or failure.is_overtime or is_surely_own(failure))
+
+
 def is_surely_own(failure: Clues) -> bool:
-    """Whether no environment could make a difference."""
-    if failure.error.startswith(OVERTIME):
-        return True
+    """An undefined name, unless `import *` may once have brought it."""
     if failure.cause or failure.is_raised_by_package or not failure.places:
         return False
     is_undefined = failure.error.startswith("NameError")
@@ -34,5 +37,5 @@ def is_probably_own(failure: Clues) -> bool:
 
 def patience(failure: Clues) -> int:
     """A bug of the project's often surfaces inside a package, as a bad argument does."""
-    is_one_call_deep = len(failure.frames) < 2 and not failure.sdist
-    return _FEW if is_probably_own(failure) or is_one_call_deep else _MANY
+    is_one_package_deep = len(failure.frames) < 2 and not failure.sdist
+    return _FEW if is_probably_own(failure) or is_one_package_deep else _MANY

@@ -14,6 +14,7 @@ from envpin.commands.doctor.owners import likely_distribution
 from envpin.commands.doctor.paste import cleaned
 from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.places import Place, in_full, own_places
+from envpin.commands.search.smoke import OVERTIME
 from envpin.distributions.modules import module_of
 from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome
@@ -28,6 +29,7 @@ _WORD = re.compile(r"[A-Za-z_][\w-]*(?:\.\w+)*")
 _SOURCE_LINE = re.compile(r'File ".*\n    (.*)')
 _FOLDERS = re.compile(r"(?<![\w/])(?:[A-Za-z]:)?/(?:[^\s/'\"()]+/)+|\w+://\S*/| \([^()]*/[^()]*\)")
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+")
+_UNPARSED = ("SyntaxError", "IndentationError", "TabError")
 _SEARCHED_FILES = 3000
 
 
@@ -47,6 +49,17 @@ class Clues:
     @property
     def family(self) -> Family | None:
         return self.cause.family if self.cause else None
+
+    @property
+    def is_overtime(self) -> bool:
+        return self.error.startswith(OVERTIME)
+
+    @property
+    def reach(self) -> tuple[Place, ...]:
+        """How far the test got. A file that does not parse has not begun to run."""
+        if self.places and self.error.startswith(_UNPARSED) and not self.is_raised_by_package:
+            return (*self.places[:-1], self.places[-1]._replace(line=0))
+        return self.places
 
     @property
     def is_steady(self) -> bool:

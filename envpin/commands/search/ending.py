@@ -83,7 +83,7 @@ def furthest(failed: Sequence[Trial]) -> Trial:
 
     def progress(trial: Trial) -> tuple[bool, bool, list[int]]:
         assert trial.failure
-        lines = [place.line for place in trial.failure.places]
+        lines = [place.line for place in trial.failure.reach]
         return not trial.failure.sdist, not lines, lines  # with no traceback, it ran to its end
 
     return max((trial for trial in failed if trial.failure), key=progress)

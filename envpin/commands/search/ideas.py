@@ -7,6 +7,8 @@ from datetime import date
 from itertools import islice
 from pathlib import Path
 
+from packaging.version import Version
+
 from envpin.commands.doctor.causes import Cause
 from envpin.commands.doctor.diagnosis import diagnose
 from envpin.commands.doctor.providers import provider_of, provider_of_program
@@ -50,6 +52,20 @@ class Ideas:
 
     def additions(self) -> Iterator[Adjustments]:
         return self._allowed((each,) for each in self._providers())
+
+    def leaving_out(self) -> Iterator[Adjustments]:
+        """The test may never use a package that does not build."""
+        return self._allowed([(Adjustment("drop", self._sdist.name),)] if self._sdist else [])
+
+    def is_misspelt(self) -> bool:
+        """Whether the user's code asks for a name that the files of no release have."""
+        owner, dotted = self._resolution.package(self._clues.owner), self._cause.dotted
+        if not owner or self._cause.family != Family.NAME or self._clues.is_raised_by_package:
+            return False
+        anywhere = self._releases.with_name(
+            Adjustment("replace", owner.name), dotted, Version(owner.version)
+        )
+        return self._releases.surely_lacks(owner, dotted) and next(anywhere, None) is None
 
     @property
     def may_be_drift(self) -> bool:
@@ -210,7 +226,6 @@ class Ideas:
             if not (family and (family.is_native or family.is_beyond_packages)):
                 yield from self._moves.of_build(self._sdist)
                 yield from self._pythons_with_wheels(self._sdist)
-            yield Adjustment("drop", self._sdist.name)  # the test may never use it
         elif self.may_be_drift:
             # An unpinned requirement may have handed over what broke, and so left no frame.
             asked = (package.name for package in self._resolution.packages if package.asked)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import chain, zip_longest
+from itertools import islice
+from typing import TypeVar
 
 from packaging.version import Version
 
@@ -16,15 +18,21 @@ from envpin.commands.search.releases import Candidate, Releases, newest_on, pinn
 from envpin.model.lock import Package, Resolution
 from envpin.model.requirement import admits, parse
 
+T = TypeVar("T")
+
 YEAR = timedelta(days=365)
 _FEW_LEAPS = 2
 _BUILD_TOOLS = ("cython", "numpy", "setuptools", "wheel")
 _LEFT_BEHIND = timedelta(days=120)
 
 
-def in_turns(*streams: Iterator[Adjustment]) -> Iterator[Adjustment]:
+def in_turns(*streams: Iterator[T]) -> Iterator[T]:
     """Each gets its best try before any gets a second."""
-    return filter(None, chain.from_iterable(zip_longest(*streams)))
+    waiting = deque(streams)
+    while waiting:
+        for each in islice(stream := waiting.popleft(), 1):
+            yield each
+            waiting.append(stream)
 
 
 @dataclass(frozen=True)

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 
 from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.adjustment import Adjustment, Adjustments, merged
-from envpin.commands.search.blame import is_surely_own, patience
+from envpin.commands.search.blame import is_for_the_user, patience
 from envpin.commands.search.elimination import Elimination
 from envpin.commands.search.eras import days_around, other_pythons, python_of
 from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.ideas import Ideas
+from envpin.commands.search.moves import in_turns
 from envpin.commands.search.places import headway
 from envpin.commands.search.trials import Lab, Trial
 from envpin.knowledge.stdlib import python_key
 
 _DIRECT_TRIALS = 5
-_LAST_RESORT_TRIALS = 4
+_TRIALS_OF_PINS = 2  # for guesses among the source's own pins
+_TRIALS_FOR_A_SETBACK = 2
 _MOST_IDEAS = 24
-_MOST_SETBACKS = 2
+_MOST_DETOURS = 2
+_ADDITIONS = ("add", "build", "native", "native-build", "variable")
 
 
 class _DeadEnd(Exception):
@@ -30,96 +33,108 @@ class Pursuit:
     def __init__(self, lab: Lab, freedom: Freedom) -> None:
         self._lab, self._freedom = lab, freedom
         self._elimination = Elimination(lab, freedom)
-        self._cures: dict[str, Adjustments | None] = {}  # for each fault that was met
+        self._met: set[str] = set()  # the faults that have had all their ideas
         self.furthest = lab.history[0]
 
     def passing(self) -> Trial | None:
         try:
-            return self._mend(self.furthest, setbacks=0)
+            return self._mend(self.furthest, _MOST_DETOURS)
         except _DeadEnd:
             return None
 
-    def _mend(self, trial: Trial, setbacks: int) -> Trial | None:
-        """After a setback, which an idea of ours may have caused, only direct ideas are tried."""
-        failure = trial.failure
+    def _mend(self, trial: Trial, detours: int) -> Trial | None:
+        """What the error calls for, then guesses, and only then the source's own pins."""
+        failure, history = trial.failure, self._lab.history
         if not failure:
             return trial
-        if failure.signature in self._cures:
-            cure, slots = self._cures[failure.signature], {a.slot for a in trial.adjustments}
-            is_new = cure and slots.isdisjoint(each.slot for each in cure)
-            return self._try(trial, [cure], 1, setbacks) if cure and is_new else None
-        self._cures[failure.signature] = None
-        if is_surely_own(failure):
-            return None
+        self._met.add(failure.signature)
         ideas = Ideas(trial, self._lab, self._freedom)
-        if setbacks:
-            return self._try(trial, ideas.direct(), 1, setbacks)
-
-        start = len(self._lab.history)
-        if found := self._try(trial, ideas.direct(), _DIRECT_TRIALS, 0):
-            return found
-        left = patience(failure) - (len(self._lab.history) - start)
-        if found := self._try(trial, self._guesses(trial, ideas), left, 1):
-            return found
         bolder = Ideas(trial, self._lab, self._freedom.as_last_resort)
-        last_ideas = bolder.direct()
-        if failure.sdist or (failure.cause and failure.named):
-            last_ideas = chain(last_ideas, bolder.speculative())
-        return self._try(trial, filter(_overrules_source, last_ideas), _LAST_RESORT_TRIALS, 0)
+        until = len(history) + patience(failure)
+        if found := self._try(trial, ideas.direct(), _DIRECT_TRIALS, detours):
+            return found
+        if is_for_the_user(failure) or ideas.is_misspelt():
+            return self._try(trial, _overruling(bolder.direct()), _DIRECT_TRIALS, detours)
+
+        is_pointed_to = failure.sdist or (failure.cause and (failure.named or failure.frames))
+        for_pins = _TRIALS_OF_PINS if is_pointed_to and self._has_pins(trial) else 0
+        return (
+            self._try(trial, self._guesses(trial, ideas), until - len(history) - for_pins)
+            or self._try(trial, _overruling(bolder.direct()), _DIRECT_TRIALS, detours)
+            or self._try(trial, _overruling(bolder.speculative()), for_pins)
+            or self._try(trial, bolder.leaving_out(), 1)
+        )
 
     def _try(
-        self, trial: Trial, ideas: Iterable[Adjustments], most_trials: int, doubt: int
+        self, trial: Trial, ideas: Iterable[Adjustments], most_trials: int, detours: int = 0
     ) -> Trial | None:
-        """`doubt` is 0 for ideas that the error calls for, whose new errors count as headway."""
-        assert trial.failure
-        history, spent = self._lab.history, 0
+        """While `detours` are left, a new error that is no nearer the end gets a full search."""
+        history = self._lab.history
+        until = len(history) + most_trials
         for idea in islice(ideas, _MOST_IDEAS if most_trials > 0 else 0):
-            before = len(history)
             tried = self._elimination.trial(merged(trial.adjustments, *idea))
-            if tried and not (tried.failure and tried.failure.signature == trial.failure.signature):
-                found = self._follow(trial, tried, idea, doubt, most_trials - spent - 1)
+            if tried and not tried.failure:
+                return tried
+            if tried and self._is_new(tried, trial, idea):
+                if self._is_headway(tried, trial, idea):
+                    return self._go_on_from(tried)
+                before = len(history)
+                if detours:
+                    found = self._mend(tried, detours - 1)
+                    until += len(history) - before
+                else:  # a setback that the idea caused may have an obvious remedy
+                    direct = Ideas(tried, self._lab, self._freedom).direct()
+                    found = self._try(tried, direct, min(_TRIALS_FOR_A_SETBACK, until - before))
                 if found:
                     return found
-            spent += len(history) - before
-            if spent >= most_trials:
+            if len(history) >= until:
                 break
         return None
 
-    def _follow(
-        self, trial: Trial, tried: Trial, idea: Adjustments, doubt: int, spare: int
-    ) -> Trial | None:
-        assert trial.failure
-        if not tried.failure:
-            return tried
-        if tried.failure.family == Family.MODULE and [each.kind for each in idea] == ["drop"]:
-            return None  # the test does use it
-        step = _headway(trial, tried)
-        if step > 0 or (step == 0 and not doubt):
-            self._cures[trial.failure.signature] = idea
-            if _headway(self.furthest, tried) > 0 or (trial is self.furthest and step > 0):
-                self.furthest = tried
-                if found := self._mend(tried, 0):
-                    return found
-                raise _DeadEnd
-            return self._mend(tried, 0 if trial is self.furthest or step > 0 else 1)
-        is_worth_it = doubt <= _MOST_SETBACKS and (spare > 0 or not doubt)
-        return self._mend(tried, doubt + 1) if is_worth_it else None
+    def _go_on_from(self, trial: Trial) -> Trial:
+        self.furthest = trial
+        if found := self._mend(trial, _MOST_DETOURS):
+            return found
+        raise _DeadEnd
+
+    def _is_new(self, tried: Trial, trial: Trial, idea: Adjustments) -> bool:
+        assert tried.failure and trial.failure
+        is_left_out = [each.kind for each in idea] == ["drop"]
+        if is_left_out and tried.failure.family == Family.MODULE:
+            return False  # the test does use it
+        return tried.failure.signature not in {*self._met, trial.failure.signature}
+
+    def _is_headway(self, tried: Trial, trial: Trial, idea: Adjustments) -> bool:
+        before, after = self.furthest.failure, tried.failure
+        assert before and after
+        if bool(before.sdist) != bool(after.sdist):
+            return not after.sdist
+        if step := headway(before.reach, after.reach):
+            return step > 0
+        # At the same line: adding something seldom does harm, and the user's faults come last.
+        is_addition = trial is self.furthest and all(each.kind in _ADDITIONS for each in idea)
+        return is_addition or (is_for_the_user(after) and not after.is_overtime)
+
+    def _has_pins(self, trial: Trial) -> bool:
+        last_resort = self._freedom.as_last_resort
+        movers = (last_resort.mover(name, trial.resolution) for name in self._freedom.declared)
+        return any(mover.kind == "replace" for mover in movers)
 
     def _guesses(self, trial: Trial, ideas: Ideas) -> Iterator[Adjustments]:
         """A date varies every release at once, and so says the most about an unknown fault."""
-        assert trial.failure
-        dates: Iterable[Adjustments] = ()
-        pythons: Iterable[Adjustments] = ()
-        if ideas.may_be_drift or trial.failure.sdist:
-            dates = (self._era(day, trial) for day in days_around(trial))
-        if ideas.may_be_drift or trial.failure.sdist or trial.failure.family == Family.MODULE:
-            pythons = ((Adjustment("python", python),) for python in other_pythons(trial))
-        streams = [dates, pythons]
-        has_lead = trial.failure.named or trial.failure.is_raised_by_package or trial.failure.sdist
-        streams.insert(0 if has_lead else 2, ideas.speculative())
-        for idea in chain.from_iterable(zip_longest(*streams, fillvalue=())):
-            if idea and all(map(self._freedom.allows, idea)):
-                yield idea
+        failure = trial.failure
+        assert failure
+        is_open = ideas.may_be_drift or failure.sdist
+        days = days_around(trial) if is_open else []
+        pythons = other_pythons(trial) if is_open or failure.family == Family.MODULE else []
+        eras = in_turns(
+            (self._era(day, trial) for day in days),
+            ((Adjustment("python", python),) for python in pythons),
+        )
+        usable = (idea for idea in eras if self._is_within_reach(trial, idea))
+        if failure.named or failure.is_raised_by_package or failure.sdist:
+            return in_turns(ideas.speculative(), usable)
+        return chain(usable, ideas.speculative())
 
     def _era(self, day: str, trial: Trial) -> Adjustments:
         """That date, with an older Python if the lock's had no wheels then."""
@@ -127,13 +142,13 @@ class Pursuit:
         is_too_new = python_key(trial.resolution.target.minor) > python_key(python.name)
         return (date, python) if is_too_new and self._freedom.allows(python) else (date,)
 
+    def _is_within_reach(self, trial: Trial, idea: Adjustments) -> bool:
+        """A mere guess is not worth compiling a package that has a wheel now."""
+        if not all(map(self._freedom.allows, idea)):
+            return False
+        planned = self._lab.plan(merged(trial.adjustments, *idea))
+        return bool(planned and not planned.lost_wheels(trial))
 
-def _headway(before: Trial, after: Trial) -> int:
-    assert before.failure and after.failure
-    if before.failure.sdist or after.failure.sdist:
-        return bool(before.failure.sdist) - bool(after.failure.sdist)
-    return headway(before.failure.places, after.failure.places)
 
-
-def _overrules_source(idea: Adjustments) -> bool:
-    return any(each.kind in ("replace", "drop") for each in idea)
+def _overruling(ideas: Iterable[Adjustments]) -> Iterator[Adjustments]:
+    return (idea for idea in ideas if any(each.kind in ("replace", "drop") for each in idea))

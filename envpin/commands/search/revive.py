@@ -15,7 +15,7 @@ from envpin.commands.search.ending import Found, Unrepaired, final_draft, tellin
 from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.narrow import Mend, mends_of, narrowed
 from envpin.commands.search.pursuit import Pursuit
-from envpin.commands.search.smoke import OVERTIME, Smoke
+from envpin.commands.search.smoke import Smoke
 from envpin.commands.search.trials import Bounds, Lab, OutOfBounds, Trial, open_lab
 from envpin.commands.search.unblock import unblocked
 from envpin.model.errors import NoSolution
@@ -79,7 +79,7 @@ def _overruled(mends: Sequence[Mend], drafter: Drafter) -> Iterator[Finding]:
 def _why_not(lab: Lab, trial: Trial) -> Unrepaired:
     failure = trial.failure
     assert failure
-    if failure.error.startswith(OVERTIME):
+    if failure.is_overtime:
         hint = "if it is meant to run for long, --pass-after SECONDS counts that as passing"
         return unrepaired(lab, trial, "it did not end in time", hint)
     if failure.family == Family.DATA:

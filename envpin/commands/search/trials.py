@@ -75,6 +75,11 @@ class Trial:
             return f"{self.failure.sdist} did not build ({self.failure.error})"
         return f"failed ({self.failure.error})" if self.failure else "passed"
 
+    def lost_wheels(self, before: Trial) -> list[Package]:
+        """What has to be compiled here, and did not `before`."""
+        compiled = {package.name for package in before.resolution.packages if package.compiles}
+        return [p for p in self.resolution.packages if p.compiles and p.name not in compiled]
+
     def is_beside_the_point(self, bad: Trial) -> bool:
         """An unrelated build that fails says nothing about the fault in `bad`."""
         sdist = self.failure.sdist if self.failure else ""

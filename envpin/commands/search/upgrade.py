@@ -128,7 +128,6 @@ class _Upgrade:
         lab.start_from(
             replace(drafter, kept=start.stored.lock, keeps_pins=True), f"Python {python}"
         )
-        compiled = {package.name for package in start.resolution.packages if package.compiles}
         obstacle = ""
         for adjustments in dict.fromkeys((start.adjustments, ())):
             try:
@@ -136,8 +135,7 @@ class _Upgrade:
             except NoSolution as error:
                 obstacle = obstacle or error.message
                 continue
-            builds = [p for p in planned.resolution.packages if p.compiles]
-            if new := [p for p in builds if p.name not in compiled]:
+            if new := planned.lost_wheels(start):
                 obstacle = obstacle or f"{new[0].name} {new[0].version} has no wheel for it"
             elif tried := lab.trial(adjustments):
                 passing = Explorer(lab, self._freedom).by_suspects(tried, TRIALS_FOR_ONE_FAULT)
