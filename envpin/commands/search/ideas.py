@@ -62,10 +62,11 @@ class Ideas:
         owner, dotted = self._resolution.package(self._clues.owner), self._cause.dotted
         if not owner or self._cause.family != Family.NAME or self._clues.is_raised_by_package:
             return False
-        anywhere = self._releases.with_name(
-            Adjustment("replace", owner.name), dotted, Version(owner.version)
-        )
-        return self._releases.surely_lacks(owner, dotted) and next(anywhere, None) is None
+        return self._releases.surely_lacks(owner, dotted) and not self._is_in_another_release(owner)
+
+    def _is_in_another_release(self, owner: Package) -> bool:
+        anywhere, locked = Adjustment("replace", owner.name), Version(owner.version)
+        return any(self._releases.with_name(anywhere, self._cause.dotted, locked))
 
     @property
     def may_be_drift(self) -> bool:
@@ -240,10 +241,11 @@ class Ideas:
         if family in (Family.PYTHON, Family.GPU, Family.LIBRARY):
             return clues.frames
         owner = self._resolution.package(clues.owner)
-        is_missing = family in (Family.MODULE, Family.NAME)
-        if is_missing and owner and self._releases.surely_lacks(owner, self._cause.dotted):
-            return (*clues.frames, owner.name)
-        return None
+        if not owner or family not in (Family.MODULE, Family.NAME):
+            return None
+        is_lacking = self._releases.surely_lacks(owner, self._cause.dotted)
+        is_owners_fault = is_lacking or self._is_in_another_release(owner)
+        return (*clues.frames, owner.name) if is_owners_fault else None
 
 
 def _is_well_known(name: str) -> bool:
