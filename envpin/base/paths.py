@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import get_ident
 
-from envpin.base.cache_folder import cache_folder as cache_folder
-
 TEMPORARY_PREFIX = ".envpin-tmp-"
 _PACKAGE = Path(__file__).parents[1]
 

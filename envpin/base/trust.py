@@ -95,18 +95,22 @@ def _is_project_file(path: Path) -> bool:
     return real.suffix.lower() in _PROJECT_FILES or real.name.lower() == "pipfile"
 
 
-def check_output(path: Path, *, is_named: bool = True) -> None:
-    """Refuse to write through a symbolic link that may have come with a project, and leaves it.
-
-    Outside git, a link on the way to a path that the user named is taken for the user's own.
-    """
+def check_output(path: Path) -> None:
+    """Refuse to write through a symbolic link that may have come with a project, and leaves it."""
     path = path.absolute()
     for link in filter(os.path.islink, (*reversed(path.parents), path)):
-        tree = repository_of(link.parent)
-        if not tree and (link == path or not is_named) and is_within(link.parent, Path()):
-            tree = Path()
+        tree = repository_of(link.parent) or _unversioned_project(link.parent)
         if tree and not is_within(link, tree):
             raise _leads_outside(link)
+
+
+def _unversioned_project(folder: Path) -> Path | None:
+    """The current folder or the one directly in it. Links in the home folder are the user's own."""
+    here, real = _real(Path()), _real(folder)
+    if not real.is_relative_to(here):
+        return None
+    project = here.joinpath(*real.relative_to(here).parts[:1])
+    return None if _real(Path(os.path.expanduser("~"))).is_relative_to(project) else project
 
 
 def is_plainly_below(folder: Path, path: Path) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -38,10 +37,6 @@ def storable(url: str) -> str:
     """As a lock may hold it: references to variables stay, literal credentials go."""
     match = _USERINFO.match(url)
     return url if match and _ONLY_VARIABLES.fullmatch(match[2]) else without_credentials(url)
-
-
-def expand_variables(url: str) -> str:
-    return VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), url)
 
 
 def is_url(location: str) -> bool:

@@ -13,6 +13,7 @@ import click
 
 from envpin.base.secrets import concealed
 from envpin.base.urls import without_any_credentials
+from envpin.cli.meter import Meter
 from envpin.model.errors import EnvpinError
 from envpin.model.finding import Finding
 from envpin.model.settings import Progress
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {"note": "cyan", "warning": "yellow", "error": "red"}
 _NOTES_OF_A_KIND = 3
+_SECONDS_BETWEEN_LINES = 10
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -50,10 +52,12 @@ class Console(Progress):
         self._animated = sys.stderr.isatty() and not (verbose or quiet or os.environ.get("CI"))
         self._status: Status | None = None
         self._stage = ""
+        self._meter: Meter | None = None
         self._has_reported = False
         self._noticed: list[Finding] = []
 
     def step(self, text: str) -> None:
+        self._meter = None
         if not self._animated:
             self.say(text)
             return
@@ -70,6 +74,24 @@ class Console(Progress):
             from rich.text import Text
 
             status.update(Text.assemble(_safe(self._stage), (f"  {_safe(text)}", "dim")))
+
+    def expect(self, files: int, size: int) -> None:
+        self._meter = Meter(files, size, 0.1 if self._animated else _SECONDS_BETWEEN_LINES)
+
+    def received(self, filename: str, count: int) -> None:
+        if meter := self._meter:
+            meter.receive(filename, count)
+            self._show(meter)
+
+    def finished(self, filename: str, size: int) -> None:
+        if meter := self._meter:
+            meter.finish(filename, size)
+            self._show(meter)
+
+    def _show(self, meter: Meter) -> None:
+        if line := meter.line_if_due():
+            show = self.tick if self._animated else self.say
+            show(line)
 
     def detail(self, text: str) -> None:
         if self.verbose:

@@ -17,6 +17,7 @@ _ENTRIES = {
     "archives|git": r"[0-9a-f]{40,64}|[0-9a-f]{32}\.(url|ref)",
     "built|envs|files": r"[0-9a-f]{16,}",
     "conda": r"packages|repodata",
+    "unpacked": "wheels",
     "pythons": r"\d[\d.]+-(linux|macos|windows)-\w+",
 }
 _ENVIRONMENTS = "envs"

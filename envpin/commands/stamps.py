@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from envpin.base.cache import Cache
+from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import file_digest
-from envpin.base.paths import cache_folder, code_stamp, profiles_folder
+from envpin.base.paths import code_stamp, profiles_folder
 from envpin.base.pip_config import pip_setting
 from envpin.base.urls import VARIABLE
 from envpin.model.settings import Settings

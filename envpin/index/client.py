@@ -13,8 +13,9 @@ from typing import Any
 from envpin import distributions
 from envpin.base import limits
 from envpin.base.background_cache import BackgroundCache
+from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import SHA256, file_digest
-from envpin.base.paths import cache_folder, code_stamp
+from envpin.base.paths import code_stamp
 from envpin.base.threads import Once, Prefetcher
 from envpin.index.archives import Archives, identity
 from envpin.index.finder import Listings

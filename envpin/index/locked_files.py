@@ -71,6 +71,5 @@ class LockedFiles:
                 f"{file.name} has the wrong hash: the lock has sha256 {file.sha256}, "
                 f"the index has {remote.sha256}"
             )
-        self._settings.progress.tick(file.name)
         self.index.http.download(remote.url, path, file.sha256)
         return path

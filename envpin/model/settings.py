@@ -20,6 +20,15 @@ class Progress:
     def detail(self, text: str) -> None:
         """A line for `-v`."""
 
+    def expect(self, files: int, size: int) -> None:
+        """The stage fetches so many files and bytes."""
+
+    def received(self, filename: str, count: int) -> None:
+        """More bytes of a file have arrived."""
+
+    def finished(self, filename: str, size: int) -> None:
+        """An expected file is at hand, fetched or from the cache."""
+
     def notice(self, finding: Finding) -> None:
         """Something to say at once, and in the command's report, whichever command it is."""
 

@@ -80,7 +80,16 @@ class Http:
 
     def download(self, url: str, destination: Path, sha256: str = "") -> str:
         """Save the file whole or not at all, and return its digest."""
-        return self.get(url, lambda response: save(response, destination, sha256), patience=3)
+
+        def counted(chunks: Iterator[bytes]) -> Iterator[bytes]:
+            for chunk in chunks:
+                self._settings.progress.received(destination.name, len(chunk))
+                yield chunk
+
+        def read(response: Response) -> str:
+            return save(response._replace(chunks=counted(response.chunks)), destination, sha256)
+
+        return self.get(url, read, patience=3)
 
     def _open(
         self, url: str, headers: Mapping[str, str], timeout: float

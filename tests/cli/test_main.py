@@ -88,3 +88,14 @@ def test_a_long_run_of_notes_is_folded_unless_verbose(capsys):
     assert lines[-1] == "note: 7 more like these (-v shows them)"
     Console(verbose=True).findings(notes)
     assert len(capsys.readouterr().err.splitlines()) == 10
+
+
+def test_downloads_show_their_count_bytes_and_rate(capsys, monkeypatch):
+    clock = iter([0, 1, 10, 11])
+    monkeypatch.setattr("envpin.cli.meter.monotonic", lambda: next(clock))
+    console = Console()
+    console.expect(2, 100_000_000)
+    console.finished("cached.whl", 30_000_000)
+    console.received("large.whl", 20_000_000)
+    console.received("large.whl", 1)
+    assert capsys.readouterr().err == "1 of 2 files, 50 of 100 MB, 2.0 MB/s\n"

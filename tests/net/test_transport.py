@@ -6,6 +6,7 @@ import shutil
 import socket
 import ssl
 import subprocess
+import time
 
 import pytest
 
@@ -169,3 +170,33 @@ def test_a_certificate_must_name_its_site(make_index, monkeypatch, is_tunnelled)
     with pytest.raises(SurroundingsError, match="not trusted"):
         fetch(secure("DNS:other.invalid").url)
     assert len(tunnels) == 2 * is_tunnelled
+
+
+@pytest.mark.parametrize(
+    ("start", "piece"),
+    [
+        (OK + b"Long: ", b"x"),
+        (b"", b"HTTP/1.1 100 Continue\r\n\r\n" * 100),
+        (OK + b"Transfer-Encoding: chunked\r\n\r\n5;", b"x"),
+        (OK + b"\r\n", b"x" * 1000),
+    ],
+    ids=["header", "interim answers", "chunk size", "body"],
+)
+def test_an_answer_that_never_ends_has_a_deadline(server, monkeypatch, start, piece):
+    def drip(handler):
+        handler.wfile.write(start)
+        while True:  # until the client hangs up
+            handler.wfile.write(piece)
+            time.sleep(0.005)
+
+    server.fault = drip
+    monkeypatch.setenv("ENVPIN_TIMEOUT", "0.03")
+    with pytest.raises(SurroundingsError, match=r"trickle|too long|timed out"):
+        fetch(server.url, limit=1 << 30)
+
+
+@pytest.mark.parametrize("location", ["http://[", "http://h:port/", "file:///x", "//", "ftp://h/"])
+def test_a_malformed_redirect_is_the_servers_fault(server, location):
+    server.fault = lambda handler: handler.reply(302, headers={"Location": location}) or True
+    with pytest.raises(SurroundingsError, match="redirects"):
+        fetch(server.url)

@@ -39,18 +39,6 @@ def test_conda_specs(line, meaning):
     assert texts(conda(line)) == [meaning]
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        *("_libgcc_mutex=0.1=main", "jpeg=9b", "blas=1.0=mkl", "anaconda", "openssl=1.0.2s"),
-        *("glib=2.58.3=py38h73cb85d_1004", "unheard-of=1.0=h7b6447c_0"),
-    ],
-)
-def test_conda_packages_that_are_not_python_are_dropped(line):
-    spec = conda("a", line)
-    assert (texts(spec), told(spec)) == (["a"], [("note", "dropped", "environment.yml:5")])
-
-
 def test_conda_keeps_python_and_cuda_as_hints():
     spec = conda("python=3.10", "cudatoolkit=10.0", "a")
     assert (spec.python, texts(spec)) == ("3.10", ["a"])

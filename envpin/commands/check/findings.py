@@ -102,4 +102,10 @@ def index_findings(stored: StoredLock, settings: Settings) -> list[Finding]:
 
     pairs = [(package, file) for package in packages.values() for file in package.files]
     settings.progress.step(f"Looking for {len(pairs)} files on the index")
-    return list(filter(None, concurrently(lambda pair: examine(*pair), pairs, _THREADS)))
+    findings = list(filter(None, concurrently(lambda pair: examine(*pair), pairs, _THREADS)))
+    for resolution in stored.lock.resolutions:
+        if resolution.native.packages:
+            from envpin.conda.listed import channel_findings
+
+            findings += channel_findings(resolution, f"run `{run} --refresh`", settings)
+    return findings

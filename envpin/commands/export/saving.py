@@ -24,7 +24,6 @@ def destination(out: str, filename: str, stored: StoredLock) -> Path:
     """The file that `--out` means. `filename` is the format's usual one."""
     path = Path(out)
     if path.is_dir() or out.endswith(("/", os.sep)):
-        trust.check_output(path)
         path /= filename
     trust.check_output(path)
     real = os.path.realpath(path)

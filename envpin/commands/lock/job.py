@@ -59,7 +59,7 @@ def read_job(
     else:
         spec = read_spec(source, given)
         folder = _default_folder(source, spec)
-    trust.check_output(folder, is_named=bool(out))
+    trust.check_output(folder)
     _check_folder(folder, Path(source))
     previous = _previous(folder, how.reset)
     before = None if how.reset or not previous else previous.lock
@@ -157,7 +157,9 @@ def _is_redated(before: Lock, options: Options, spec: Spec) -> bool:
 
 
 def _check_upgrades(upgrades: frozenset[str], before: Lock | None) -> None:
-    locked = {p.name for each in (before.resolutions if before else ()) for p in each.packages}
+    resolutions = before.resolutions if before else ()
+    locked = {name for each in resolutions for name in each.versions}
+    locked |= {normalise(package.name) for each in resolutions for package in each.native.packages}
     if before and (unknown := sorted(upgrades - locked)):
         raise InputError(
             f"{unknown[0]} is not in the lock",

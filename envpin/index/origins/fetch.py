@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import SHA256, digest_of, file_digest
-from envpin.base.paths import cache_folder, temporary_beside, write_whole
+from envpin.base.paths import temporary_beside, write_whole
 from envpin.base.urls import without_credentials
 from envpin.distributions.folder_digest import folder_digest
 from envpin.index.origins.repository import checkout

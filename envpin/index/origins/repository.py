@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from envpin.base import trust
+from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import digest_of
 from envpin.base.git import FETCH_SECONDS, GitFailed, run_git
-from envpin.base.paths import cache_folder, remove_tree, temporary_beside, write_whole
+from envpin.base.paths import remove_tree, temporary_beside, write_whole
 from envpin.base.secrets import filled
 from envpin.base.urls import as_url, without_credentials
 from envpin.model.errors import InputError, SurroundingsError

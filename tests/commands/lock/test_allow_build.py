@@ -1,8 +1,11 @@
+import json
+
 import pytest
 
 from envpin.model.platforms import PLATFORMS, host_platform
 from tests.environments.stack import PYPROJECT, PYTHON
-from tests.support.reports import found
+from tests.sources.sources import write
+from tests.support.reports import found, snapshot
 
 BACKEND = """\
 import os
@@ -51,3 +54,37 @@ def test_a_backend_that_fails_leaves_the_static_reading_and_says_why(publish, lo
     publish("raise SystemExit('needs a licence key')")
     report = lock("a", *HERE, "--allow-build", python=PYTHON)
     assert "backend failed" in found(report, "uncertain-metadata")[0]["message"]
+
+
+def test_a_recorded_flag_keeps_its_results_and_runs_nothing(publish, lock, index, tmp_path):
+    publish()
+    lock("a", *HERE, "--allow-build", python=PYTHON)
+    before = snapshot()
+    lock("a", *HERE, "--cache-dir", "readers-cache", python=PYTHON)
+    assert snapshot() == before
+    newer = {"pyproject.toml": PYPROJECT, "PKG-INFO": "Name: a\nVersion: 2\n", "build.py": "1/0"}
+    index.sdist("a", "2", files=newer)
+    report = lock("a==2", *HERE, "--cache-dir", "readers-cache", "--refresh", python=PYTHON)
+    assert "backend failed" not in found(report, "uncertain-metadata")[0]["message"]
+    assert (tmp_path / "ran").read_text() == "x"
+
+
+@pytest.mark.parametrize("source", ["r.txt", "a"], ids=["local requirement", "the project"])
+def test_a_local_folder_is_asked_too(source, publish, envpin, tmp_path):
+    def locked(*flags):
+        words = ("lock", source, *HERE, "--python", PYTHON, "--out", "lock", "--json", *flags)
+        return json.loads(envpin(*words).stdout)["packages"]
+
+    publish()
+    setup = (
+        "import os\nfrom setuptools import setup\nsetup(name='a', install_requires=os.popen(''))"
+    )
+    script = f"open({str(tmp_path / 'ran')!r}, 'a').write('x')"
+    write(
+        {"r.txt": "./a", "a/pyproject.toml": PYPROJECT, "a/setup.py": setup, "a/build.py": script}
+    )
+    assert "hidden" not in locked()
+    assert "hidden" in locked("--allow-build")
+    assert "hidden" in locked("--cache-dir", "readers-cache")
+    envpin("check", "lock")
+    assert (tmp_path / "ran").read_text() == "x"
