@@ -172,13 +172,31 @@ def _summary(tree: ast.Module, package: str) -> _Module:
                 # A call that is made for its effect may register names.
                 is_told_where = "__name__" in map(_name, arguments)
                 found.has_hidden_names |= is_told_where or isinstance(function, ast.Name)
-    for node in ast.walk(tree):
+    for node in _reached(tree):
         if isinstance(node, ast.Global):
             found.names = dict.fromkeys(node.names, "") | found.names
         elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
             _note_machinery(found, node)
     found.has_hidden_names |= "__getattr__" in found.names
     return found
+
+
+def _reached(tree: ast.Module) -> Iterator[ast.AST]:
+    """What may run on import: the module's own statements, and the definitions that they name."""
+    definitions: dict[str, ast.AST] = {}
+    pending: list[ast.AST] = []
+    for node in _module_level(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            definitions[node.name] = node
+            pending += (each for decorator in node.decorator_list for each in ast.walk(decorator))
+            # A function that is called later can still give the module a name that it declares.
+            pending += (each for each in node.body if isinstance(each, ast.Global))
+        else:
+            pending.append(node)
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, ast.Name) and node.id in definitions:
+            pending += ast.walk(definitions.pop(node.id))
 
 
 def _note_machinery(found: _Module, node: ast.expr) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -99,6 +100,8 @@ class Spec:
 
     system: System = field(default_factory=System)
     conda: CondaFile | None = None  # what a conda file asks for besides distributions
+    # For a profile: each platform that lacks its stack, and why.
+    not_for: Mapping[str, str] | None = None
     smoke: str = ""  # the smoke test's source code
     accepted: tuple[AcceptedOverlap, ...] = ()
     rule_files: tuple[Path, ...] = ()

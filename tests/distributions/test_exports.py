@@ -19,6 +19,8 @@ def exports(files, **more):
         ("from inner import *", True),
         ("", False),
         ("class Other:\n  name = 1", False),
+        ("def load(key):\n  return globals()[key]", False),
+        ("def fill():\n  globals()['x'] = 1\ndone = fill()", None),
         ("from .empty import *", False),
         ("test = Tester(__name__)", False),
         ("from .compiled import *", None),
