@@ -6,6 +6,7 @@ import click
 
 from envpin.cli.console import Console
 from envpin.model.errors import InputError, did_you_mean
+from envpin.model.platforms import PLATFORMS
 from envpin.model.spec import Spec
 from envpin.sources.profile import builtin_names, read_builtin
 
@@ -39,6 +40,10 @@ def _show(spec: Spec, console: Console) -> None:
     for need in (*spec.requirements, *spec.constraints):
         console.data(need.text)
         console.data(click.wrap_text(need.reason, 100, "    ", "    "))
+    lacking = spec.not_for or {}
+    console.data(f"\nFor {', '.join(each for each in PLATFORMS if each not in lacking)}")
+    for platform, why in lacking.items():
+        console.data(f"Not for {platform}: {why}")
     if spec.system.apt:
         console.data(f"\nSystem packages: {', '.join(spec.system.apt)}")
     console.data(
@@ -52,5 +57,6 @@ def _as_json(spec: Spec) -> dict[str, object]:
         "description": spec.description,
         "python": spec.python,
         "as_of": spec.as_of,
+        "not_for": spec.not_for,
         "requirements": {need.text: need.reason for need in spec.requirements},
     }

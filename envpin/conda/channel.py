@@ -59,6 +59,9 @@ class Channel:
         query = self._gateway.query(self._sources, self._subdirs, list(specs), recursive=False)
         return [record for subdir in _finish(query) for record in subdir]
 
+    def records_of(self, packages: Iterable[CondaPackage]) -> list[RepoDataRecord]:
+        return self.records(f"{each.name} =={each.version} {each.build}" for each in packages)
+
     def solve(
         self,
         specs: Sequence[str],

@@ -145,7 +145,7 @@ def _of_era(
 ) -> list[RepoDataRecord]:
     """What existed on the day is chosen as of the day. The rest is then fitted around it."""
     hashes = {package.sha256 for package in wanted.kept}
-    listed = channel.records([package.pin for package in wanted.kept]) if hashes else []
+    listed = channel.records_of(wanted.kept) if hashes else []
     preferred = [record for record in listed if (record.sha256 or b"").hex() in hashes]
     if wanted.day and not preferred:
         early = _earliest(channel, specs, max(wanted.day, _EARLIEST), present, limits)

@@ -13,7 +13,7 @@ from envpin.model.settings import Settings
 
 def channel_findings(resolution: Resolution, hint: str, settings: Settings) -> Iterator[Finding]:
     packages = resolution.native.packages
-    records = Channel(resolution.target, settings).records(package.pin for package in packages)
+    records = Channel(resolution.target, settings).records_of(packages)
     listed = {record.file_name: (record.sha256 or b"").hex() for record in records}
     builds = {f"{r.name.normalized}={r.version}={r.build}" for r in records}
     for package in packages:

@@ -26,10 +26,12 @@ def install(
     archives: Mapping[CondaPackage, Path], prefix: Path, settings: Settings, *, links: bool = False
 ) -> None:
     """Other conda packages there are removed. With `links`, files are shared with the cache."""
+    subdir = next((each.subdir for each in archives if each.subdir != "noarch"), None)
     installing = rattler.install(
         [_record(package, path) for package, path in archives.items()],
         prefix,
         cache_dir=cache_folder(settings.cache_dir) / "conda" / "packages",
+        platform=rattler.Subdir(subdir) if subdir else None,  # not this Mac's, under Rosetta
         execute_link_scripts=True,  # Graphviz, for one, finds no plugin without its own
         show_progress=False,
         config=rattler.Config.from_toml(f"allow-hard-links = {'true' if links else 'false'}"),

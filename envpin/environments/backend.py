@@ -17,10 +17,10 @@ from envpin.base.paths import exclusive, write_whole
 from envpin.distributions.archive import extract
 from envpin.distributions.core import read_core_metadata
 from envpin.distributions.wheels import read_local_wheel
-from envpin.environments.create import create
+from envpin.environments.create import create, set_variables
 from envpin.environments.errors import BuildFailed
 from envpin.environments.installer import Installer
-from envpin.environments.interpreters import Interpreter, find
+from envpin.environments.interpreters import Interpreter, dll_folders, find
 from envpin.environments.logs import missing_in
 from envpin.environments.process import SCRIPTS, call, isolated_variables
 from envpin.environments.supply import Files, best_file, recipe, system_version
@@ -52,7 +52,7 @@ class Builder:
     toolchain: Callable[[], Toolchain]  # called only when something must be built
     toolchain_id: str  # its interpreter's path, or a digest of its conda packages
 
-    def wheel(self, package: Package, source: Callable[[], Path]) -> Path:
+    def wheel(self, package: Package, source: Callable[[], Path], count: str = "") -> Path:
         """The cached or newly built wheel. `source` gives its archive or its folder."""
         # Extensions link to the interpreter's own libraries, and to the system's.
         variables = dict(self.resolution.system.env)
@@ -66,7 +66,7 @@ class Builder:
                     return wheel
                 wheel.unlink()
             origin = source()
-            self.settings.progress.step(f"Building {package.name} {package.version}")
+            self.settings.progress.step(f"Building {package.name} {package.version}{count}")
             with TemporaryDirectory(prefix="envpin-build-") as scratch:
                 unpack = copy_tree if origin.is_dir() else extract
                 tree = unpack(origin, Path(scratch, "source"))
@@ -97,6 +97,7 @@ class Builder:
         interpreter = self.toolchain().interpreter
         venv = Venv(root, interpreter.minor)
         create(venv, interpreter, self.settings.progress)
+        set_variables(venv, {}, dll_folders(venv.python))
         ready = [tool for tool in tools if not tool.from_source]
         wheels = [self.files.fetch(tool, best_file(tool)) for tool in ready]
         self.installer.install(venv, wheels)

@@ -159,7 +159,7 @@ def _create_for_python2(venv: Venv, interpreter: Interpreter) -> None:
     if os.name == "nt":
         raise SurroundingsError(
             "envpin cannot make a Python 2.7 environment on Windows",
-            hint="use the lock's environment.yml",
+            hint="lock again with --native always, which gives it a Python of its own",
         )
     stdlib, library = Path(interpreter.stdlib), venv.site_packages.parent
     venv.site_packages.mkdir(parents=True, exist_ok=True)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,12 +56,26 @@ class Interpreter:
         return self.flaw
 
 
+def dll_folders(python: Path) -> list[str]:
+    """On Windows, conda's Python finds OpenSSL and its other libraries only through PATH."""
+    home = python.parent
+    with suppress(OSError, IndexError):  # a virtual environment names its base
+        config = (home.parent / "pyvenv.cfg").read_text(encoding="utf-8")
+        home = Path(re.findall(r"(?m)^home = (.*)", config)[0].strip())
+    found = (home / "Library" / part for part in ("mingw-w64/bin", "usr/bin", "bin"))
+    return [str(folder) for folder in found if os.name == "nt" and folder.is_dir()]
+
+
+def with_dlls(variables: Mapping[str, str], python: Path) -> dict[str, str]:
+    return {**variables, "PATH": os.pathsep.join([*dll_folders(python), variables.get("PATH", "")])}
+
+
 def describe(executable: str | Path) -> Interpreter | None:
     """None if it does not run, as a pyenv shim for a version that is not selected does not."""
     try:
         done = subprocess.run(
             [executable, "-E", "-s", "-B", SCRIPTS / "describe_python.py"],
-            env=isolated_variables(),
+            env=with_dlls(isolated_variables(), Path(executable)),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_PROBE_SECONDS,
@@ -117,7 +132,34 @@ def _candidates(target: Target) -> Iterator[Path]:
     for prefix in _prefixes(target.minor):
         if (executable := _executable_in(prefix, target)).is_file():
             yield executable
+    yield from _registered(target.minor)
     yield from _on_path("python")
+
+
+def _registered(minor: str) -> Iterator[Path]:
+    """Those in Windows' registry (PEP 514), and those that the `py` launcher knows."""
+    if sys.platform != "win32":
+        return
+    import winreg
+
+    def subkeys(hive: int, path: str) -> list[str]:
+        try:
+            with winreg.OpenKey(hive, path) as key:
+                count = winreg.QueryInfoKey(key)[0]
+                return [f"{path}\\{winreg.EnumKey(key, at)}" for at in range(count)]
+        except OSError:
+            return []
+
+    for hive in (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE):
+        for tag in (t for maker in subkeys(hive, "Software\\Python") for t in subkeys(hive, maker)):
+            with suppress(OSError):
+                yield Path(winreg.QueryValue(hive, f"{tag}\\InstallPath"), "python.exe")
+    with suppress(OSError, subprocess.SubprocessError):
+        command = ["py", "-0p"]
+        listed = subprocess.run(command, capture_output=True, text=True, timeout=_PROBE_SECONDS)
+        yield from map(
+            Path, re.findall(rf"(?m){re.escape(minor)}\b.*?\s(\w:\\.*\.exe)", listed.stdout)
+        )
 
 
 def _on_path(name: str) -> Iterator[Path]:
@@ -137,6 +179,7 @@ def _prefixes(minor: str) -> Iterator[Path]:
         return Path(os.environ.get(variable) or default)
 
     yield from _newest_first(folder("PYENV_ROOT", home / ".pyenv") / "versions", f"{minor}.*")
+    yield from _newest_first(home / ".pyenv/pyenv-win/versions", f"{minor}.*")
     data = folder("APPDATA" if os.name == "nt" else "XDG_DATA_HOME", home / ".local/share")
     uv = folder("UV_PYTHON_INSTALL_DIR", data / "uv/python")
     yield from _newest_first(uv, f"cpython-{minor}.*")

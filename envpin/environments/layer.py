@@ -27,7 +27,14 @@ def fetch_layer(
 ) -> dict[CondaPackage, Path]:
     if packages:
         settings.progress.step(f"Fetching {counted(len(packages), 'conda package')}")
-    return dict(zip(packages, concurrently(supply.conda, packages, DOWNLOADS), strict=True))
+        settings.progress.expect(len(packages), sum(each.size for each in packages))
+
+    def fetch(package: CondaPackage) -> Path:
+        path = supply.conda(package)
+        settings.progress.finished(package.filename, package.size)
+        return path
+
+    return dict(zip(packages, concurrently(fetch, packages, DOWNLOADS), strict=True))
 
 
 def install_layer(

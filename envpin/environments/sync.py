@@ -191,8 +191,9 @@ class _Sync:
     ) -> None:
         venv = self.venv
         # First, since on Windows conda's Python needs its PATH to run an installer.
+        programs = venv.program_folders if self.layer else interpreters.dll_folders(venv.python)
         variables = {**self.state.variables, **self.resolution.system.env}
-        create.set_variables(venv, variables, venv.program_folders if self.layer else ())
+        create.set_variables(venv, variables, programs)
         create.guard_pip(venv, "pip" in self.resolution.versions)
         if packages:
             self.settings.progress.step(f"Installing {counted(len(packages), 'package')}")

@@ -26,7 +26,14 @@ def fetch_wheels(
     ready = sorted((p for p in packages if not p.from_source), key=lambda p: -p.files[0].size)
     if ready:
         settings.progress.step(f"Fetching {counted(len(ready), 'wheel')}")
-    paths = concurrently(lambda p: supply.fetch(p, best_file(p)), ready, DOWNLOADS)
+        settings.progress.expect(len(ready), sum(best_file(each).size for each in ready))
+
+    def fetch(package: Package) -> Path:
+        path = supply.fetch(package, file := best_file(package))
+        settings.progress.finished(file.name, file.size)
+        return path
+
+    paths = concurrently(fetch, ready, DOWNLOADS)
     return {package.name: path for package, path in zip(ready, paths, strict=True)}
 
 
@@ -60,8 +67,7 @@ def build_wheels(
                 return supply.fetch(package, best_file(package))
             return supply.tree(package)
 
-        settings.progress.tick(f"{unbuilt.index(package) + 1} of {len(unbuilt)}")
-        return builder.wheel(package, source)
+        return builder.wheel(package, source, f" ({unbuilt.index(package) + 1} of {len(unbuilt)})")
 
     made: Once[None, Toolchain] = Once()
     place = host.path if host else layer_digest(layer)

@@ -30,6 +30,28 @@ _GCC_UNTIL = (
 )
 
 
+# The patch releases that conda-forge built of the Pythons that it has finished with.
+_CONDA_PATCHES = {
+    "2.7": {12, 13, 14, 15},
+    "3.4": {5},
+    "3.5": {1, 2, 3, 4, 5},
+    "3.6": {*range(16)} - {8, 14},
+    "3.7": {*range(13)} - {4, 7, 11},
+    "3.8": {*range(21)} - {7, 9, 11},
+}
+
+
+def conda_python(target: Target) -> str:
+    """The target's Python, or only its X.Y if conda-forge never had that patch release."""
+    patches, patch = _CONDA_PATCHES.get(target.minor), int(target.full_python.rpartition(".")[2])
+    return target.python if patches is None or patch in patches else target.minor
+
+
+def needs_rosetta(target: Target) -> bool:
+    """Python was first built for Apple silicon at 3.8."""
+    return target.platform == "macos-arm64" and target.python_info < (3, 8)
+
+
 def toolchain(name: str, target: Target, day: date) -> tuple[list[str], list[str]]:
     """The specs of one of `COMPILERS`, and of what its output needs to run.
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from envpin.knowledge.native import COMPILERS
+from envpin.knowledge.native import COMPILERS, conda_python, needs_rosetta
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Package, Resolution
 from envpin.model.names import name_of
@@ -42,8 +42,8 @@ def environment_files(lock: Lock) -> dict[str, str]:
 def environment_names(lock: Lock) -> dict[str, tuple[Resolution, ...]]:
     alike: dict[str, list[Resolution]] = {}
     for resolution in lock.resolutions:
-        needs_powershell = resolution.departures and resolution.target.os == "windows"
-        key = repr((_libraries(resolution), variables(resolution), bool(needs_powershell)))
+        command = create_command(replace(lock, resolutions=(resolution,)))
+        key = repr((_libraries(resolution), variables(resolution), command))
         alike.setdefault(key, []).append(resolution)
     return {
         f"environment-{group[0].target.platform}.yml" if number else ENVIRONMENT: tuple(group)
@@ -78,7 +78,8 @@ def environment(lock: Lock, filename: str = ENVIRONMENT) -> str:
 def create_command(lock: Lock, filename: str = ENVIRONMENT) -> str:
     is_windows = lock.resolution().target.os == "windows"
     setting = "$env:PIP_NO_DEPS=1; " if is_windows else "PIP_NO_DEPS=1 "
-    return f"{setting if _departures(lock) else ''}conda env create -f {filename}"
+    intel = "CONDA_SUBDIR=osx-64 " if needs_rosetta(lock.resolution().target) else ""
+    return f"{intel}{setting if _departures(lock) else ''}conda env create -f {filename}"
 
 
 def conda_specs(lock: Lock) -> list[str]:
@@ -86,7 +87,7 @@ def conda_specs(lock: Lock) -> list[str]:
     packages = [package for resolution in resolutions for package in resolution.packages]
     tools = [tool for package in packages for tool in package.build]
     pips = [resolution.pip for resolution in resolutions if resolution.pip]
-    specs = [f"python={lock.python}", _held_back("pip", pips) or "pip"]
+    specs = [f"python={conda_python(lock.resolution().target)}", _held_back("pip", pips) or "pip"]
     # Replacing setuptools 60+ with an older one leaves a .pth file that complains at each start.
     hackless = any(p.name == "setuptools" and _numbers(p.version) < (60,) for p in packages)
     setuptools = _held_back("setuptools", tools)
@@ -120,6 +121,10 @@ def conda_findings(lock: Lock) -> list[Finding]:
     if departures := _departures(lock):
         message = f"conda's pip would undo this, unless told not to: {'; '.join(departures)}"
         findings.append(Finding("conda-no-deps", "note", message, hint=create_command(lock)))
+    target = lock.resolution().target
+    if conda_python(target) != target.python:
+        message = f"conda-forge has no Python {target.python}, so conda gets another {target.minor}"
+        findings.append(Finding("conda-python", "note", message))
     special = {p.name for p in packages if any(t.name not in _USUAL_TOOLS for t in p.build)}
     if names := tuple(sorted(special)):
         message = f"{ENVIRONMENT} cannot pin the build requirements of {', '.join(names)}"
@@ -139,9 +144,11 @@ def _libraries(resolution: Resolution) -> list[str]:
     system, native = resolution.system, resolution.native
     specs = [package.pin for package in native.packages if package.name != "pip"]
     if not specs:
-        is_linux = resolution.target.os == "linux"
-        specs = [s for s in native.left_to_host if is_linux or s not in COMPILERS]
-        specs = specs or list(system.conda if not native.needs else ())
+        specs = native.left_to_host if native.needs else list(system.conda)
+        if resolution.target.os != "linux":
+            specs = [
+                spec for spec in specs if spec not in COMPILERS and (native.needs or not system.apt)
+            ]
     return [checked("conda package", spec) for spec in (*specs, *system.cuda)]
 
 

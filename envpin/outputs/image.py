@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from envpin.knowledge.native import conda_python
 from envpin.model.lock import Lock, Resolution
 from envpin.model.platforms import PLATFORMS
 from envpin.model.system import System
@@ -64,7 +65,7 @@ class Image(NamedTuple):
         prefixes = {}
         if self.python_from_conda:
             maker = "virtualenv" if self.target.python_info < (3, 0) else "pip"
-            prefixes[CONDA_PYTHON] = [f"python={self.target.python}", maker]
+            prefixes[CONDA_PYTHON] = [f"python={conda_python(self.target)}", maker]
         if self.system.cuda:  # apart, so that only CUDA goes on the library path
             prefixes[CUDA] = [checked("conda package", spec) for spec in self.system.cuda]
         return prefixes

@@ -17,7 +17,7 @@ from envpin.model.lock import Package
 from envpin.model.places import Origin
 from envpin.model.settings import Settings
 from envpin.model.system import System
-from tests.environments.stack import held, output_of, source_tree
+from tests.environments.stack import held, locked_file, output_of, source_tree
 
 ENV = Path("env")
 
@@ -150,6 +150,18 @@ def test_each_sdist_is_built_once_with_exactly_its_own_tools(stack, tmp_path):
     assert held() == ["new-1.0", "old-1.0"]
     sync(stored, Path("second"), Settings())
     assert sorted(log.read_text().splitlines()) == ["extra maker", "maker"]
+
+
+def test_a_plain_setup_py_runs_as_the_main_program(stack):
+    script = """import sys, maker
+__builtins__.__IN_SETUP__ = True
+assert (__name__, sys.argv[1]) == ("__main__", "bdist_wheel")
+maker.build_wheel(sys.argv[-1])
+"""
+    entry = stack.index.sdist("a", "1.0", files={"setup.py": script, "build.py": ""})
+    tools = (stack.maker(), stack.wheel("setuptools"))
+    synced(stack.lock(Package("a", "1.0", (locked_file(entry),), build=tools)))
+    assert held() == ["a-1.0"]
 
 
 def test_a_build_tool_may_be_an_sdist(stack):

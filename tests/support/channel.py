@@ -97,7 +97,7 @@ class _Handler(SimpleHTTPRequestHandler):
         body = json.dumps({"info": {"subdir": subdir}, "packages": listed}).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", "max-age=0")
+        self.send_header("Cache-Control", "no-store")
         self.end_headers()
         return io.BytesIO(body)
 

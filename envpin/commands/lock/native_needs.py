@@ -15,6 +15,7 @@ FROM_FILE = "the conda file"
 
 def needs_of(resolution: Resolution, spec: Spec, options: Options) -> list[NativeNeed]:
     """The user's come first, then the rules', since an earlier one wins a conflict."""
+    is_linux = resolution.target.os == "linux"
     own = [NativeNeed(text, "--conda") for text in options.conda or ()]
     for remedy in options.remedies or ():
         if remedy.kind == "native":
@@ -22,7 +23,8 @@ def needs_of(resolution: Resolution, spec: Spec, options: Options) -> list[Nativ
         elif remedy.kind == "native-build":
             own.append(NativeNeed(remedy.requirement, remedy.package, "build"))
     found = [
-        *spec.system.needs_of("the profile"),
+        # Conda specs that stand in for Debian packages are for Linux.
+        *(spec.system.needs_of("the profile") if is_linux or not spec.system.apt else ()),
         *_compilers(resolution, options.native == "always"),
         *resolution.system.needs,
         *(
@@ -34,7 +36,6 @@ def needs_of(resolution: Resolution, spec: Spec, options: Options) -> list[Nativ
     ]
     overruled = {*(options.without or ()), *(name_of(need.spec) for need in own)}
     needs = [*own, *(need for need in found if name_of(need.spec) not in overruled)]
-    is_linux = resolution.target.os == "linux"
     return list(dict.fromkeys(need for need in needs if is_linux or need.kind != "apt"))
 
 
