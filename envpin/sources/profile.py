@@ -27,7 +27,7 @@ FORMAT = 1
 
 _KEYS = (
     *("format", "description", "extends", "python", "as-of", "platforms", "smoke", "without"),
-    *("rules", "requirements", "constraints", "system", "accept-overlap"),
+    *("rules", "requirements", "constraints", "system", "accept-overlap", "not-for"),
 )
 _SYSTEM_KEYS = ("apt", "build-apt", "conda", "build-conda", "env")
 _DEBIAN = (r"[a-z0-9][a-z0-9+.-]+", "a Debian package's name")
@@ -82,6 +82,7 @@ class _Profile:
         if parent := self._text("extends"):
             self._read_parent(parent)
         self._read_target()
+        self._read_other_platforms()
         self._read_needs()
         self._read_files()
         self._read_system()
@@ -154,6 +155,13 @@ class _Profile:
                 self.draft.set(as_of=date.fromisoformat(str(self.data["as-of"])))
             except ValueError:
                 self.fail("`as-of` must be a date, as in 2023-04-01", "as-of")
+
+    def _read_other_platforms(self) -> None:
+        reasons = dict(self.draft.spec.not_for or {})
+        for platform, why in self.document.at(dict, "not-for").items():
+            self._checked(split_platform, platform, "not-for", platform)
+            reasons[platform] = self._one_line(why, "not-for", platform)
+        self.draft.set(not_for=reasons)
 
     def _needs(self, key: str) -> list[Need]:
         if isinstance(self.data.get(key), list):

@@ -281,3 +281,11 @@ def test_a_misspelt_source_gets_a_suggestion():
     with pytest.raises(InputError) as caught:
         read_source("requirments.txt")
     assert caught.value.hint == "did you mean `requirements.txt`?"
+
+
+def test_a_profile_says_why_it_is_not_for_a_platform():
+    write({"base.toml": 'format = 1\n[not-for]\nmacos-arm64 = "no wheel"'})
+    text = 'format = 1\nextends = "base.toml"\n[not-for]\nwindows-x86_64 = "no fork"'
+    assert read(text, "p.toml").not_for == {"macos-arm64": "no wheel", "windows-x86_64": "no fork"}
+    assert read("format = 1", "p.toml").not_for == {}
+    assert refusal(text.replace("x86_64", "x"), "p.toml").where == "p.toml:4"
