@@ -62,6 +62,8 @@ def _conclude(found: Found, smoke: Smoke, console: Console) -> None:
     for mend in found.mends:
         console.say(f"  wrong:   {report.reason(mend)}\n  changed: {mend.adjustment}")
     folder = str(found.best.stored.folder)
-    words = ["run", folder, "--", *smoke.words] if smoke.words else ["verify", folder]
+    words = ["verify", folder, *(["--smoke", str(smoke.script)] if smoke.script else [])]
+    if smoke.words or (smoke.script and smoke.script.suffix == ".py"):
+        words = ["run", folder, "--", *(smoke.words or ["python", str(smoke.script)])]
     console.say("To run it:")
     (console.say if console.as_json else console.data)(f"  {shlex.join(['envpin', *words])}")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
 
 from envpin.commands.doctor.causes import Cause
-from envpin.commands.doctor.providers import provider_of, provider_of_program
+from envpin.commands.doctor.providers import conda_provider_of, provider_of, provider_of_program
 from envpin.commands.doctor.report import command_line
 from envpin.commands.doctor.shapes import Family
 from envpin.model.target import PYTHONS
@@ -52,8 +53,14 @@ class Installer:
     def install(self, requirements: Sequence[str]) -> str:
         if not self.lock:
             return command_line(["pip", "install", *requirements], windows=self.windows)
-        flags = [word for each in requirements for word in ("--with", each)]
-        return command_line(["envpin", "lock", self.lock, *flags], windows=self.windows)
+        return self._relock("--with", requirements)
+
+    def install_native(self, specs: Sequence[str]) -> str:
+        return self._relock("--conda", specs)
+
+    def _relock(self, flag: str, values: Sequence[str]) -> str:
+        flags = [word for each in values for word in (flag, each)]
+        return command_line(["envpin", "lock", self.lock or "SOURCE", *flags], windows=self.windows)
 
 
 def explained(
@@ -106,7 +113,13 @@ def _for_module(module: str, installer: Installer, *, in_build: bool) -> tuple[s
 def _for_native(cause: Cause, installer: Installer) -> str:
     if provider := provider_of_program(cause.name):
         return f"run `{installer.install([provider])}`"
-    return "install it with the system's package manager, or lock with --conda PACKAGE"
+    spec = conda_provider_of(cause)
+    if spec and installer.lock:
+        return f"run `{installer.install_native([spec])}`"
+    flag = shlex.quote(spec or "PACKAGE")
+    return (
+        f"install it with the system's package manager, or with no root: lock with --conda {flag}"
+    )
 
 
 def _for_python(cause: Cause, installer: Installer) -> tuple[str, str]:

@@ -41,6 +41,12 @@ class Cause:
         return "-packages/" in self.path
 
     @property
+    def is_about_a_tool(self) -> bool:
+        """Not about a library, nor about a program such as `pg_config` that describes one."""
+        is_config = self.name.endswith("config") and self.name != "pkg-config"
+        return self.family == Family.PROGRAM and not is_config
+
+    @property
     def dotted(self) -> str:
         """What a missing module or name is called in full."""
         return ".".join(filter(None, (self.module, self.name)))

@@ -36,6 +36,8 @@ class Diagnosis:
     apt: tuple[str, ...] = ()
     advice: str = ""
     profile: str = ""
+    conda: tuple[str, ...] = ()
+    build_conda: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ def _diagnosis(
         (*effect.system.apt, *effect.system.build_apt),
         rule.table.get("advice", ""),
         rule.table.get("profile", ""),
+        tuple(filterfalse(is_template, effect.system.conda)),
+        tuple(filterfalse(is_template, effect.system.build_conda)),
     )
 
 

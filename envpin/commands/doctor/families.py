@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from envpin.commands.doctor.advice import Installer, explained
+from envpin.commands.doctor.bounds import bound_of
 from envpin.commands.doctor.causes import Cause
 from envpin.commands.doctor.diagnosis import Failure
-from envpin.commands.doctor.history import span_of
 from envpin.commands.doctor.owners import likely_distribution
 from envpin.commands.doctor.providers import provider_of
 from envpin.commands.doctor.shapes import Family
 from envpin.index.client import Index
 from envpin.model.finding import Finding, Severity
 from envpin.model.names import name_of, normalise
+from envpin.model.target import Target
 
 
 def family_finding(
@@ -36,7 +37,11 @@ def family_finding(
 
 
 def searched_finding(
-    failure: Failure, installed: Mapping[str, str], installer: Installer, index: Index
+    failure: Failure,
+    installed: Mapping[str, str],
+    installer: Installer,
+    target: Target,
+    index: Index,
 ) -> Finding | None:
     """The bound within which a missing name exists, if the index shows one."""
     cause = failure.cause
@@ -46,9 +51,9 @@ def searched_finding(
     if "." in cause.dotted:  # its package is there, whatever that is called on the index
         names.append(normalise(cause.module.partition(".")[0]))
     for name in filter(None, dict.fromkeys(names)):
-        if span := span_of(name, cause.dotted, installed.get(name, ""), index):
-            message = f"{span.story}\nRecognised by: {cause.evidence}"
-            hint = f"run `{installer.install([span.requirement])}`"
+        if bound := bound_of(name, cause.dotted, installed.get(name, ""), target, index):
+            message = f"{bound.story}\nRecognised by: {cause.evidence}"
+            hint = f"run `{installer.install([bound.requirement])}`"
             return Finding(cause.family.value, "error", message, (name,), hint)
     return None
 

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from envpin.environments.host import host_resolution, resolution_digest
+from envpin.environments.host import environment_digest, host_resolution
 from envpin.environments.venv import STATE_NAME, Venv
 from envpin.lockfile import store
 from envpin.lockfile.store import LOCK_NAME
@@ -24,7 +24,8 @@ def lock_of(root: Path) -> str:
     digest = Venv(root, "").read_state().digest
     for path in sorted((*Path().glob(f"locks/*/{LOCK_NAME}"), *Path().glob(f"*/{LOCK_NAME}"))):
         with suppress(InputError):
-            if resolution_digest(host_resolution(store.read(path).lock)) == digest:
+            stored = store.read(path)
+            if environment_digest(stored, host_resolution(stored.lock)) == digest:
                 return path.parent.as_posix()
     return UNKNOWN_LOCK
 

@@ -15,7 +15,7 @@ def has_name(exports: Exports, dotted: str) -> bool:
 
     So does a removed one, but then the message beside it says that it has gone.
     """
-    if (answer := exports.has(dotted)) is not None:
+    if (answer := exports.has(dotted, wholly=True)) is not None:
         return answer
     module, _, name = dotted.rpartition(".")
     source = exports.source_of(module) or ""

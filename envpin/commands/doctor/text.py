@@ -39,7 +39,7 @@ def examine_text(text: str, rules: RuleBook, index: Index | None = None) -> Repo
     prescribed = {name_of(text) for each in failure.diagnoses for text in (*each.cap, *each.add)}
     more = None
     if index and not prescribed:
-        more = searched_finding(failure, listing.versions, installer, index)
+        more = searched_finding(failure, listing.versions, installer, target, index)
     if not (more or failure.diagnoses):
         more = family_finding(failure, listing.versions, installer, was_searched=bool(index))
     findings += [more] if more else []
@@ -65,7 +65,10 @@ def _explained(diagnosis: Diagnosis, installer: Installer, severity: Severity = 
         remedies.append(f"run `{installer.install(pins)}`")
     if pins := (*diagnosis.build, *diagnosis.build_cap):
         remedies.append(f"build it with {' and '.join(pins)}, as `envpin lock` arranges")
-    if diagnosis.apt:
+    specs = (*diagnosis.conda, *diagnosis.build_conda)
+    if specs and (installer.lock or not diagnosis.apt):
+        remedies.append(f"run `{installer.install_native(specs)}`")
+    elif diagnosis.apt:
         remedies.append(f"on Debian or Ubuntu, run `apt-get install {' '.join(diagnosis.apt)}`")
     if diagnosis.advice:
         remedies.append(diagnosis.advice)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 
 from envpin.commands.search.moves import YEAR
@@ -38,13 +38,18 @@ def pythons_within(specifier: str, trial: Trial) -> list[str]:
     """Nearest first, except that from Python 2 the step is to the Python 3 of the lock's day."""
     current = trial.resolution.target.minor
     start = python_of(day_of(trial)) if current == "2.7" else current
-    fitting = [python for python in USABLE_PYTHONS if admits(specifier, f"{python}.99")]
+    others = [python for python in USABLE_PYTHONS if python != current]
+    return nearest_first([each for each in others if admits(specifier, f"{each}.99")], start)
+
+
+def nearest_first(pythons: Iterable[str], start: str) -> list[str]:
+    """`start` is a Python 3. Python 2 comes last."""
 
     def distance(python: str) -> int:
         major, minor = python_key(python)
         return abs(minor - python_key(start)[1]) if major == 3 else len(PYTHONS)
 
-    return sorted((python for python in fitting if python != current), key=distance)
+    return sorted(pythons, key=distance)
 
 
 def other_pythons(trial: Trial) -> list[str]:

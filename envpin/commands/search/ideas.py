@@ -13,12 +13,14 @@ from envpin.commands.doctor.causes import Cause
 from envpin.commands.doctor.diagnosis import diagnose
 from envpin.commands.doctor.providers import provider_of, provider_of_program
 from envpin.commands.doctor.shapes import Family
+from envpin.commands.search import native
 from envpin.commands.search.adjustment import Adjustment, Adjustments, Kind
 from envpin.commands.search.eras import other_pythons, pythons_within
 from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.moves import YEAR, Moves, in_turns
 from envpin.commands.search.places import own_module
 from envpin.commands.search.trials import Lab, Trial
+from envpin.knowledge.conda_names import conda_name_of
 from envpin.knowledge.import_map import is_well_known
 from envpin.knowledge.import_table import providers
 from envpin.model.lock import Package
@@ -87,6 +89,8 @@ class Ideas:
                 *(self._limit(text, "cap") for text in found.cap),
                 *(self._limit(text, "add") for text in found.add),
                 *(Adjustment("build", tool.name, tool.specifier, sdist) for tool in tools),
+                *(native.from_channel(spec, "") for spec in found.conda),
+                *(native.from_channel(spec, sdist) for spec in found.build_conda if sdist),
             )
 
     def _limit(self, requirement: str, otherwise: Kind) -> Adjustment:
@@ -114,6 +118,8 @@ class Ideas:
         if cause.module and self._trial.stored.lock.request.as_of == "now":
             yield from self._releases.with_name(addition, cause.module, None)
         yield addition
+        if not (sdist or self._releases.of(addition)):  # the index has none for this Python
+            yield native.from_channel(conda_name_of(name), "")
 
     def _own_module(self) -> Path | None:
         """The project's own file, where a missing module that it imports has one."""
@@ -206,27 +212,20 @@ class Ideas:
             yield from self._moves.catching_up(built)
 
     def _for_native(self) -> Iterator[Adjustment]:
+        yield from native.supplying(self._cause, self._clues.sdist)
         if self._sdist:
             yield from self._moves.with_wheels(self._sdist, or_older=False)
-            yield from self._pythons_with_wheels(self._sdist)
+            yield from native.ready_built(self._sdist, self._trial, self._releases)
         elif self._raiser and self._cause.family == Family.LIBRARY:
             yield from islice(self._moves.newer(self._raiser), 1)  # later wheels bundle more
-
-    def _pythons_with_wheels(self, sdist: Package) -> Iterator[Adjustment]:
-        project = self._releases.project(sdist.name)
-        at = None if sdist.origin else project.position_of(sdist.version)
-        names = [file.name for file in project.listing.files(at)] if at is not None else []
-        for python in pythons_within(">=3", self._trial):
-            if any(f"-cp{python.replace('.', '')}-" in name for name in names):
-                yield Adjustment("python", python)
-                return
 
     def _suspects(self) -> Iterator[Adjustment]:
         clues, family = self._clues, self._clues.family
         if self._sdist:
             if not (family and (family.is_native or family.is_beyond_packages)):
-                yield from self._moves.of_build(self._sdist)
-                yield from self._pythons_with_wheels(self._sdist)
+                yield from native.with_compiler(self._sdist, self._trial)
+                ready = native.ready_built(self._sdist, self._trial, self._releases)
+                yield from in_turns(self._moves.of_build(self._sdist), ready)
         elif self.may_be_drift:
             # An unpinned requirement may have handed over what broke, and so left no frame.
             asked = (package.name for package in self._resolution.packages if package.asked)

@@ -13,7 +13,13 @@ from envpin.knowledge.stdlib import lacking_marker
 from envpin.model.lock import Package, Remedy, Resolution
 
 # The key of a rule that does what a remedy of each kind does.
-_KEYS = {"cap": "cap", "add": "add", "build": "build"}
+_KEYS = {
+    "cap": "cap",
+    "add": "add",
+    "build": "build",
+    "native": "conda",
+    "native-build": "build-conda",
+}
 
 
 def reason(mend: Mend) -> str:

@@ -16,8 +16,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from envpin.commands.doctor.providers import provider_of_program
-from envpin.environments.host import host_resolution
+from envpin.environments.host import host_resolution, project_folder
 from envpin.environments.process import Outcome, isolated_variables
+from envpin.environments.smoke import as_script, default_test
 from envpin.environments.venv import Venv
 from envpin.model.errors import InputError
 from envpin.model.lock import StoredLock
@@ -31,10 +32,11 @@ _DEFAULT_SCRIPT = "envpin_smoke.py"
 
 @dataclass(frozen=True)
 class Smoke:
-    words: tuple[str, ...]  # empty: the test that `verify` would run
+    words: tuple[str, ...]
+    script: Path | None  # with neither, it is the test that `verify` would run
     timeout: float
     pass_after: float | None = None  # seconds after which a test that still runs has passed
-    code: str = ""  # run in a folder of its own, and not in the current one
+    folder: Path | None = None  # None: the current one, where the user's data is
     writes_bytecode: bool = True
 
     @classmethod
@@ -43,32 +45,30 @@ class Smoke:
     ) -> Smoke:
         if script and words:
             raise InputError("give the test as --smoke FILE or as a command after --, not both")
-        command = ("python", str(script.absolute())) if script else tuple(words)
-        return cls(command, timeout, pass_after)
+        return cls(tuple(words), script, timeout, pass_after)
 
     def __str__(self) -> str:
         return shlex.join(self.words)
 
-    def for_lock(self, stored: StoredLock) -> Smoke:
+    def ready(self, stored: StoredLock, scratch: Path) -> Smoke:
+        """With its command, for which a script may be written in `scratch`."""
         if self.words:
             return self
-        packages = host_resolution(stored.lock).packages
-        modules = sorted({module for package in packages for module in package.modules})
-        code = stored.lock.smoke or "".join(f"__import__({module!a})\n" for module in modules)
+        (folder := scratch / "test").mkdir(exist_ok=True)
+        if self.script:
+            return replace(self, words=("python", str(as_script(self.script, folder))))
+        has_project = project_folder(stored) is not None
+        code, _ = default_test(stored.lock, host_resolution(stored.lock), has_project=has_project)
         if not code:
             message = "the lock has no smoke test, and names no module to import"
             raise InputError(message, hint="give --smoke FILE")
-        return replace(self, words=("python", _DEFAULT_SCRIPT), code=code)
+        (folder / _DEFAULT_SCRIPT).write_text(code, encoding="utf-8")
+        return replace(self, words=("python", _DEFAULT_SCRIPT), folder=folder)
 
-    def run(
-        self, venv: Venv, system: Mapping[str, str], scratch: Path, seconds_left: float
-    ) -> Outcome:
+    def run(self, venv: Venv, system: Mapping[str, str], seconds_left: float) -> Outcome:
         """When its time is up the test is killed, with all that it started."""
-        folder, variables = None, {**system, **isolated_variables()}
-        if self.code:
-            (folder := scratch / "test").mkdir(exist_ok=True)
-            (folder / _DEFAULT_SCRIPT).write_text(self.code, encoding="utf-8")
-        elif "PYTHONPATH" in os.environ:
+        variables = {**system, **isolated_variables()}
+        if "PYTHONPATH" in os.environ and not self.folder:
             variables["PYTHONPATH"] = os.environ["PYTHONPATH"]
         if not self.writes_bytecode:
             variables["PYTHONDONTWRITEBYTECODE"] = "1"
@@ -77,7 +77,7 @@ class Smoke:
             return Outcome(127, f"sh: {self.words[0]}: not found\n")
 
         seconds = min(self.pass_after or self.timeout, seconds_left)
-        status, log = _run([program, *self.words[1:]], folder, variables, seconds)
+        status, log = _run([program, *self.words[1:]], self.folder, variables, seconds)
         if status is not None:
             return Outcome(status, log)
         if seconds == self.pass_after:

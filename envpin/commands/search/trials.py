@@ -167,7 +167,9 @@ class Lab:
         if key not in self._plans:
             try:
                 made = self.draft([each.remedy("on trial") for each in adjustments])
-                self._plans[key] = Trial(made.stored, title=self._title)
+                planned = Trial(made.stored, title=self._title)
+                unmet = {*planned.resolution.native.unmet} & {each.name for each in adjustments}
+                self._plans[key] = None if unmet else planned
             except NoSolution as error:
                 asked = ", ".join(map(str, adjustments))
                 self._progress.detail(f"no lock has {asked}: {error.message}")
@@ -220,9 +222,9 @@ class Lab:
             venv = sync(planned.stored, self._venv, self._settings).venv
         except BuildFailed as error:
             return of_build(_sdist(resolution, error.package), error.log)
-        smoke = self._smoke.for_lock(self.history[0].stored if self.history else planned.stored)
+        smoke = self._smoke.ready((self.history or [planned])[0].stored, self._scratch)
         self._settings.progress.step(f"$ {smoke}")
-        outcome = smoke.run(venv, resolution.system.env, self._scratch, self._seconds_left())
+        outcome = smoke.run(venv, resolution.system.env, self._seconds_left())
         self._progress.detail(outcome.log.rstrip())
         return of_test(outcome, venv, resolution) if outcome.status else None
 

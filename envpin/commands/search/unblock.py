@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from datetime import date
+
 from packaging.version import Version
 
 from envpin.commands.search.adjustment import Adjustment, Adjustments, merged, without
-from envpin.commands.search.eras import USABLE_PYTHONS
+from envpin.commands.search.eras import USABLE_PYTHONS, nearest_first, python_of
 from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.trials import Lab, Trial
 from envpin.model.errors import NoSolution
@@ -27,8 +29,10 @@ def unblocked(lab: Lab, freedom: Freedom, error: NoSolution) -> Trial:
 
 
 def _on_another_python(lab: Lab) -> Trial | None:
-    """The newest on which nothing has to be compiled."""
-    for python in reversed(USABLE_PYTHONS):
+    """The nearest to the source's day on which nothing has to be compiled."""
+    spec = lab.drafter.job.spec
+    day = spec.as_of or spec.committed or date.today()
+    for python in nearest_first(USABLE_PYTHONS, python_of(str(day))):
         planned = lab.plan((Adjustment("python", python),))
         if planned and not any(package.compiles for package in planned.resolution.packages):
             return planned

@@ -266,3 +266,39 @@ def test_a_release_that_hangs_has_failed(world):
     answer = world.repair("import app", "--timeout", "1")
     assert remedies() == ["cap lib<2.0"]
     assert "ran for over 1 s" in answer["repairs"][0]["reason"]
+
+
+def test_a_tool_that_a_build_lacks_comes_from_the_channel(world, channel):
+    channel.program("swig", "4.0")
+    for version, year in (("1.0", 2016), ("2.0", 2018)):
+        world.maker(version, f"{year}-01-01")
+    script = (
+        "import sys\n"
+        "folders = [f for f in os.environ['PATH'].split(os.pathsep) if 'envpin' in f]\n"
+        "if not any(n.startswith('swig') for f in folders if os.path.isdir(f)"
+        " for n in os.listdir(f)):\n"
+        " sys.exit(\"error: command 'swig' failed: No such file or directory\")"
+    )
+    world.sdist("native", "1.0", "2020-01-01", script)
+    world.lock("native==1.0")
+    answer = world.repair("import native")
+    assert (remedies(), answer["trials"]) == (["native-build swig<4.2 native"], 3)
+    assert 'build-conda = "swig<4.2"' in answer["rules"]
+
+
+def test_a_tool_that_nothing_supplies_is_not_blamed_on_the_build_tools(world):
+    for version, year in (("1.0", 2016), ("2.0", 2018)):
+        world.maker(version, f"{year}-01-01")
+    world.sdist("native", "1.0", "2020-01-01", "raise SystemExit('sh: 1: labcc: not found')")
+    world.lock("native==1.0")
+    answer = world.repair("import native", status=1)
+    assert answer["trials"] == 1
+    assert "labcc is not installed" in finding(answer, "missing-program")["message"]
+
+
+def test_no_release_is_tried_for_a_fault_of_the_pythons(world):
+    world.series("lib", "1.0 2.0 3.0")
+    world.lock("lib")
+    answer = world.repair("import lib, time\ntime.clock()", status=1)
+    assert answer["trials"] == 1
+    assert "Python 3.7 or older" in finding(answer, "wrong-python")["message"]
