@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from envpin.distributions.exports import Exports, absolute_module
-from envpin.distributions.syntax import PYTHON_3, parse_any
-from envpin.distributions.uses import always_run, imported, uses_in
+from envpin.distributions.exports import Exports
+from envpin.distributions.reach import reached
+from envpin.distributions.syntax import PYTHON_3
+from envpin.distributions.uses import uses_in
 from envpin.knowledge.stdlib_names import removed_in
-
-_MOST_MODULES = 30
 
 
 class Removal(NamedTuple):
@@ -23,14 +21,7 @@ class Removal(NamedTuple):
 
 def removals(exports: Exports, modules: Iterable[str]) -> Iterator[Removal]:
     """In `modules`, and in those of the release that importing them imports."""
-    pending = list(dict.fromkeys(outer for module in modules for outer in _outwards(module)))
-    for count, module in enumerate(pending):
-        if count >= _MOST_MODULES:
-            return
-        path = exports.path_of(module)
-        tree, until = parse_any(exports.source_of(module) or "")
-        if tree is None:
-            continue
+    for _, path, tree, until in reached(exports, modules):
         if until:
             syntax = "Python 2 syntax" if until == PYTHON_3 else "`async` as a name"
             yield Removal(until, syntax, path, True)
@@ -39,20 +30,3 @@ def removals(exports: Exports, modules: Iterable[str]) -> Iterator[Removal]:
             # Much code holds a path for Python 2 that it never takes on 3.
             if python and (sighting.is_certain or python != PYTHON_3):
                 yield Removal(python, name, path, sighting.is_certain)
-        package = module if "/__init__." in path else module.rpartition(".")[0]
-        reached = (outer for name in _imports(tree, package) for outer in _outwards(name))
-        pending += [m for m in dict.fromkeys(reached) if exports.path_of(m) and m not in pending]
-
-
-def _outwards(dotted: str) -> list[str]:
-    parts = dotted.split(".")
-    return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
-
-
-def _imports(tree: ast.Module, package: str) -> Iterator[str]:
-    for statement in always_run(tree.body):
-        if isinstance(statement, ast.ImportFrom):
-            module = absolute_module(statement, package)
-            yield from (f"{module}.{alias.name}" for alias in statement.names)
-        elif isinstance(statement, ast.Import):
-            yield from imported(statement)

@@ -13,6 +13,7 @@ _BOILERPLATE = re.compile(
     | (__path__\s*(:[^=\n]+)?=\s*)?
       (__import__\(\s*['"](pkgutil|pkg_resources)['"]\s*\)\.|pkgutil\.|pkg_resources\.)?
       (extend_path|declare_namespace)\([\w\s,]*\)
+    | __path__\s*=\s*locals\(\)\[['"]__path__['"]\]
     | del\s+(pkgutil|pkg_resources|extend_path|declare_namespace)
     | __(author|email|license|copyright)__\s*=[^\n]*
     """,

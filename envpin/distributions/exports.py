@@ -2,29 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
 
+from envpin.distributions.bindings import Bindings, bindings_of
 from envpin.distributions.modules import installed_path, module_of
 from envpin.distributions.syntax import parse
 
-_ONLY_SPEAK = frozenset({"print", "warn", "filterwarnings"})
-
-
-@dataclass
-class _Module:
-    # Each name, with the dotted name that it was imported from, if it was.
-    names: dict[str, str] = field(default_factory=dict)
-    stars: list[str] = field(default_factory=list)  # the modules of `from ... import *`
-    has_hidden_names: bool = False
-    extends_path: bool = False  # so it may have modules that are not in its folder
-    makes_modules: bool = False  # at any depth below it
-
 
 class Exports:
-    """One release. Compiled modules and `__getattr__` make a name unknown, never missing."""
+    """One release. Compiled modules and most `__getattr__` make a name unknown, never missing."""
 
     def __init__(
         self, paths: Iterable[str], read: Callable[[str], bytes | None], *, is_complete: bool = True
@@ -36,7 +23,7 @@ class Exports:
             if module := module_of(installed_path(path)):
                 self._paths[module] = path
         self._packages = {name[:at] for name in self._paths for at in _dots(name)}
-        self._modules: dict[str, _Module] = {}
+        self._modules: dict[str, Bindings] = {}
 
     def has_module(self, module: str) -> bool:
         return module in self._paths or module in self._packages
@@ -115,21 +102,21 @@ class Exports:
             if star not in seen:
                 yield from self._sightings(star, name, seen)
 
-    def _module(self, module: str) -> _Module:
+    def _module(self, module: str) -> Bindings:
         if module not in self._modules:
             self._modules[module] = self._read_module(module)
         return self._modules[module]
 
-    def _read_module(self, module: str) -> _Module:
+    def _read_module(self, module: str) -> Bindings:
         if module in self._packages and module not in self._paths:
-            return _Module()
+            return Bindings()
         source = self.source_of(module)
         tree = None if source is None else parse(source)[0]
         if tree is None:
-            return _Module(has_hidden_names=True, makes_modules=True)
+            return Bindings(has_hidden_names=True, makes_modules=True)
         is_package = "/__init__." in self._paths[module]
         package = module if is_package else module.rpartition(".")[0]
-        found = _summary(tree, package)
+        found = bindings_of(tree, package)
         # Python 2 finds a sibling by its bare name.
         found.stars = [
             f"{package}.{star}" if self.has_module(f"{package}.{star}") else star
@@ -140,91 +127,3 @@ class Exports:
 
 def _dots(name: str) -> list[int]:
     return [at for at, letter in enumerate(name) if letter == "."]
-
-
-def absolute_module(node: ast.ImportFrom, package: str) -> str:
-    """The module of a `from` import that stands in `package`."""
-    parts = package.split(".")
-    base = parts[: len(parts) - node.level + 1] if node.level else []
-    return ".".join(filter(None, [*base, node.module]))
-
-
-def _summary(tree: ast.Module, package: str) -> _Module:
-    found = _Module()
-    for node in _module_level(tree):
-        match node:
-            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-                found.names[name] = ""
-            case ast.Name(name, ast.Store()):
-                found.names[name] = ""
-            case ast.Import(aliases):
-                for alias in aliases:
-                    top = alias.name.partition(".")[0]
-                    found.names[alias.asname or top] = alias.name if alias.asname else top
-            case ast.ImportFrom(names=[ast.alias("*")]):
-                found.stars.append(absolute_module(node, package))
-            case ast.ImportFrom(names=aliases):
-                origin = absolute_module(node, package)
-                found.names |= {a.asname or a.name: f"{origin}.{a.name}" for a in aliases}
-            case ast.Name("setattr" | "locals" | "vars"):
-                found.has_hidden_names = True
-            case ast.Expr(ast.Call(function, arguments)) if _name(function) not in _ONLY_SPEAK:
-                # A call that is made for its effect may register names.
-                is_told_where = "__name__" in map(_name, arguments)
-                found.has_hidden_names |= is_told_where or isinstance(function, ast.Name)
-    for node in _reached(tree):
-        if isinstance(node, ast.Global):
-            found.names = dict.fromkeys(node.names, "") | found.names
-        elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-            _note_machinery(found, node)
-    found.has_hidden_names |= "__getattr__" in found.names
-    return found
-
-
-def _reached(tree: ast.Module) -> Iterator[ast.AST]:
-    """What may run on import: the module's own statements, and the definitions that they name."""
-    definitions: dict[str, ast.AST] = {}
-    pending: list[ast.AST] = []
-    for node in _module_level(tree):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            definitions[node.name] = node
-            pending += (each for decorator in node.decorator_list for each in ast.walk(decorator))
-            # A function that is called later can still give the module a name that it declares.
-            pending += (each for each in node.body if isinstance(each, ast.Global))
-        else:
-            pending.append(node)
-    while pending:
-        yield (node := pending.pop())
-        if isinstance(node, ast.Name) and node.id in definitions:
-            pending += ast.walk(definitions.pop(node.id))
-
-
-def _note_machinery(found: _Module, node: ast.expr) -> None:
-    match node:
-        case ast.Name("globals" | "exec" | "execfile"):
-            found.has_hidden_names = True
-        case ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Load()):
-            found.has_hidden_names = True  # a module that fetches itself may fill itself
-        case (
-            ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Store())
-            | ast.Attribute(ast.Attribute(attr="modules"), "update" | "setdefault")
-            | ast.Attribute(attr="meta_path")
-        ):
-            found.makes_modules = True
-        case ast.Name("__path__", ast.Store()) | ast.Attribute(ast.Name("__path__")):
-            found.extends_path = True
-        case ast.Name("declare_namespace") | ast.Attribute(attr="declare_namespace"):
-            found.extends_path = True
-
-
-def _name(node: ast.AST) -> str:
-    return getattr(node, "id", "") or getattr(node, "attr", "")
-
-
-def _module_level(tree: ast.Module) -> Iterator[ast.AST]:
-    """Every node outside functions and classes, in any branch."""
-    pending: list[ast.AST] = [tree]
-    while pending:
-        yield (node := pending.pop())
-        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
-            pending += reversed(list(ast.iter_child_nodes(node)))

@@ -13,8 +13,14 @@ FRAMEWORKS = (
 BUILD_SUFFIXES = ("-gpu", "-cpu")  # the same project, built for another device
 # A framework that runs on another, which it does not declare. The first is its default.
 BACKENDS = {"keras": ("tensorflow", "theano", "cntk", "plaidml", "jax")}
-# An import below such a prefix loads the top-level module with the other prefix.
-REDIRECTS = {"flask.ext.": "flask_"}
+# An import below such a prefix loads another distribution's module, with the other prefix.
+REDIRECTS = {
+    "flask.ext.": "flask_",
+    "IPython.html.": "notebook.",
+    "IPython.nbconvert.": "nbconvert.",
+    "IPython.nbformat.": "nbformat.",
+    "IPython.parallel.": "ipyparallel.",
+}
 
 
 class Rewrite(NamedTuple):

@@ -22,12 +22,18 @@ NOBODY = "-"  # for a name that projects give their own modules, such as `config
 _MOST_GUESSES = 3
 _NAMESPACE_MEMBERS = 3
 _PIL = "Image ImageChops ImageColor ImageDraw ImageEnhance ImageFile ImageFilter ImageFont ImageOps"
-# Their first owners have left the index, or have dropped the module.
-_CHANGED_HANDS = {
+_CORRECTIONS = {
+    # These modules have changed hands.
     **dict.fromkeys([*_PIL.split(), "ImageMath", "ImageSequence", "ImageStat"], "pil-compat"),
     "BeautifulSoup": "beautifulsoup",
+    "apiclient": "google-api-python-client",
+    "memcache": "python-memcached",
     "pyPdf": "pypdf",
     "south": "south",
+    # The table's source knows only wheels, of which these have none, or none for Linux.
+    "gi": "pygobject",
+    "osgeo": "gdal",
+    **dict.fromkeys(("win32api", "win32com", "win32con", "win32gui"), "pywin32"),
 }
 
 
@@ -41,7 +47,7 @@ def providers(dotted: str) -> list[Provider]:
     """For a dotted import, likeliest first. Beyond the table it is the module's own name."""
     module, curated = look_up(dotted)
     top = dotted.partition(".")[0]
-    if known := curated or _CHANGED_HANDS.get(top):
+    if known := curated or _CORRECTIONS.get(top):
         return [Provider(known, module)]
     entries = _entries(top)
     if entries == [NOBODY]:

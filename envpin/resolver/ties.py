@@ -30,7 +30,9 @@ def held_back(
     """What an abandoned requirement depends on, and what builds on a framework of another day."""
     dating = catalogue.problem.dating
     roots = sorted({root.name for root in catalogue.problem.roots} & graph.pins.keys())
-    is_today = default == NOW or is_active(dating)
+    # In each case, nothing shows that anybody has run the two together.
+    is_inferred = not dating.fallback and dating.not_after and dating.not_after[0] <= default
+    is_today = default == NOW or is_active(dating) or is_inferred
     frameworks = {
         plain_build(name): Tie(later(day, _CATCHING_UP), name)
         for name in roots

@@ -28,7 +28,7 @@ class Placer:
         self._usage, self._source, self._reader = spec.usage or Usage(), source, reader
         self._declined = {*self._usage.declined, *(need.name for need in spec.requirements)}
         self._day = committed.isoformat() if committed else NOW
-        self._found: Once[tuple[Import, str, bool], Import] = Once()
+        self._found: Once[tuple[Import, Target | str], Import] = Once()
 
     def split(self, imports: Sequence[Import]) -> list[Import]:
         """With one import for each member of a namespace that the code uses."""
@@ -45,7 +45,8 @@ class Placer:
 
         def placed(each: Import) -> Import:
             find = partial(self._find, each, target, doubtful)
-            return each if each.requirement else self._found.get((each, target.os, doubtful), find)
+            key = (each, target if doubtful else target.os)
+            return each if each.requirement else self._found.get(key, find)
 
         for each in imports:
             self._source.soon(partial(placed, each))
@@ -82,9 +83,12 @@ class Placer:
         # It cannot have been meant if it came after the code.
         newest = min(self._day, later(date.today().isoformat(), -_LEAST_AGE))
         wheels = project.listing.with_wheels
-        history.positions = [
+        old = [
             at for at in history.positions if wheels >> at & 1 and "" < project.days[at] <= newest
         ]
+        # One that this Python cannot use may yet lead to another Python.
+        usable = [at for at in old if project.offer(at).files and not project.offer(at).is_sdist]
+        history.positions = usable or old
         if not history.positions:
             return None
 

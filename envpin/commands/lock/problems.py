@@ -85,6 +85,7 @@ class Problems:
 
     def _dating(self, target: Target, needs: Sequence[Need], lessons: Lessons) -> Dating:
         dating = lessons.dating(self.dating)
-        if self.spec.usage and target.minor == "2.7" and not (dating.fallback or dating.not_after):
-            dating = dating._replace(not_after=_END_OF_PYTHON_2)
+        if self.spec.usage and target.minor == "2.7" and not dating.fallback:
+            end = min(_END_OF_PYTHON_2, dating.not_after or _END_OF_PYTHON_2)
+            dating = dating._replace(not_after=end)
         return dating._replace(hinted=frozenset(need.name for need in needs if need.is_hint))

@@ -63,9 +63,9 @@ def candidates(
     # One stray file may be all that needs the newer syntax, so an older Python gets the last try.
     older = [python for python in _within(ceiling) if python not in pythons]
     is_soft = bool(older) and spec.python_evidence == SYNTAX and not lessons.moves
-    yield from (
-        (python, lessons.last_python_reason or reason) for python in best[: 2 if is_soft else None]
-    )
+    if best[0] == lessons.last_python:
+        reason = lessons.last_python_reason
+    yield from ((python, reason) for python in (best[:2] if is_soft else best))
     if is_soft:
         yield ranked(older)[0][0], reason
 

@@ -2,45 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from envpin.base.locations import relative_indexes
-from envpin.base.threads import Once
 from envpin.commands.lock import platforms
 from envpin.commands.lock.assemble import Assembler
 from envpin.commands.lock.builds import Builds
 from envpin.commands.lock.direct import read_directs
-from envpin.commands.lock.guesses import Settled, settle
+from envpin.commands.lock.guesses import Settled
+from envpin.commands.lock.inquiry import Inquiry, Means, Python
 from envpin.commands.lock.job import Job
-from envpin.commands.lock.lessons import Lessons, Move
+from envpin.commands.lock.lessons import Lessons
 from envpin.commands.lock.problems import Problems, dating_of
 from envpin.commands.lock.remedies import option_reason
-from envpin.commands.lock.review import Review
-from envpin.commands.lock.weighing import Outcome, Weighing
+from envpin.commands.lock.weighing import Outcome
 from envpin.index.client import Index
 from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding, Severity, in_order
-from envpin.model.lock import Lock, Resolution
+from envpin.model.lock import Lock, Package, Resolution
 from envpin.model.settings import Settings
-from envpin.model.spec import Need
 from envpin.model.target import Target
 from envpin.resolver.project import python_fits
-from envpin.resolver.solve import Solution, solve
 
 if TYPE_CHECKING:
     from envpin.commands.lock.backends import Backends
-    from envpin.commands.lock.placing import Placer
 
 
 class Planner:
     def __init__(self, job: Job, index: Index, settings: Settings) -> None:
         spec, request, folder, earlier = job.spec, job.request, job.folder, job.earlier
         self._request, self._options, self._folder = request, request.options, folder
-        self._earlier, self._index, self._settings = earlier, index, settings
+        self._earlier, self._index = earlier, index
         pinned = earlier.lock if earlier.keeps_pins else None
         self._directs = read_directs(spec, pinned, earlier.upgrades, folder, settings)
         self._spec = spec = self._directs.spec
@@ -59,33 +54,27 @@ class Planner:
 
             self._backends = Backends(job, index, self._builds, settings)
         self._dating = dating_of(self._options.as_of, spec.as_of, self._committed)
-        self._problems = Problems(
+        problems = Problems(
             spec, self._dating, self._remedies, self._directs.releases, self._rules, self._backends
         )
-        self._placer: Placer | None = None
-        names = None
-        if spec.usage:
-            from envpin.commands.lock.names import NameCheck
-            from envpin.commands.lock.placing import Placer
-            from envpin.resolver.nearest import ReleaseReader
-
-            reader = ReleaseReader(index)
-            self._placer = Placer(spec, self._dating.day or self._committed, index, reader)
-            names = NameCheck(spec.usage.uses, reader)
-        self._review = Review(spec, index, self._assembler.contents, names)
+        means = Means(index, self._assembler.contents, self._kept_pins, settings.progress.step)
+        self._inquiry = Inquiry(problems, means)
 
     def lock(self) -> Lock:
         wanted, optional = platforms.choose(self._options, self._spec, self._earlier.lock)
         self._index.soon(partial(self._index.listing, "pip"))
         first = self._first(wanted[0])
         targets = [self._target(first.python, platform) for platform in wanted[1:]]
-        settle_other = partial(self._settle, lessons=first.lessons)
-        settled, findings = platforms.share(first.settled, targets, optional, settle_other)
+        settle_other = partial(self._inquiry.settle, lessons=first.lessons)
+        settled, findings = platforms.share(
+            first.settled, targets, optional, settle_other, first_stays=self._spec.builtin
+        )
         resolutions, found = [], []
         for each in settled:
             resolution, notices = self._resolution(each)
             resolutions.append(resolution)
-            found.append([*each.findings, *notices, *self._review.findings(each, first.lessons)])
+            reviewed = self._inquiry.review.findings(each, first.lessons)
+            found.append([*each.findings, *notices, *reviewed])
         findings += platforms.pooled(resolutions, found)
         findings += [*self._spec.findings, *self._directs.findings]
         findings += self._about_options(first)
@@ -119,22 +108,26 @@ class Planner:
         """The first platform's solution, which decides the Python."""
         spec, earlier = self._spec, self._earlier.lock
         fixed, lessons = self._fixed_python(), Lessons()
+        target_of = partial(self._target, platform=platform)
         try:
             if not earlier or spec.usage:
                 # The evidence is weighed without the old pins, which would hide what it asks for.
-                afresh = self._weigh(platform, fixed, lessons, keeps_pins=False)
+                afresh = self._inquiry.weigh(target_of, fixed, lessons, keeps_pins=False)
+                if wider := self._inquiry.widened(afresh.settled.solution):
+                    self._inquiry = wider
+                    afresh = wider.weigh(target_of, fixed, afresh.lessons, keeps_pins=False)
                 if not earlier:
                     return afresh
                 is_kept = not (fixed or spec.python)
                 fixed = self._earlier_python() if is_kept else fixed
                 fixed = fixed or (afresh.python, afresh.python_reason)
                 lessons = afresh.lessons if fixed[0] == afresh.python else lessons
-            return self._weigh(platform, fixed, lessons, keeps_pins=True)
+            return self._inquiry.weigh(target_of, fixed, lessons, keeps_pins=True)
         except NoSolution as error:
             error.findings += tuple(self._directs.findings)
             raise
 
-    def _fixed_python(self) -> tuple[str, str] | None:
+    def _fixed_python(self) -> Python | None:
         spec, earlier = self._spec, self._earlier.lock
         if self._options.python:
             return self._options.python, option_reason(self._options, "python")
@@ -144,7 +137,7 @@ class Planner:
             return self._earlier_python()
         return None
 
-    def _earlier_python(self) -> tuple[str, str] | None:
+    def _earlier_python(self) -> Python | None:
         earlier = self._earlier.lock
         if earlier and python_fits(
             self._spec.requires_python, earlier.resolution().target.full_python
@@ -152,40 +145,9 @@ class Planner:
             return earlier.python, earlier.request.python_reason
         return None
 
-    def _weigh(
-        self, platform: str, fixed: tuple[str, str] | None, lessons: Lessons, *, keeps_pins: bool
-    ) -> Outcome:
-        def pythons(lessons: Lessons) -> Iterator[tuple[str, str]]:
-            if fixed:
-                return iter([fixed])
-            from envpin.commands.lock.python import candidates
-
-            if lessons == Lessons() and not self._spec.python:
-                self._settings.progress.step("Choosing a Python")
-            return candidates(self._problems, lessons, target_of, self._placer, self._index)
-
-        def settle_on(python: str, lessons: Lessons) -> Settled:
-            solve_it = partial(self._settle, target_of(python), {}, lessons, keeps_pins)
-            return solved.get((python, lessons.moves), solve_it)
-
-        solved: Once[tuple[str, tuple[Move, ...]], Settled] = Once()
-        target_of = partial(self._target, platform=platform)
-        learn = partial(self._review.learn, may_change_python=not fixed)
-        return Weighing(pythons, settle_on, learn, self._review.contradicts).outcome(lessons)
-
-    def _settle(
-        self, target: Target, shared: Mapping[str, str], lessons: Lessons, keeps_pins: bool = True
-    ) -> Settled:
-        self._settings.progress.step(f"Resolving for Python {target.python} on {target.platform}")
-        before = self._kept(target) if keeps_pins else None
-        kept = [
-            p for p in (before.packages if before else ()) if p.name not in self._earlier.upgrades
-        ]
-
-        def solve_for(needs: Sequence[Need]) -> Solution:
-            return solve(self._problems.of(target, needs, lessons, shared, kept), self._index)
-
-        return settle(self._spec, target, solve_for, self._assembler.contents, self._placer)
+    def _kept_pins(self, target: Target) -> list[Package]:
+        before, upgrades = self._kept(target), self._earlier.upgrades
+        return [each for each in before.packages if each.name not in upgrades] if before else []
 
     def _kept(self, target: Target) -> Resolution | None:
         earlier = self._earlier

@@ -118,8 +118,8 @@ def _redirected(files: list[Code], where: Callable[[str, int], str]) -> list[Imp
         for dotted, line in code.always.items():
             for prefix, real in REDIRECTS.items():
                 if dotted.startswith(prefix):
-                    module = real + dotted.removeprefix(prefix).partition(".")[0]
-                    found.append(Import(module, where(code.path, line), look_up(module)[1]))
+                    module, name = look_up(real + dotted.removeprefix(prefix))
+                    found.append(Import(module, where(code.path, line), name))
     return found
 
 

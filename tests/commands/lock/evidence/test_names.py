@@ -56,6 +56,15 @@ def test_a_removed_name_does_not_undo_a_date_that_other_names_confirm(index, loc
     assert report["packages"] == {"toolz": "2018", "click": "8", "six": "2020"}
 
 
+def test_what_an_old_release_imports_counts_as_the_codes_own(index, lock_project):
+    files = {"tqdm/__init__.py": "from . import a", "tqdm/a.py": "from toolz import old"}
+    index.wheel("tqdm", "1", files=files, date="2017-01-01")
+    report = lock_project({"run.py": "import tqdm"}, "--python=3.7")
+    assert report["packages"] == {"tqdm": "1", "toolz": "2018"}
+    assert "tqdm/a.py of tqdm 1 uses toolz.old" in found(report, "code-names")[0]["message"]
+    assert not lock_project({})["changed"]
+
+
 def test_a_pin_that_forbids_the_name_draws_a_warning_whose_flag_mends_it(lock_project):
     files = {"requirements.txt": "toolz==2019", "run.py": "\nfrom toolz import new"}
     (warning,) = found(lock_project(files), "missing-name")

@@ -1,0 +1,124 @@
+"""The names that one module binds, and the signs that it has more than its statements show."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+_ONLY_SPEAK = frozenset({"print", "warn", "filterwarnings"})
+
+
+@dataclass
+class Bindings:
+    # Each name, with the dotted name that it was imported from, if it was.
+    names: dict[str, str] = field(default_factory=dict)
+    stars: list[str] = field(default_factory=list)  # the modules of `from ... import *`
+    has_hidden_names: bool = False
+    extends_path: bool = False  # so it may have modules that are not in its folder
+    makes_modules: bool = False  # at any depth below it
+
+
+def absolute_module(node: ast.ImportFrom, package: str) -> str:
+    """The module of a `from` import that stands in `package`."""
+    parts = package.split(".")
+    base = parts[: len(parts) - node.level + 1] if node.level else []
+    return ".".join(filter(None, [*base, node.module]))
+
+
+def bindings_of(tree: ast.Module, package: str) -> Bindings:
+    found = Bindings()
+    for node in _module_level(tree):
+        match node:
+            case ast.FunctionDef("__getattr__") if (served := _served_by(node)) is not None:
+                found.names = dict.fromkeys(served, "") | found.names
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                found.names[name] = ""
+            case ast.Name(name, ast.Store()):
+                found.names[name] = ""
+            case ast.Import(aliases):
+                for alias in aliases:
+                    top = alias.name.partition(".")[0]
+                    found.names[alias.asname or top] = alias.name if alias.asname else top
+            case ast.ImportFrom(names=[ast.alias("*")]):
+                found.stars.append(absolute_module(node, package))
+            case ast.ImportFrom(names=aliases):
+                origin = absolute_module(node, package)
+                found.names |= {a.asname or a.name: f"{origin}.{a.name}" for a in aliases}
+            case ast.Name("setattr" | "locals" | "vars"):
+                found.has_hidden_names = True
+            case ast.Expr(ast.Call(function, arguments)) if _name(function) not in _ONLY_SPEAK:
+                # A call that is made for its effect may register names.
+                is_told_where = "__name__" in map(_name, arguments)
+                found.has_hidden_names |= is_told_where or isinstance(function, ast.Name)
+    for node in _reached(tree):
+        if isinstance(node, ast.Global):
+            found.names = dict.fromkeys(node.names, "") | found.names
+        elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+            _note_machinery(found, node)
+    found.has_hidden_names |= "__getattr__" in found.names
+    return found
+
+
+def _served_by(getter: ast.FunctionDef) -> list[str] | None:
+    """The names of a `__getattr__` that only tests for literal ones and then raises; else None."""
+    *tests, last = getter.body
+    served: list[str] = []
+    for statement in tests:
+        match statement:
+            case ast.If(ast.Compare(ast.Name(), [ast.Eq()], [ast.Constant(str(name))]), orelse=[]):
+                served.append(name)
+            case ast.Expr(ast.Constant()) | ast.Import() | ast.ImportFrom():
+                pass
+            case _:
+                return None
+    return served if isinstance(last, ast.Raise) else None
+
+
+def _reached(tree: ast.Module) -> Iterator[ast.AST]:
+    """What may run on import: the module's own statements, and the definitions that they name."""
+    definitions: dict[str, ast.AST] = {}
+    pending: list[ast.AST] = []
+    for node in _module_level(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            definitions[node.name] = node
+            pending += (each for decorator in node.decorator_list for each in ast.walk(decorator))
+            # A function that is called later can still give the module a name that it declares.
+            pending += (each for each in node.body if isinstance(each, ast.Global))
+        else:
+            pending.append(node)
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, ast.Name) and node.id in definitions:
+            pending += ast.walk(definitions.pop(node.id))
+
+
+def _note_machinery(found: Bindings, node: ast.expr) -> None:
+    match node:
+        case ast.Name("globals" | "exec" | "execfile"):
+            found.has_hidden_names = True
+        case ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Load() | ast.Del()):
+            found.has_hidden_names = True  # it may fill itself, or make way for another
+        case (
+            ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Store())
+            | ast.Attribute(ast.Attribute(attr="modules"), "update" | "setdefault")
+            | ast.Attribute(attr="meta_path")
+        ):
+            found.makes_modules = True
+        case ast.Name("__path__", ast.Store()) | ast.Attribute(ast.Name("__path__")):
+            found.extends_path = True
+        case ast.Name("declare_namespace") | ast.Attribute(attr="declare_namespace"):
+            found.extends_path = True
+
+
+def _name(node: ast.AST) -> str:
+    return getattr(node, "id", "") or getattr(node, "attr", "")
+
+
+def _module_level(tree: ast.Module) -> Iterator[ast.AST]:
+    """Every node outside functions and classes, in any branch."""
+    pending: list[ast.AST] = [tree]
+    while pending:
+        yield (node := pending.pop())
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
+            pending += reversed(list(ast.iter_child_nodes(node)))
