@@ -13,7 +13,7 @@ from envpin.cli.console import Console
 from envpin.model.errors import INTERRUPTED, EnvpinError, SurroundingsError, did_you_mean
 
 COMMANDS = (
-    *("lock", "revive", "profiles", "check", "why"),
+    *("lock", "revive", "profiles", "check", "why", "audit"),
     *("sync", "run", "verify", "export", "download"),
     *("doctor", "repair", "upgrade", "cache"),
 )

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from envpin.cli.arguments import lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.commands.check.run import check_lock
@@ -13,7 +14,7 @@ from envpin.model.settings import Settings
 
 
 @click.command("check")
-@click.argument("lock")
+@lock_argument
 @with_settings
 def command(lock: str, settings: Settings, console: Console) -> None:
     """Is a lock current, untouched and installable?

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from envpin.cli.console import Console
+from envpin.model.finding import Finding
 from envpin.model.settings import Settings
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 _OPTIONS = (
     click.option("--index-url", metavar="URL", help="The package index. Default: pip's."),
@@ -39,14 +42,35 @@ def with_settings(function: Callable[..., None]) -> Callable[..., None]:
         **arguments: Any,
     ) -> None:
         console = Console(as_json=as_json, quiet=quiet, verbose=verbose)
-        click.get_current_context().meta["console"] = console
+        meta = click.get_current_context().meta
+        meta["console"] = console
+        for finding in meta.get("notices", ()):
+            console.notice(finding)
         settings = Settings(index_url, offline, cache_dir, console)
         try:
             function(settings=settings, console=console, **arguments)
         finally:
             console.pause()
 
-    decorated: Callable[..., None] = wrapper
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(_OPTIONS, wrapper)
+
+
+def with_options(
+    options: Sequence[Decorator], function: Callable[..., None]
+) -> Callable[..., None]:
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def python_option(metavar: str, help: str) -> Decorator:
+    def last(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> str | None:
+        if len(set(given)) > 1:
+            message = (
+                f"--python was given {len(given)} times, and only the last counts: {given[-1]}"
+            )
+            hint = f"one lock can hold them all: envpin lock --python {','.join(given)}"
+            ctx.meta["notices"] = [Finding("python", "warning", message, hint=hint)]
+        return given[-1] if given else None
+
+    return click.option("--python", metavar=metavar, multiple=True, callback=last, help=help)

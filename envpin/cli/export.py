@@ -4,32 +4,39 @@ from __future__ import annotations
 
 import click
 
+from envpin.cli.arguments import lock_argument, platforms
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
+from envpin.cli.installing import with_part
 from envpin.commands.export.formats import FORMATS, export
 from envpin.commands.export.saving import destination, save
 from envpin.commands.locate import open_lock
+from envpin.commands.parts import Part
 from envpin.model.settings import Settings
 
 
 @click.command("export")
-@click.argument("lock")
+@lock_argument
 @click.option("--format", "name", required=True, type=click.Choice(list(FORMATS)))
-@click.option("--platform", metavar="P", help="Only this platform, with no markers.")
+@click.option(
+    "--platform", shell_complete=platforms, metavar="P", help="Only this platform, with no markers."
+)
 @click.option("--out", metavar="PATH", help="A file or folder to write. Default: standard output.")
+@with_part
 @with_settings
 def command(
     lock: str,
     name: str,
     platform: str | None,
     out: str | None,
+    part: Part,
     settings: Settings,
     console: Console,
 ) -> None:
     """Write the lock in another tool's format."""
     stored = open_lock(lock, settings)
     path = destination(out, FORMATS[name].filename, stored) if out and out != "-" else None
-    exported = export(stored, name, settings, platform=platform, out=path)
+    exported = export(stored, name, settings, platform=platform, part=part, out=path)
     findings = [*exported.findings, *(save(path, exported.text, settings) if path else ())]
     console.findings(findings)
     if path:

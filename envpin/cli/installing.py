@@ -1,4 +1,4 @@
-"""The options that `sync`, `run` and `verify` share."""
+"""The options that the commands which install or export a lock share."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from typing import Any
 
 import click
 
+from envpin.cli.common import python_option, with_options
+from envpin.commands.parts import Part
 from envpin.environments.host import Choice
 
-_OPTIONS = (
+_CHOICE = (
     click.option(
         "--from",
         "saved",
@@ -25,6 +27,16 @@ _OPTIONS = (
         help="Use this machine's Python, compilers and libraries, not the lock's conda packages.",
     ),
 )
+_PART = (
+    python_option("X.Y", "One of the lock's Pythons."),
+    click.option(
+        "--extra", "extras", metavar="NAME", multiple=True, help="Only these extras. Default: all."
+    ),
+    click.option(
+        "--group", "groups", metavar="NAME", multiple=True, help="Only these groups. Default: all."
+    ),
+    click.option("--required-only", is_flag=True, help="No extra and no group."),
+)
 
 
 def with_choice(function: Callable[..., None]) -> Callable[..., None]:
@@ -34,7 +46,14 @@ def with_choice(function: Callable[..., None]) -> Callable[..., None]:
     def wrapper(*, saved: Path | None, no_native: bool, **arguments: Any) -> None:
         function(choice=Choice(not no_native, saved), **arguments)
 
-    decorated: Callable[..., None] = wrapper
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(_CHOICE, wrapper)
+
+
+def with_part(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options, and pass the function `part` in their place."""
+
+    @functools.wraps(function)
+    def wrapper(**arguments: Any) -> None:
+        function(part=Part._make([arguments.pop(key) for key in Part._fields]), **arguments)
+
+    return with_options(_PART, wrapper)

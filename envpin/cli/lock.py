@@ -8,30 +8,32 @@ from typing import Any
 
 import click
 
-from envpin.cli.common import with_settings
+from envpin.cli.arguments import platforms, source_argument
+from envpin.cli.common import Decorator, python_option, with_options, with_settings
 from envpin.cli.console import Console
 from envpin.commands.lock.report import LockReport, Move, Relocking
 from envpin.commands.lock.run import lock_source
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 
-_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-
-def _many(flag: str, name: str, metavar: str, help: str) -> _Decorator:
+def _many(flag: str, name: str, metavar: str, help: str) -> Decorator:
     return click.option(flag, name, metavar=metavar, multiple=True, help=help)
 
 
-def _switch(name: str, help: str) -> _Decorator:
+def _switch(name: str, help: str) -> Decorator:
     return click.option(f"--{name}/--no-{name}", default=None, help=help)
 
 
 _OPTIONS = (
+    python_option("X.Y[,X.Y]", "One or several. Default: the source's, else that of its era."),
     click.option(
-        "--python", metavar="X.Y[.Z]", help="Default: the source's, else that of its era."
-    ),
-    _many(
-        "--platform", "platforms", "PLATFORM", "Such as linux-x86_64 or macos-arm64. Repeatable."
+        "--platform",
+        "platforms",
+        metavar="PLATFORM",
+        multiple=True,
+        shell_complete=platforms,
+        help="Such as linux-x86_64 or macos-arm64. Repeatable.",
     ),
     click.option("--as-of", metavar="auto|now|DATE", help="The date to prefer. Default: auto."),
     _many("--with", "add", "REQUIREMENT", "Add one, or replace the source's of that name."),
@@ -63,13 +65,11 @@ _OPTIONS = (
 
 
 def lock_options(function: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        function = option(function)
-    return function
+    return with_options(_OPTIONS, function)
 
 
 @click.command("lock")
-@click.argument("source")
+@source_argument
 @lock_options
 @with_settings
 def command(
@@ -84,9 +84,10 @@ def command(
     console: Console,
     **options: Any,
 ) -> None:
-    """Lock a profile, a dependency file or a project folder.
+    """Lock a profile, a dependency file, a project folder or an environment.
 
-    Writes envpin.lock, requirements.txt, environment.yml and a Dockerfile.
+    Writes envpin.lock, requirements.txt, environment.yml and a Dockerfile. With no SOURCE, it
+    updates the only lock under locks/, or else locks the current folder.
     """
     report = lock_source(
         source,
@@ -120,6 +121,7 @@ def as_json(report: LockReport) -> dict[str, object]:
         "folder": report.folder,
         "as_of": report.as_of,
         "platforms": report.platforms,
+        "pythons": report.pythons,
         "changed": report.changed,
         "changes": [change._asdict() for change in report.changes],
     }

@@ -9,24 +9,32 @@ import sys
 
 import click
 
+from envpin.cli.arguments import BeforeCommand, lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.cli.installing import with_choice
+from envpin.cli.installing import with_choice, with_part
 from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
+from envpin.commands.parts import Part, to_install
 from envpin.environments.cached import cached_environment
 from envpin.environments.host import Choice, host_resolution
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
 
 
-@click.command("run")
-@click.argument("lock")
+@click.command("run", cls=BeforeCommand)
+@lock_argument
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
+@with_part
 @with_choice
 @with_settings
 def command(
-    lock: str, words: tuple[str, ...], choice: Choice, settings: Settings, console: Console
+    lock: str,
+    words: tuple[str, ...],
+    part: Part,
+    choice: Choice,
+    settings: Settings,
+    console: Console,
 ) -> None:
     """Run a command in a cached environment of the lock.
 
@@ -34,6 +42,7 @@ def command(
     """
     stored = open_lock(lock, settings)
     warn_if_stale(stored, settings)
+    stored = to_install(stored, part)
     venv = cached_environment(stored, settings, choice)
     resolution = host_resolution(stored.lock, choice)
     variables = venv.activated({**resolution.system.env, **os.environ})

@@ -7,28 +7,36 @@ from pathlib import Path
 import click
 
 from envpin.base.trust import check_output
+from envpin.cli.arguments import lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.cli.installing import with_choice
+from envpin.cli.installing import with_choice, with_part
 from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
+from envpin.commands.parts import Part, to_install
 from envpin.environments.host import Choice, system_findings
+from envpin.environments.interpreters import describe
 from envpin.environments.sync import sync
+from envpin.environments.venv import Venv
+from envpin.model.lock import Lock
 from envpin.model.settings import Settings
 
 
 @click.command("sync")
-@click.argument("lock")
+@lock_argument
 @click.option(
     "--venv",
     metavar="DIR",
-    required=True,
+    default=".venv",
     type=click.Path(path_type=Path),
-    help="The virtual environment to make or update.",
+    help="The virtual environment to make or update. Default: .venv.",
 )
+@with_part
 @with_choice
 @with_settings
-def command(lock: str, venv: Path, choice: Choice, settings: Settings, console: Console) -> None:
+def command(
+    lock: str, venv: Path, part: Part, choice: Choice, settings: Settings, console: Console
+) -> None:
     """Make a virtual environment hold exactly the lock.
 
     The Python is the lock's own, or one found on this machine, or else conda-forge's.
@@ -36,6 +44,7 @@ def command(lock: str, venv: Path, choice: Choice, settings: Settings, console: 
 
     stored = open_lock(lock, settings)
     warn_if_stale(stored, settings)
+    stored = to_install(stored, part._replace(python=part.python or _present(stored.lock, venv)))
     check_output(venv)
     synced = sync(stored, venv, settings, choice)
     findings = [*synced.findings, *system_findings(synced.resolution)]
@@ -56,3 +65,11 @@ def command(lock: str, venv: Path, choice: Choice, settings: Settings, console: 
                 "removed": synced.removed,
             }
         )
+
+
+def _present(lock: Lock, root: Path) -> str | None:
+    """An environment keeps its Python, if that is one of the lock's."""
+    venv = Venv(root, "")
+    interpreter = describe(venv.python) if len(lock.pythons) > 1 else None
+    minors = {resolution.target.minor for resolution in lock.resolutions}
+    return interpreter.minor if interpreter and interpreter.minor in minors else None

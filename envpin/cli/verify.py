@@ -6,18 +6,21 @@ from pathlib import Path
 
 import click
 
+from envpin.cli.arguments import BeforeCommand, lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.cli.installing import with_choice
+from envpin.cli.installing import with_choice, with_part
 from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
+from envpin.commands.parts import Part, to_install
 from envpin.environments.host import Choice
 from envpin.environments.verify import verify
+from envpin.model.errors import InputError
 from envpin.model.settings import Settings
 
 
-@click.command("verify")
-@click.argument("lock")
+@click.command("verify", cls=BeforeCommand)
+@lock_argument
 @click.argument("words", metavar="[-- COMMAND...]", nargs=-1)
 @click.option(
     "--via",
@@ -32,6 +35,7 @@ from envpin.model.settings import Settings
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A script or notebook. Default: the lock's test, else importing what was asked for.",
 )
+@with_part
 @with_choice
 @with_settings
 def command(
@@ -39,6 +43,7 @@ def command(
     words: tuple[str, ...],
     via: str,
     smoke: Path | None,
+    part: Part,
     choice: Choice,
     settings: Settings,
     console: Console,
@@ -47,6 +52,14 @@ def command(
 
     stored = open_lock(lock, settings)
     warn_if_stale(stored, settings)
+    stored = to_install(stored, part)
+    if via != "venv" and part.leaves_out:
+        raise InputError(
+            f"--via {via} builds the lock's own files, which hold every extra and group"
+        )
+    if via == "docker" and not stored.lock.has_first_python:
+        hint = f"`envpin export --format dockerfile --python {stored.lock.python}` gives another"
+        raise InputError("the lock's Dockerfile is for its first Python", hint=hint)
     verified = verify(stored, settings, via=via, smoke=smoke, command=words, choice=choice)
     console.findings(verified.findings)
     passed = f", and {verified.test} passed" if verified.test else ""

@@ -3,32 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
-from envpin.cli.common import with_settings
+from envpin.cli.arguments import lock_argument, platforms
+from envpin.cli.common import python_option, with_settings
 from envpin.cli.console import Console
 from envpin.commands import why_native
-from envpin.commands.locate import open_lock
+from envpin.commands.locate import find_lock, open_lock
+from envpin.commands.tree import children_of, tree_lines
+from envpin.environments.host import narrowed
+from envpin.lockfile import store
 from envpin.model.errors import Refusal, did_you_mean
 from envpin.model.lock import Lock, Package, Resolution
 from envpin.model.names import name_of, normalise
 from envpin.model.native import CondaPackage, Native
 from envpin.model.settings import Settings
+from envpin.sources.profile import builtin_names
 
 
 @click.command("why")
-@click.argument("lock")
-@click.argument("package")
-@click.option("--platform", help="Default: the first of the lock's that has the package.")
+@lock_argument
+@click.argument("package", default="")
+@click.option(
+    "--platform",
+    shell_complete=platforms,
+    help="Default: the first of the lock's that has the package.",
+)
+@python_option("X.Y", "Likewise.")
 @with_settings
 def command(
-    lock: str, package: str, platform: str | None, settings: Settings, console: Console
+    lock: str,
+    package: str,
+    platform: str | None,
+    python: str | None,
+    settings: Settings,
+    console: Console,
 ) -> None:
-    """Who requires a package, and what chose its version."""
+    """Who requires a package, and what chose its version. With no package, the whole tree."""
+    if lock and not package and _is_package(lock):
+        lock, package = "", lock
     locked, name = open_lock(lock, settings).lock, normalise(package)
-    holder = next((r.target.platform for r in locked.resolutions if r.package(name)), None)
-    resolution = locked.resolution(platform or holder)
+    locked = narrowed(locked.for_python(python) if python else locked, platform)
+    resolution = next((r for r in locked.resolutions if r.package(name)), locked.resolution())
+    locked = locked.for_python(resolution.target.python)
+    if not package:
+        _show_tree(resolution, console)
+        return
     found = resolution.package(name)
     if not found and (conda := why_native.conda_package(resolution.native, name)):
         _show_conda(locked, resolution.native, conda, console)
@@ -49,6 +71,24 @@ def command(
         )
     else:
         console.data("\n".join(_lines(resolution, found)))
+
+
+def _is_package(word: str) -> bool:
+    """Whether a lone argument names a package of the only lock, and not a lock or a profile."""
+    if find_lock(word) or len(list(store.LOCKS.glob(f"*/{store.LOCK_NAME}"))) != 1:
+        return False
+    if word not in builtin_names():
+        return True
+    only = store.read(store.only_lock() or Path()).lock
+    return any(word in resolution.versions for resolution in only.resolutions)
+
+
+def _show_tree(resolution: Resolution, console: Console) -> None:
+    if console.as_json:
+        answer = {"python": resolution.target.python, "packages": resolution.versions}
+        console.json({**answer, "findings": [], "requires": children_of(resolution)})
+    else:
+        console.data("\n".join(tree_lines(resolution)))
 
 
 def _show_conda(lock: Lock, native: Native, package: CondaPackage, console: Console) -> None:

@@ -19,6 +19,12 @@ def find_lock(argument: str) -> Path | None:
 
 
 def open_lock(argument: str, settings: Settings) -> StoredLock:
+    """An empty argument means the only lock that there is."""
+    if not argument:
+        if path := store.only_lock():
+            return store.read(path)
+        hint = "`envpin lock` makes one of this folder; or name a lock or a profile"
+        raise InputError("there is no lock under locks", hint=hint)
     if path := find_lock(argument):
         if path.name != LOCK_NAME and not path.name.endswith(".lock"):
             raise InputError(

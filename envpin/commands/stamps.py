@@ -28,6 +28,13 @@ def rests_on_its_files(spec: Spec) -> bool:
     return spec.exhaustive and is_fixed and not (indexes.find_links or has_origins)
 
 
+def meaning_of(argument: str) -> object:
+    """What decides which source or lock an argument, or the lack of one, stands for."""
+    if argument:
+        return argument, os.path.exists(argument)
+    return sorted(Path("locks").glob("*/envpin.lock"))
+
+
 def _index(settings: Settings) -> tuple[str | None, ...]:
     url = settings.index_url or pip_setting("index-url")
     return url, *map(os.environ.get, VARIABLE.findall(url))

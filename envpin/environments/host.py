@@ -14,6 +14,8 @@ from envpin.model.lock import Lock, Resolution, StoredLock
 from envpin.model.native import Native
 from envpin.model.platforms import host_platform, split_platform
 
+_APPLE, _INTEL_MAC = "macos-arm64", "macos-x86_64"
+
 
 class Choice(NamedTuple):
     """How to install a lock."""
@@ -25,6 +27,8 @@ class Choice(NamedTuple):
 def host_resolution(lock: Lock, choice: Choice | None = None) -> Resolution:
     if not (platform := host_platform()):
         raise InputError("envpin cannot install on this kind of machine", hint="use the Dockerfile")
+    if platform == _APPLE and _APPLE not in lock.platforms and _INTEL_MAC in lock.platforms:
+        platform = _INTEL_MAC
     resolution = lock.resolution(platform)
     if not choice or choice.native:
         return resolution
@@ -47,7 +51,10 @@ def narrowed(lock: Lock, platform: str | None) -> Lock:
     """The lock with only the platform that `--platform` names, or whole if it names none."""
     if platform is None:
         return lock
-    return replace(lock, resolutions=(lock.resolution(split_platform(platform)[0]),))
+    name = lock.resolution(split_platform(platform)[0]).target.platform
+    return replace(
+        lock, resolutions=tuple(r for r in lock.resolutions if r.target.platform == name)
+    )
 
 
 def resolution_digest(resolution: Resolution) -> str:
@@ -72,6 +79,10 @@ def system_findings(resolution: Resolution) -> list[Finding]:
         message = f"the host must supply {', '.join(specs) or 'some system packages'}"
         hint = f"on Debian or Ubuntu: apt-get install {' '.join(apt)}" if apt else ""
         findings.append(Finding("system-packages", "note", message, hint=hint))
+    if (host_platform(), resolution.target.platform) == (_APPLE, _INTEL_MAC):
+        message = "the lock is for Intel Macs, so it runs under Rosetta"
+        hint = "if that is missing: softwareupdate --install-rosetta"
+        findings.append(Finding("rosetta", "note", message, hint=hint))
     if system.cuda:
         message = f"a GPU is used only if the system has {', '.join(system.cuda)}"
         hint = "the lock's environment.yml and Dockerfile include them"

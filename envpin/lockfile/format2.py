@@ -85,6 +85,8 @@ class BackendAnswer(Table):
 class Request(format1.Request, kw_only=True):
     options: Options = field(default_factory=Options)
     answers: tuple[BackendAnswer, ...] = ()
+    captured: bool = False
+    optional: dict[str, Texts] = field(default_factory=dict)
     conda: Texts | None = None
 
 

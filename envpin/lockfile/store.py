@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
+import shlex
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -18,9 +20,24 @@ from envpin.model.finding import Finding
 from envpin.model.lock import Lock, StoredLock
 
 LOCK_NAME = "envpin.lock"
+LOCKS = Path("locks")
 # Lists what a write is about to put in place, so that after a kill those files are known as ours.
 _JOURNAL = ".envpin-pending"
 _SMOKE = "smoke.py"
+_CONFLICT = re.compile(r"^<{7,} .*?^={7,}\r?$.*?^>{7,} ", re.MULTILINE | re.DOTALL)
+
+
+class Conflicted(InputError):
+    """The lock holds git's conflict markers."""
+
+
+def only_lock() -> Path | None:
+    """The one envpin.lock under locks/, or in the current folder. Several are an error."""
+    found = sorted(LOCKS.glob(f"*/{LOCK_NAME}")) or sorted(Path().glob(LOCK_NAME))
+    if len(found) > 1:
+        names = ", ".join(path.parent.name for path in found)
+        raise InputError(f"there are several locks under {LOCKS}", hint=f"name one of {names}")
+    return found[0] if found else None
 
 
 def digest(content: bytes) -> str:
@@ -37,11 +54,30 @@ def read(path: Path) -> StoredLock:
         text = file.read_text(encoding="utf-8-sig")
     except UnicodeError:
         raise InputError("not a valid lock: it is not UTF-8 text", where=str(file)) from None
-    lock = formats.loads(text, str(file))
+    try:
+        lock = formats.loads(text, str(file))
+    except InputError:
+        if not _CONFLICT.search(text):
+            raise
+        hint = f"`envpin lock {shlex.quote(str(file.parent))}` joins the two sides"
+        raise Conflicted("the lock has a merge conflict", where=str(file), hint=hint) from None
     for name in lock.rendered:
         if not _is_inside(name):
             raise InputError(f"not a valid lock: `{name}` is outside its folder", where=str(file))
     return StoredLock(file.parent, lock)
+
+
+def read_to_replace(path: Path) -> tuple[StoredLock, list[Finding]]:
+    """As `read`, but the two sides of a merge conflict are joined, with findings that say how."""
+    try:
+        return read(path), []
+    except Conflicted:
+        from envpin.lockfile.conflicts import read_sides
+        from envpin.lockfile.merging import joined
+
+        file = path / LOCK_NAME if path.is_dir() else path
+        lock, findings = joined(read_sides(file))
+        return StoredLock(file.parent, lock), findings
 
 
 def paths(stored: StoredLock) -> list[Path]:
@@ -95,7 +131,7 @@ def _replace_files(folder: Path, contents: dict[str, bytes]) -> list[Finding]:
     journal = "".join(f"{sha256} {name}\n" for name, sha256 in sorted(claimed | coming))
     staged = {_JOURNAL: journal.encode(), **changed} if changed else {}
     ours = {name for name, sha256 in claimed if _is_ours(folder, name, sha256)}
-    ours |= {LOCK_NAME} if _is_sound_lock(folder / LOCK_NAME) else set()
+    ours |= _lock_and_merged_files(folder)
     parents = {(folder / name).parent for name in (*contents, *ours)}
     try:
         # All the bytes reach the disk before any file is replaced, so a full disk changes nothing.
@@ -130,17 +166,26 @@ def _claimed_files(folder: Path) -> set[tuple[str, str]]:
 
 
 def _is_ours(folder: Path, name: str, sha256: str) -> bool:
-    """The file itself must bear the claim out. A smoke test is a copy, with no heading."""
+    """The file itself must bear the claim out."""
+    return _has_our_heading(folder, name) and _holds(folder / name, sha256)
+
+
+def _has_our_heading(folder: Path, name: str) -> bool:
+    """A smoke test is a copy, and needs none."""
     path = folder / name
-    if not (trust.is_plainly_below(folder, path) and _holds(path, sha256)):
+    if path.is_symlink() or not (path.is_file() and trust.is_plainly_below(folder, path)):
         return False
     return name == _SMOKE or b"envpin" in b"".join(path.read_bytes().splitlines()[:3])
 
 
-def _is_sound_lock(path: Path) -> bool:
+def _lock_and_merged_files(folder: Path) -> set[str]:
+    """envpin.lock if it can be read, and in a merge whatever git made of both sides' files."""
     with suppress(InputError):
-        return not path.is_symlink() and path.is_file() and bool(read(path))
-    return False
+        stored, of_merge = read_to_replace(folder / LOCK_NAME)
+        listed = filter(_is_inside, stored.lock.rendered if of_merge else ())
+        names = {name for name in listed if _has_our_heading(folder, name)}
+        return names if (folder / LOCK_NAME).is_symlink() else {LOCK_NAME, *names}
+    return set()
 
 
 def _remove(folder: Path, names: Collection[str]) -> None:

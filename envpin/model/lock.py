@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -122,7 +122,7 @@ class Options:
     None means "not given": the recorded value holds, else the source's, else the default.
     """
 
-    python: str | None = None
+    python: str | None = None  # one, or several joined by commas
     platforms: tuple[str, ...] | None = None
     as_of: str | None = None  # auto, now or YYYY-MM-DD
     add: tuple[str, ...] | None = None  # --with
@@ -141,6 +141,10 @@ class Options:
     dates_from: str | None = None
     native: str | None = None  # auto, always or never
     conda: tuple[str, ...] | None = None
+
+    @property
+    def pythons(self) -> list[str]:
+        return self.python.split(",") if self.python else []
 
 
 @dataclass(frozen=True)
@@ -173,6 +177,9 @@ class Request:
     committed: date | None = None  # kept, so that a shallow clone changes nothing
     answers: tuple[BackendAnswer, ...] = ()
     conda: tuple[str, ...] | None = None  # `CondaFile.meaning`; None for another kind of source
+    captured: bool = False  # the source is an environment, which other machines will lack
+    # The names that only an extra or a group asks for, by `extra NAME` or `group NAME`.
+    optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -188,7 +195,7 @@ class OwnProject:
 class Lock:
     name: str
     request: Request
-    resolutions: tuple[Resolution, ...]  # one Python; the first platform leads
+    resolutions: tuple[Resolution, ...]  # by Python, then platform; the first of each leads
     description: str = ""
     indexes: Indexes = field(default_factory=Indexes)
     smoke: str = ""  # source code; empty means "import the top-level requirements"
@@ -200,16 +207,40 @@ class Lock:
     def python(self) -> str:
         return self.resolution().target.python
 
+    @property
+    def pythons(self) -> list[str]:
+        return list(dict.fromkeys(each.target.python for each in self.resolutions))
+
+    @property
+    def platforms(self) -> list[str]:
+        return list(dict.fromkeys(each.target.platform for each in self.resolutions))
+
+    @property
+    def has_first_python(self) -> bool:
+        """False for the part of a lock that is for one of its other Pythons."""
+        return self.python not in self.request.options.pythons[1:]
+
+    def for_python(self, python: str | None) -> Lock:
+        """The part of the lock for one Python, or for its first."""
+        wanted = python or self.python
+        kept = tuple(r for r in self.resolutions if wanted in (r.target.python, r.target.minor))
+        if not kept:
+            raise InputError(
+                f"{self.name} is locked for Python {', '.join(self.pythons)}, not for {python}",
+                hint=f"lock it again with --python {','.join([*self.pythons, wanted])}",
+            )
+        return replace(self, resolutions=kept)
+
     def resolution(self, platform: str | None = None) -> Resolution:
         """The lock for `platform`, or for the target that it was first solved for."""
         for each in self.resolutions:
             if platform in (None, each.target.platform):
                 return each
-        locked = [each.target.platform_option for each in self.resolutions]
+        locked = dict.fromkeys(each.target.platform_option for each in self.resolutions)
         flags = " ".join(f"--platform {option}" for option in (*locked, platform))
         raise InputError(
             f"{self.name} is locked for {', '.join(locked)}, not for {platform}",
-            hint=f"lock it again with {flags}",
+            hint=f"lock it again with {flags}, or use its Dockerfile",
         )
 
     def for_platform(self, platform: str | None) -> Resolution | None:

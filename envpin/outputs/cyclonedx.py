@@ -29,7 +29,7 @@ def cyclonedx(lock: Lock) -> str:
         "metadata": {
             "tools": {"components": [{"type": "application", "name": "envpin"}]},
             "component": root | ({"description": lock.description} if lock.description else {}),
-            "properties": [{"name": "envpin:python", "value": lock.python}],
+            "properties": [{"name": "envpin:python", "value": each} for each in lock.pythons],
         },
         "components": [components[reference] for reference in sorted(components)],
         "dependencies": _dependencies(lock),

@@ -18,10 +18,12 @@ SMOKE = "smoke.py"
 def render(lock: Lock) -> dict[str, str]:
     """Each file's text, by its relative POSIX path."""
     steps = plan(lock.resolutions)
-    files = requirement_files(lock, steps) | environment_files(lock)
-    if linux_resolutions(lock):
-        files[DOCKERFILE] = dockerfile(lock, steps)
-    if layered := layered_resolutions(lock):
+    files, first = requirement_files(lock, steps), lock.for_python(None)
+    for python in lock.pythons:
+        files |= environment_files(lock.for_python(python))
+    if linux_resolutions(first):
+        files[DOCKERFILE] = dockerfile(first, steps.for_python(first.python))
+    if layered := layered_resolutions(first):
         files |= layer_files(layered)
     if lock.smoke:
         files[SMOKE] = lock.smoke
@@ -30,7 +32,7 @@ def render(lock: Lock) -> dict[str, str]:
 
 def output_findings(lock: Lock) -> list[Finding]:
     """What environment.yml or the Dockerfile cannot do for this lock."""
-    findings = conda_findings(lock)
+    findings = [each for python in lock.pythons for each in conda_findings(lock.for_python(python))]
     if not linux_resolutions(lock):
         message = "there is no Dockerfile, since the lock has no Linux platform"
         hint = "to get one, add --platform linux-x86_64"

@@ -1,4 +1,4 @@
-"""A GitHub Actions workflow that checks and verifies a lock on each of its platforms."""
+"""A GitHub Actions workflow that checks and verifies a lock on each of its targets."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ permissions:
   contents: read
 jobs:
   verify:
-    name: ${{ matrix.platform }}
+    name: Python ${{ matrix.python }} on ${{ matrix.platform }}
     runs-on: ${{ matrix.runner }}
     defaults:
       run:
@@ -46,14 +46,15 @@ _STEPS = """\
       - uses: actions/cache@v5
         with:
           path: ${{ runner.temp }}/envpin
-          key: envpin-${{ matrix.platform }}-${{ hashFiles(format('{0}/envpin.lock', env.LOCK)) }}
+          key: envpin-${{ matrix.platform }}-${{ matrix.python }}-\
+${{ hashFiles(format('{0}/envpin.lock', env.LOCK)) }}
       - name: Install system packages
         if: matrix.apt != ''
         env:
           PACKAGES: ${{ matrix.apt }}
         run: sudo apt-get update && xargs sudo apt-get install -y <<< "$PACKAGES"
       - run: envpin check "./$LOCK"
-      - run: envpin verify "./$LOCK\""""
+      - run: envpin verify "./$LOCK" --python ${{ matrix.python }}"""
 
 
 def github_actions(lock: Lock, lock_folder: str) -> str:
@@ -74,6 +75,7 @@ def _matrix_entry(resolution: Resolution) -> list[str]:
     platform, apt = resolution.target.platform, resolution.apt(to_build=True)
     return [
         f"          - platform: {platform}",
+        f"            python: {quoted(resolution.target.python)}",
         f"            runner: {PLATFORMS[platform].github_runner}",
         f"            apt: {quoted(' '.join(checked('Debian package', name) for name in apt))}",
     ]

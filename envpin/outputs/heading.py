@@ -8,6 +8,5 @@ from envpin.outputs.text import comments
 
 def heading(lock: Lock) -> list[str]:
     # Python and Docker read directives from the first two lines, so no user's text goes there.
-    platforms = ", ".join(resolution.target.platform for resolution in lock.resolutions)
-    title = f"{lock.name}: Python {lock.python} on {platforms}"
+    title = f"{lock.name}: Python {', '.join(lock.pythons)} on {', '.join(lock.platforms)}"
     return comments("Written by envpin from envpin.lock. Do not edit: lock again.", "", title, "")

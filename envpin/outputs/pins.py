@@ -1,4 +1,4 @@
-"""Lines of pip requirements files, for one platform or several."""
+"""Lines of pip requirements files, for one target or several."""
 
 from __future__ import annotations
 
@@ -7,27 +7,29 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, urlsplit
 
-from envpin.base.urls import is_url
+from envpin.base.urls import VARIABLE, is_url
 from envpin.model.lock import File, Lock, Package, Resolution
 from envpin.model.places import Origin
 from envpin.model.platforms import PLATFORMS, platform_marker
+from envpin.model.target import Target
 from envpin.outputs.text import checked
-
-# pip expands only this form of variable.
-_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
 
 
 @dataclass
 class Pin:
-    """One release, with what every platform that locks it adds."""
+    """One release, with what every target that locks it adds."""
 
     package: Package
-    platforms: list[str] = field(default_factory=list)
+    targets: list[Target] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     extras: set[str] = field(default_factory=set)
     via: set[str] = field(default_factory=set)
     asked: bool = False
     marker: str = ""
+
+    @property
+    def platforms(self) -> list[str]:
+        return list(dict.fromkeys(target.platform for target in self.targets))
 
     @property
     def hashes(self) -> set[str]:
@@ -47,24 +49,44 @@ def merged(
     resolutions: Sequence[Resolution],
     select: Callable[[Resolution], Iterable[Package]] = lambda resolution: resolution.packages,
 ) -> list[Pin]:
-    """The selected packages, marked for their platforms unless every platform has them."""
+    """The selected packages, marked for their targets unless every target has them."""
     pins: dict[tuple[str, str, Origin | None], Pin] = {}
     for resolution in resolutions:
         for package in select(resolution):
             pin = pins.setdefault((package.name, package.version, package.origin), Pin(package))
-            if resolution.target.platform not in pin.platforms:
-                pin.platforms.append(resolution.target.platform)
+            pin.targets.append(resolution.target)
             pin.files += [file for file in package.files if file not in pin.files]
             pin.extras.update(package.extras)
             pin.via.update(package.via)
             pin.asked |= bool(package.asked)
-    everywhere = [resolution.target.platform for resolution in resolutions]
+    everywhere = [resolution.target for resolution in resolutions]
     for pin in pins.values():
-        pin.marker = marker(pin.platforms, everywhere)
+        pin.marker = marker(pin.targets, everywhere)
     return sorted(pins.values(), key=lambda pin: pin.package.name)
 
 
-def marker(platforms: Sequence[str], everywhere: Sequence[str]) -> str:
+def marker(targets: Sequence[Target], everywhere: Sequence[Target]) -> str:
+    """A test that tells `targets` from the rest of `everywhere`."""
+    pythons_by_test: dict[str, list[str]] = {}
+    for python in dict.fromkeys(target.minor for target in targets):
+        here, every = (
+            [t.platform for t in ts if t.minor == python] for ts in (targets, everywhere)
+        )
+        pythons_by_test.setdefault(_platform_test(here, every), []).append(python)
+    clauses = []
+    for test, pythons in pythons_by_test.items():
+        if {*pythons} == {target.minor for target in everywhere}:
+            return test
+        python_test = " or ".join(map(python_marker, pythons))
+        clauses.append(f"({python_test}) and ({test})" if test else python_test)
+    return " or ".join(clauses)
+
+
+def python_marker(minor: str) -> str:
+    return f'python_version == "{minor}"'
+
+
+def _platform_test(platforms: Sequence[str], everywhere: Sequence[str]) -> str:
     """The shortest test that tells `platforms` from the rest of `everywhere`."""
     others = {PLATFORMS[platform].system for platform in everywhere if platform not in platforms}
     if not others:
@@ -100,7 +122,7 @@ def _origin_url(origin: Origin) -> str:
 
 def safe_url(url: str) -> str:
     """Percent-encodes whatever could end the URL or reach a shell, but keeps `${VARIABLE}`."""
-    parts = _VARIABLE.split(url)
+    parts = VARIABLE.split(url)
     parts[::2] = [quote(part, safe="%/:?=&@+,[]") for part in parts[::2]]
     parts[1::2] = [f"${{{name}}}" for name in parts[1::2]]
     return "".join(parts)
@@ -148,7 +170,7 @@ def variable_names(lock: Lock) -> list[str]:
     """The environment variables that the lock's URLs name."""
     urls = [p.origin.location for p in every_package(lock.resolutions) if p.origin]
     urls += [location for _, location in index_sources(lock)]
-    return sorted({name for url in urls for name in _VARIABLE.findall(url)})
+    return sorted({name for url in urls for name in VARIABLE.findall(url)})
 
 
 def index_options(lock: Lock) -> list[str]:

@@ -59,6 +59,15 @@ class Plan(NamedTuple):
         building = [step for build in self.builds for step in build.steps]
         return [*filter(None, [self.pip]), *building, self.rest]
 
+    def for_python(self, python: str) -> Plan:
+        """Without the builds that only other Pythons need. The files keep their names."""
+        builds = [
+            build
+            for build in self.builds
+            if any(target.python == python for pin in build.sources.pins for target in pin.targets)
+        ]
+        return self._replace(builds=builds)
+
 
 def plan(resolutions: Sequence[Resolution]) -> Plan:
     pip = merged(resolutions, lambda r: filter(None, [r.pip]))

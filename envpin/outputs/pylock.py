@@ -11,8 +11,9 @@ from envpin.base.urls import is_url
 from envpin.model.lock import File, Lock
 from envpin.model.places import Origin
 from envpin.model.platforms import platform_marker
+from envpin.model.target import Target
 from envpin.outputs.heading import heading
-from envpin.outputs.pins import Pin, merged
+from envpin.outputs.pins import Pin, merged, python_marker
 from envpin.outputs.text import checked, document
 
 _Table = dict[str, object]
@@ -20,17 +21,29 @@ _Table = dict[str, object]
 
 def pylock(lock: Lock, urls: Mapping[File, str], lock_folder: str) -> str:
     """`urls` has each index file's address. `lock_folder` is as seen from the output."""
-    target = lock.resolution().target
+    targets = [resolution.target for resolution in lock.resolutions]
     content = {
         "lock-version": "1.0",
         "created-by": "envpin",
-        "requires-python": f"=={target.minor}.*"
-        if target.python == target.minor
-        else f"=={target.python}",
-        "environments": [platform_marker(r.target.platform) for r in lock.resolutions],
+        "requires-python": _requires_python(targets),
+        "environments": [_environment(target, lock) for target in targets],
         "packages": [_package(pin, urls, lock_folder) for pin in merged(lock.resolutions)],
     }
     return document([*heading(lock)[:-1], "", tomli_w.dumps(content)])
+
+
+def _requires_python(targets: list[Target]) -> str:
+    by_age = sorted(targets, key=lambda target: target.python_info)
+    oldest, newest = by_age[0], by_age[-1]
+    if oldest.python != newest.python:
+        major, minor = newest.python_info
+        return f">={oldest.python},<{major}.{minor + 1}"
+    return f"=={oldest.minor}.*" if oldest.python == oldest.minor else f"=={oldest.python}"
+
+
+def _environment(target: Target, lock: Lock) -> str:
+    test = platform_marker(target.platform)
+    return f"{python_marker(target.minor)} and ({test})" if len(lock.pythons) > 1 else test
 
 
 def _package(pin: Pin, urls: Mapping[File, str], lock_folder: str) -> _Table:

@@ -24,7 +24,8 @@ def requirement_files(lock: Lock, plan: Plan) -> dict[str, str]:
     }
     if direct := _direct(lock):
         files[DIRECT] = document([*about, *options, *blocks(direct, via=True)])
-    how = comments(f"In a new Python {lock.python} virtual environment, run from this folder:", "")
+    pythons = " or ".join(lock.pythons)
+    how = comments(f"In a new Python {pythons} virtual environment, run from this folder:", "")
     return {MAIN: _requirements(lock, how + comments(*(f"  {c}" for c in commands(plan)))), **files}
 
 

@@ -15,6 +15,8 @@ from envpin.model.release import Metadata
 from envpin.model.spec import Spec
 from envpin.sources.draft import Selection
 
+_DECLARATIONS = ("pyproject.toml", "requirements.txt", "environment.yml", "Pipfile")
+
 
 def read_source(
     source: str,
@@ -38,6 +40,8 @@ def read_source(
         from envpin.sources.profile import read_builtin
 
         return read_builtin(source, selection)
+    if source and is_environment(path):
+        return _read_environment(path, selection)
     if source and os.path.isdir(path):
         from envpin.sources.folder.project import read_folder
 
@@ -45,6 +49,26 @@ def read_source(
     if not source or not os.path.exists(path):
         raise _missing(source)
     return _read_file(path, selection)
+
+
+def is_environment(path: Path) -> bool:
+    """A project stays a project, even with a virtual environment made at its top."""
+
+    def has(*names: str) -> bool:
+        return any(os.path.exists(path / name) for name in names)
+
+    is_prefix = has("pyvenv.cfg", "conda-meta", "bin/activate_this.py", "Scripts/activate_this.py")
+    return is_prefix and not has(".git", *_DECLARATIONS) and not any(path.glob("*.py"))
+
+
+def _read_environment(path: Path, selection: Selection) -> Spec:
+    from envpin.sources.kinds import read_file
+
+    draft = read_file(path, "environment", selection)
+    draft.check_selection(shown(path))
+    if not draft.requirements:
+        draft.tell("warning", "empty", "the environment holds no packages", shown(path))
+    return draft.finish()
 
 
 def _if_own(

@@ -9,30 +9,37 @@ from envpin import api
 from envpin.cli import main
 
 SHARED = "--index-url --offline --cache-dir --json -q --quiet -v --verbose"
+PART = "--python --extra --group --required-only"
+INSTALLING = f"{SHARED} {PART} --from --no-native"
+SEARCHING = f"{SHARED} --smoke --pass-after --timeout --max-trials --max-minutes"
 FLAGS = {
     "lock": f"""{SHARED} --python --platform --as-of --with --without --extra --group --gpu --no-gpu
         --rules --no-rules --rule-file --allow-build --no-allow-build --base-image --extra-index-url
         --find-links --merge-indexes --no-merge-indexes --upgrade --upgrade-package --refresh
-        --reset --strict --out""",
+        --reset --strict --out --native --conda --dates-from""",
     "profiles": "--json",
     "check": SHARED,
-    "why": f"{SHARED} --platform",
-    "sync": f"{SHARED} --venv --from",
-    "run": SHARED,
-    "verify": f"{SHARED} --via --smoke",
-    "export": f"{SHARED} --format --platform --out",
-    "download": f"{SHARED} --platform",
-    "doctor": f"{SHARED} --rule-file",
-    "repair": f"{SHARED} --smoke --max-trials --max-minutes --timeout",
+    "why": f"{SHARED} --platform --python",
+    "audit": f"{SHARED} --advisories --accept --accept-from",
+    "sync": f"{INSTALLING} --venv",
+    "run": INSTALLING,
+    "verify": f"{INSTALLING} --via --smoke",
+    "export": f"{SHARED} {PART} --format --platform --out",
+    "download": f"{SHARED} {PART} --platform",
+    "doctor": f"{SHARED} --rule-file --search",
+    "repair": SEARCHING,
+    "revive": f"{SEARCHING} --python --as-of --with --without --out",
+    "upgrade": f"{SEARCHING} --newest-python",
     "cache dir": SHARED,
     "cache prune": f"{SHARED} --days --all",
 }
 ANSWER = "python packages findings"
 KEYS = {
-    "lock requirements.in --out lock": f"{ANSWER} folder as_of platforms changed changes",
+    "lock requirements.in --out lock": f"{ANSWER} folder as_of platforms pythons changed changes",
     "profiles": "profiles",
     "check lock": ANSWER,
     "why lock a": f"{ANSWER} why asked via rules",
+    "why lock": f"{ANSWER} requires",
     "export lock --format constraints": f"{ANSWER} text",
     "download lock saved": f"{ANSWER} files",
     "doctor requirements.in": f"{ANSWER} commands",

@@ -14,6 +14,7 @@ from envpin.base.urls import without_any_credentials, without_credentials
 from envpin.cli import COMMANDS
 from envpin.model.platforms import host_platform
 from tests.environments.stack import PYTHON
+from tests.sources.sources import write
 from tests.support.reports import found, snapshot
 
 MARK = "M4RKED-S3CRET"
@@ -44,6 +45,7 @@ def seen_by(index):
 def commands(flags):
     """Every command, with each way in which it may reach the network."""
     Path("smoke.py").write_text("import inner")
+    write({"osv/x.json": '{"id": "X", "affected": [{"package": {"ecosystem": "PyPI"}}]}'})
     here = ("--python", PYTHON, "--platform", host_platform())
     exports = ("requirements", "pylock", "conda", "cyclonedx", "github-actions")
     searching = ("--smoke", "smoke.py", *flags)
@@ -52,6 +54,8 @@ def commands(flags):
         ("lock", "r.txt", "--out", "lock", "--refresh", "--json", *flags),
         ("check", "lock", *flags),
         ("why", "lock", "inner", *flags),
+        ("audit", "lock", "--advisories", "osv", *flags),
+        ("audit", "lock", *flags),
         ("profiles",),
         *(("export", "lock", "--format", name, *flags) for name in exports),
         ("download", "lock", "saved", *flags),
@@ -109,6 +113,7 @@ def test_a_marked_secret_is_found_only_in_requests_to_its_host(
     for words in commands(flags):
         # A lock holds no literal password, so only `lock` itself has one that the source gives.
         may_fail = "{mark}" in WAYS[way] and words[0] != "lock"
+        may_fail |= words[0] == "audit" and "osv" not in words  # these hosts have no JSON API
         said.append(envpin(*words, status=ANY if may_fail else 0).output)
     right.fault = lambda handler: handler.reply(403) or True
     said.append(envpin("lock", *flags, "r.txt", "--out", "new", "--refresh", status=ANY).output)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-from envpin.commands.stamps import Stamps, rests_on_its_files
+from envpin.commands.stamps import Stamps, meaning_of, rests_on_its_files
 from envpin.model.finding import Finding, in_order
 from envpin.model.settings import Settings
 
@@ -23,7 +22,7 @@ class CheckReport(NamedTuple):
 
 
 def check_lock(argument: str, settings: Settings) -> CheckReport:
-    stamps = Stamps(settings, "check", argument, Path(argument).exists())
+    stamps = Stamps(settings, "check", meaning_of(argument))
     if settings.offline and (answer := stamps.recall()):
         return CheckReport._make((*answer[:3], [Finding(*fields) for fields in answer[3]]))
 

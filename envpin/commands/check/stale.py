@@ -18,6 +18,7 @@ from envpin.model.finding import Finding, Severity
 from envpin.model.lock import Package, StoredLock
 from envpin.model.names import name_of
 from envpin.model.spec import Spec
+from envpin.sources.source import is_environment
 
 
 def relock_command(stored: StoredLock) -> str:
@@ -37,6 +38,9 @@ def stale_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
     request, source = stored.lock.request, source_of(stored)
     run = f"run `{relock_command(stored)}`"
     findings = list(_local_packages(stored, run))
+    if request.captured and not is_environment(Path(source)):
+        message = f"the environment that was captured, {request.source}, is not here to compare"
+        return [*findings, Finding("captured", "note", message)], None
     if not request.builtin and not os.path.exists(source):
         # A bare name means that the source lay too far away for the lock to record the way.
         severity: Severity = "error" if "/" in request.source else "warning"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from envpin.base.urls import without_credentials
+from envpin.commands.parts import Part, part_of
 from envpin.environments.host import narrowed
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
@@ -21,7 +22,7 @@ from envpin.outputs.cyclonedx import cyclonedx
 from envpin.outputs.devcontainer import devcontainer
 from envpin.outputs.dockerfile import dockerfile
 from envpin.outputs.github_actions import github_actions
-from envpin.outputs.image import image, linux_resolutions
+from envpin.outputs.image import image, layered_resolutions, linux_resolutions
 from envpin.outputs.pins import local_paths
 from envpin.outputs.plan import Plan, plan
 from envpin.outputs.requirements import constraints, standalone_requirements
@@ -38,6 +39,7 @@ class Exported:
 class _Job:
     stored: StoredLock
     lock: Lock
+    part: Part
     out: Path | None
     settings: Settings
     findings: list[Finding] = field(default_factory=list)
@@ -48,8 +50,22 @@ class _Job:
     def note(self, message: str, hint: str = "") -> None:
         self.findings.append(Finding("export", "note", message, hint=hint))
 
+    def keep_first_python(self) -> None:
+        if len(self.lock.pythons) > 1:
+            self.lock = self.lock.for_python(None)
+            message = f"this format has one Python, so this is for {self.lock.python}"
+            self.note(message, hint="--python picks another")
+
     def for_image(self) -> tuple[Lock, Plan, str | None]:
         """Images copy the lock's own files, which cover all of its platforms."""
+        self.keep_first_python()
+        if self.part.leaves_out:
+            raise InputError(
+                "an image is built from the lock's own files, with every extra and group"
+            )
+        if not self.lock.has_first_python and layered_resolutions(self.lock):
+            hint = f"lock again with {self.lock.python} first in --python"
+            raise InputError("an image gets the conda packages of the first Python only", hint=hint)
         linux = linux_resolutions(self.lock)
         if not linux:
             raise InputError(
@@ -57,7 +73,8 @@ class _Job:
                 hint="lock for linux-x86_64 or linux-aarch64, and give no other --platform here",
             )
         platform = linux[0].target.platform if len(linux) == 1 else None
-        return self.stored.lock, plan(self.stored.lock.resolutions), platform
+        whole, python = self.stored.lock, self.lock.python
+        return whole.for_python(python), plan(whole.resolutions).for_python(python), platform
 
 
 def export(
@@ -66,10 +83,12 @@ def export(
     settings: Settings,
     *,
     platform: str | None = None,
+    part: Part | None = None,
     out: Path | None = None,
 ) -> Exported:
     """Writes nothing. `out` is where the text will lie, which its relative paths depend on."""
-    job = _Job(stored, narrowed(stored.lock, platform), out, settings)
+    part = part or Part()
+    job = _Job(stored, narrowed(part_of(stored, part), platform), part, out, settings)
     text = FORMATS[name].emit(job)
     return Exported(job.lock, text, tuple(job.findings))
 
@@ -103,6 +122,7 @@ def _pylock(job: _Job) -> str:
 
 
 def _conda(job: _Job) -> str:
+    job.keep_first_python()
     if len(environment_names(job.lock)) > 1:
         _only_first(job, "the platforms need different conda packages")
     _note_local_paths(job)
@@ -113,6 +133,7 @@ def _conda(job: _Job) -> str:
 def _conda_explicit(job: _Job) -> str:
     from envpin.conda.channel import Channel, address, locked
 
+    job.keep_first_python()
     if len(job.lock.resolutions) > 1:
         _only_first(job, "an explicit list is for one platform")
     resolution = job.lock.resolution()

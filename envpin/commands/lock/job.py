@@ -16,15 +16,14 @@ from envpin.commands.lock.report import Relocking
 from envpin.commands.lock.request import read_spec, request_of, source_of
 from envpin.lockfile import store
 from envpin.lockfile.formats import NewerFormat
-from envpin.lockfile.store import LOCK_NAME
+from envpin.lockfile.store import LOCK_NAME, LOCKS, only_lock
 from envpin.model.errors import InputError, did_you_mean
+from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Options, Request, StoredLock
 from envpin.model.names import normalise
 from envpin.model.release import Metadata
 from envpin.model.settings import Settings
 from envpin.model.spec import Spec
-
-LOCKS = Path("locks")
 
 
 class Earlier(NamedTuple):
@@ -50,10 +49,15 @@ def read_job(
 ) -> Job:
     """`settings` are for asking the project's own build backend, where that is allowed."""
     given = checked(given)
-    source = _lock_named(source) or source
+    source = _lock_named(source) or source or _only_source(out)
     if Path(source).name == LOCK_NAME or (Path(source, LOCK_NAME).is_file() and not out):
-        stored = store.read(Path(source))
+        stored = store.read_to_replace(Path(source))[0]
         source, out = source_of(stored), out or stored.folder
+        if stored.lock.request.captured and not Path(source).exists():
+            raise InputError(
+                f"the environment that was captured, {stored.lock.request.source}, is not here",
+                hint="make it with `envpin sync`, or lock what `envpin export` gives",
+            )
     if out:
         spec, folder = None, out
     else:
@@ -61,7 +65,7 @@ def read_job(
         folder = _default_folder(source, spec)
     trust.check_output(folder)
     _check_folder(folder, Path(source))
-    previous = _previous(folder, how.reset)
+    previous, merge_findings = _previous(folder, how.reset)
     before = None if how.reset or not previous else previous.lock
     options = merged(before.request.options if before else Options(), given, folder)
     is_same_source = before is not None and _is_source(source, StoredLock(folder, before))
@@ -78,6 +82,11 @@ def read_job(
         spec = read_spec(source, options, committed, answers)
     request = request_of(source, spec, options, folder)
     request = replace(request, answers=tuple(answers.used[key] for key in sorted(answers.used)))
+    if options.extras or options.groups:
+        from envpin.commands.lock.optional import optional_names
+
+        request = replace(request, optional=optional_names(spec, options))
+    spec = replace(spec, remarks=(*spec.remarks, *merge_findings))
     if before and not out and before.request.source != request.source:
         if not how.reset and (
             before.request.builtin or Path(source_of(StoredLock(folder, before))).exists()
@@ -99,15 +108,22 @@ def read_job(
 def _ask_backend(options: Options, settings: Settings, folder: Path, static: Metadata) -> Metadata:
     from envpin.commands.lock.backend_runner import project_metadata
 
-    return project_metadata(folder, static, options.python or "", settings)
+    return project_metadata(folder, static, "".join(options.pythons[:1]), settings)
 
 
 def _lock_named(source: str) -> str:
     """Other commands take a name under locks/, so `lock` does where it can mean nothing else."""
-    if Path(source).exists() or not (LOCKS / source / LOCK_NAME).is_file():
+    if not source or Path(source).exists() or not (LOCKS / source / LOCK_NAME).is_file():
         return ""
     is_profile = (profiles_folder() / f"{source}.toml").is_file()
     return "" if is_profile else str(LOCKS / source / LOCK_NAME)
+
+
+def _only_source(out: Path | None) -> str:
+    """With no SOURCE: the lock that is there, or else the current folder."""
+    if out:
+        return str(out / LOCK_NAME) if (out / LOCK_NAME).is_file() else "."
+    return str(only_lock() or ".")
 
 
 def _default_folder(source: str, spec: Spec) -> Path:
@@ -138,15 +154,16 @@ def _is_source(source: str, stored: StoredLock) -> bool:
     return Path(source).resolve() == Path(source_of(stored)).resolve()
 
 
-def _previous(folder: Path, reset: bool) -> StoredLock | None:
+def _previous(folder: Path, reset: bool) -> tuple[StoredLock | None, list[Finding]]:
     if not (folder / LOCK_NAME).exists():
-        return None
+        return None, []
     try:
-        return store.read(folder)
+        stored, findings = store.read_to_replace(folder)
     except InputError as error:
         if reset and not isinstance(error, NewerFormat):
-            return None
+            return None, []
         raise
+    return stored, [] if reset else findings
 
 
 def _is_redated(before: Lock, options: Options, spec: Spec) -> bool:

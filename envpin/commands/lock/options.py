@@ -23,10 +23,8 @@ _LOCATIONS = ("rule_files", "extra_index_urls", "find_links")
 
 
 def checked(given: Options) -> Options:
-    # Next year's Python has alphas. A later one is a slip, such as 3.70 for 3.7.
-    next_year = date.today().year + 1
-    if given.python is not None and Target.parse(given.python).python_released.year > next_year:
-        raise InputError(f"there is no Python {given.python} yet", where="--python")
+    if given.python is not None:
+        given = replace(given, python=_checked_pythons(given.python))
     names = [split_platform(platform)[0] for platform in dict.fromkeys(given.platforms or ())]
     if len(set(names)) < len(names):
         raise InputError("--platform gives one platform with two floors")
@@ -49,6 +47,17 @@ def checked(given: Options) -> Options:
     if both:
         raise InputError(f"--with and --without both name {min(both)}")
     return given
+
+
+def _checked_pythons(text: str) -> str:
+    targets = [Target.parse(python) for python in dict.fromkeys(map(str.strip, text.split(",")))]
+    for target in targets:
+        # Next year's Python has alphas. A later one is a slip, such as 3.70 for 3.7.
+        if target.python_released.year > date.today().year + 1:
+            raise InputError(f"there is no Python {target.python} yet", where="--python")
+    if len({target.minor for target in targets}) < len(targets):
+        raise InputError("a lock holds only one release of each X.Y", where="--python")
+    return ",".join(target.python for target in targets)
 
 
 def merged(recorded: Options, given: Options, folder: Path) -> Options:

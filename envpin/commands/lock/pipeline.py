@@ -11,6 +11,7 @@ from envpin.commands.lock import summary
 from envpin.commands.lock.builds import with_shared_tools
 from envpin.commands.lock.job import Job, read_job
 from envpin.commands.lock.native import solve_with_layer
+from envpin.commands.lock.pythons import for_each_python
 from envpin.commands.lock.report import LockReport, Relocking
 from envpin.commands.lock.request import source_of
 from envpin.index.client import Index
@@ -47,7 +48,7 @@ def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedL
         lock, resolutions=tuple(with_shared_tools(r, remedies) for r in lock.resolutions)
     )
     source = Path(source_of(StoredLock(job.folder, lock)))
-    if not lock.request.builtin and source.is_dir():
+    if not (lock.request.builtin or lock.request.captured) and source.is_dir():
         from envpin.commands.lock.own_project import own_project
 
         lock = replace(lock, project=own_project(source, lock.request.source))
@@ -72,16 +73,20 @@ def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, Stored
     was_whole = previous is not None and not store.altered_files(previous)
     # 4. Render requirements.txt, environment.yml and the Dockerfile, and write the folder.
     saved, backups = store.write(folder, lock, render(lock), made.job.spec.inputs)
+    pythons: dict[str, dict[str, dict[str, str]]] = {}
+    for each in lock.resolutions:
+        pythons.setdefault(each.target.python, {})[each.target.platform] = each.versions
     report = LockReport(
         folder=str(folder),
         python=lock.python,
         packages=lock.resolution().versions,
-        platforms={each.target.platform: each.versions for each in lock.resolutions},
+        platforms=pythons[lock.python],
         as_of=lock.request.as_of,
         findings=(*made.findings, *backups),
         changes=summary.changes(previous.lock, lock) if previous else (),
         changed=not (previous and was_whole and previous.lock == saved.lock),
         summary=summary.summary(lock),
+        pythons=pythons,
     )
     return report, saved
 
@@ -89,7 +94,9 @@ def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, Stored
 def _solve(job: Job, settings: Settings, *, refresh: bool) -> Lock:
     with closing(Index(settings, job.spec.indexes, refresh=refresh)) as index:
         try:
-            return solve_with_layer(job, index, settings, refresh=refresh)
+            return for_each_python(
+                job, lambda part: solve_with_layer(part, index, settings, refresh=refresh)
+            )
         except NoSolution as error:
             if refresh or settings.offline or not index.listings.trusted_cache:
                 error.findings = in_order([*error.findings, *job.spec.findings, *job.spec.remarks])

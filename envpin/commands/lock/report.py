@@ -38,3 +38,4 @@ class LockReport(NamedTuple):
     changes: Sequence[Move]  # against the lock that was there, if any
     changed: bool  # whether any file was written
     summary: Sequence[str]  # how the lock was shaped, for people
+    pythons: Mapping[str, Mapping[str, Mapping[str, str]]]  # `platforms`, for each Python

@@ -18,7 +18,7 @@ from envpin.commands.lock.options import applied, stored_text
 from envpin.model.errors import InputError
 from envpin.model.lock import Options, Request, StoredLock
 from envpin.model.spec import Need, Spec
-from envpin.sources.source import read_source
+from envpin.sources.source import is_environment, read_source
 
 _PLACES = ("index_url", "extra_urls", "find_links", "no_index", "merge")
 
@@ -31,7 +31,7 @@ def read_spec(
 ) -> Spec:
     return read_source(
         source,
-        python=options.python,
+        python=next(iter(options.pythons), None),
         extras=options.extras or (),
         groups=options.groups or (),
         committed=committed,
@@ -101,6 +101,7 @@ def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Reque
         requirements=requirements,
         constraints=constraints,
         options=options,
+        captured=not spec.builtin and is_environment(Path(source)),
         conda=spec.conda.meaning if spec.conda else None,
     )
 

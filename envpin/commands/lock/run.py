@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from envpin.commands.lock.report import LockReport, Relocking
-from envpin.commands.stamps import Stamps, rests_on_its_files
+from envpin.commands.stamps import Stamps, meaning_of, rests_on_its_files
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings
 
@@ -25,7 +25,7 @@ def lock_source(
     strict: bool = False,
 ) -> LockReport:
     """`options` holds fields of `Options`."""
-    question = (source, Path(source).exists(), sorted(options.items()), str(out), strict)
+    question = (meaning_of(source), sorted(options.items()), str(out), strict)
     stamps = Stamps(settings, "lock", *question)
     how = how or Relocking()
     is_repeat = not any(how)

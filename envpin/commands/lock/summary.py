@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from envpin.commands.lock.remedies import summary_lines
 from envpin.commands.lock.report import Move
@@ -11,6 +11,7 @@ from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Options, Package
 from envpin.model.names import name_of, normalise
 from envpin.model.native import CHANNEL, Native
+from envpin.model.target import Target
 from envpin.model.words import counted
 
 _FLAGS = {
@@ -33,11 +34,12 @@ _FLAGS = {
 
 def summary(lock: Lock) -> list[str]:
     request = lock.request
+    platforms = dict.fromkeys(each.target.platform_option for each in lock.resolutions)
     lines = [
-        f"Python {lock.python}: {request.python_reason}"
+        f"Python {', '.join(lock.pythons)}: {request.python_reason}"
         + _how_to(request.options.python, "python"),
         f"as of {request.as_of}: {request.as_of_reason}" + _how_to(request.options.as_of, "as-of"),
-        f"for {', '.join(each.target.platform_option for each in lock.resolutions)}",
+        f"for {', '.join(platforms)}",
     ]
     lines += _native(lock.resolution().native)
     if flags := _flags(request.options):
@@ -85,19 +87,34 @@ def _flags(options: Options) -> list[str]:
 
 
 def changes(old: Lock, new: Lock) -> list[Move]:
-    platforms: dict[Move, list[str]] = {}
+    targets: dict[Move, list[Target]] = {}
     for resolution in new.resolutions:
-        was = old.for_platform(resolution.target.platform) or old.resolution()
+        target = resolution.target
+        alike = old.for_python(target.python if target.python in old.pythons else None)
+        was = alike.for_platform(target.platform) or alike.resolution()
         before = {package.name: _label(package) for package in was.packages}
         after = {package.name: _label(package) for package in resolution.packages}
         for name in sorted(before.keys() | after.keys()):
             if before.get(name) != after.get(name):
                 change = Move(name, before.get(name), after.get(name))
-                platforms.setdefault(change, []).append(resolution.target.platform)
+                targets.setdefault(change, []).append(target)
     return [
-        change._replace(platforms=tuple(names) if len(names) < len(new.resolutions) else ())
-        for change, names in sorted(platforms.items(), key=lambda item: item[0].name)
+        change._replace(platforms=_places(where, new))
+        for change, where in sorted(targets.items(), key=lambda item: item[0].name)
     ]
+
+
+def _places(targets: Sequence[Target], lock: Lock) -> tuple[str, ...]:
+    """Empty for all of the lock's."""
+    if len(targets) == len(lock.resolutions):
+        return ()
+    pythons = dict.fromkeys(target.python for target in targets)
+    platforms = dict.fromkeys(target.platform for target in targets)
+    if len(targets) == len(platforms) * len(lock.pythons):
+        return tuple(platforms)
+    if len(targets) == len(pythons) * len(lock.platforms):
+        return tuple(f"Python {python}" for python in pythons)
+    return tuple(f"Python {target.python} on {target.platform}" for target in targets)
 
 
 def _label(package: Package) -> str:

@@ -1,0 +1,89 @@
+"""`envpin audit`"""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from envpin.base.text import decode
+from envpin.cli.arguments import lock_argument
+from envpin.cli.common import with_settings
+from envpin.cli.console import Console
+from envpin.commands.audit.run import Exposure, audit
+from envpin.commands.locate import open_lock
+from envpin.model.settings import Settings
+from envpin.model.words import counted
+
+_SHOWN = 5  # of one package's advisories; an old TensorFlow has hundreds
+
+
+@click.command("audit")
+@lock_argument
+@click.option(
+    "--advisories",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of OSV records. Default: ask the index's JSON API.",
+)
+@click.option("--accept", metavar="ID", multiple=True, help="Let one pass, by any of its ids.")
+@click.option(
+    "--accept-from",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Likewise, with an id on each line, and `#` before a comment.",
+)
+@with_settings
+def command(
+    lock: str,
+    advisories: Path | None,
+    accept: tuple[str, ...],
+    accept_from: Path | None,
+    settings: Settings,
+    console: Console,
+) -> None:
+    """List the known vulnerabilities of a lock's packages.
+
+    Exits 1 if there are any, and 3 if there was no data to ask.
+    """
+    stored = open_lock(lock, settings)
+    listed = re.sub("#.*", "", decode(accept_from.read_bytes())).split() if accept_from else []
+    report = audit(stored, advisories, [*accept, *listed], settings)
+    findings = report.findings
+    if console.as_json:
+        console.findings(findings)
+        console.json(
+            {
+                "python": stored.lock.python,
+                "packages": stored.lock.resolution().versions,
+                "findings": [finding.as_json() for finding in findings],
+                "vulnerabilities": [
+                    {"package": release.name, "version": release.version, **each._asdict()}
+                    for release, found in report.exposures
+                    for each in found
+                ],
+            }
+        )
+    else:
+        for exposure, finding in zip(report.exposures, findings, strict=False):
+            console.data("\n  ".join([finding.message, *_lines(exposure, console.verbose)]))
+        console.findings(findings[len(report.exposures) :])
+    audited = counted(report.audited, "release")
+    if not report.exposures:
+        console.say(f"No known vulnerability in the {audited} that could be audited")
+        return
+    hints = dict.fromkeys(filter(None, (finding.hint for finding in findings)))
+    console.say("\n  hint: ".join([f"Vulnerable: {len(report.exposures)} of {audited}", *hints]))
+    sys.exit(1)
+
+
+def _lines(exposure: Exposure, is_verbose: bool) -> Iterator[str]:
+    shown = exposure.advisories if is_verbose else exposure.advisories[:_SHOWN]
+    for each in shown:
+        name = min(each.names, key=lambda name: (not name.startswith("CVE-"), name))
+        yield f"{name} ({f'fixed in {each.fixed}' if each.fixed else 'no fix'}): {each.summary}"
+    if rest := len(exposure.advisories) - len(shown):
+        yield f"and {rest} more (-v shows them)"

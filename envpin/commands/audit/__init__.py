@@ -1,0 +1,1 @@
+"""`audit`: which known vulnerabilities a lock's releases have."""
