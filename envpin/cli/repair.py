@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from envpin.cli.arguments import BeforeCommand, lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.searching import show_found, with_test
@@ -14,8 +15,8 @@ from envpin.commands.search.trials import Bounds
 from envpin.model.settings import Settings
 
 
-@click.command("repair")
-@click.argument("lock")
+@click.command("repair", cls=BeforeCommand)
+@lock_argument
 @with_test
 @with_settings
 def command(lock: str, smoke: Smoke, bounds: Bounds, settings: Settings, console: Console) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from envpin.cli.arguments import BeforeCommand, source_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.lock import lock_options
@@ -24,8 +25,8 @@ from envpin.model.settings import Settings
 from envpin.model.words import counted
 
 
-@click.command("revive")
-@click.argument("source")
+@click.command("revive", cls=BeforeCommand)
+@source_argument
 @with_test
 @lock_options
 @with_settings

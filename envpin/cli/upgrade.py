@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from envpin.cli.arguments import BeforeCommand, lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.searching import show_found, with_test
@@ -15,8 +16,8 @@ from envpin.model.settings import Settings
 from envpin.model.words import counted
 
 
-@click.command("upgrade")
-@click.argument("lock")
+@click.command("upgrade", cls=BeforeCommand)
+@lock_argument
 @click.option("--newest-python", is_flag=True, help="Move to the newest Python that passes, too.")
 @with_test
 @with_settings

@@ -24,6 +24,7 @@ from envpin.model.settings import Settings
 class Drafter:
     source: str
     given: Options
+    out: Path | None
     how: Relocking
     job: Job  # of the lock with no further remedy
     remedies: tuple[Remedy, ...]  # that every draft starts from
@@ -35,7 +36,7 @@ class Drafter:
         cls, source: str, given: Options, out: Path | None, how: Relocking, settings: Settings
     ) -> Drafter:
         job = read_job(source, given, out, how, settings)
-        return cls(source, given, how, job, job.request.options.remedies or ())
+        return cls(source, given, out, how, job, job.request.options.remedies or ())
 
     @classmethod
     def of_lock(cls, stored: StoredLock, settings: Settings) -> Drafter:
@@ -75,7 +76,7 @@ class Drafter:
             as_of=found.get("date", self.given.as_of),
             remedies=remedies,
         )
-        job = read_job(self.source, given, self.job.folder, self.how, settings)
+        job = read_job(self.source, given, self.out, self.how, settings)
         if self.kept:
             was, now = self.kept.request.options, job.request.options
             # Whoever tries another Python or date wants the versions that go with it.

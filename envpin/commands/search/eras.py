@@ -43,11 +43,12 @@ def pythons_within(specifier: str, trial: Trial) -> list[str]:
 
 
 def nearest_first(pythons: Iterable[str], start: str) -> list[str]:
-    """`start` is a Python 3. Python 2 comes last."""
+    """Python 2 comes last, and its own nearest is the oldest Python 3."""
 
     def distance(python: str) -> int:
         major, minor = python_key(python)
-        return abs(minor - python_key(start)[1]) if major == 3 else len(PYTHONS)
+        origin = 0 if start == "2.7" else python_key(start)[1]
+        return abs(minor - origin) if major == 3 else 2 * len(PYTHONS)
 
     return sorted(pythons, key=distance)
 

@@ -123,7 +123,7 @@ class Lab:
     ) -> None:
         self.bounds, self.rules = bounds, drafter.rules()
         self.history: list[Trial] = []  # every run of the test, and every build that failed
-        self._smoke, self._scratch, self._index = smoke, scratch, index
+        self._smoke, self._scratch, self.index = smoke, scratch, index
         self._progress = settings.progress
         self._settings = replace(settings, progress=_Aside(settings.progress))
         self._deadline = time.monotonic() + bounds.minutes * 60
@@ -136,7 +136,7 @@ class Lab:
         self._results: dict[frozenset[object], Trial | None] = {}
 
     def releases(self, trial: Trial) -> Releases:
-        return Releases(self._index, trial.stored.lock, self.drafter.remedies)
+        return Releases(self.index, trial.stored.lock, self.drafter.remedies)
 
     def draft(self, remedies: Sequence[Remedy]) -> UnsavedLock:
         return self.drafter.draft(remedies, self._settings)

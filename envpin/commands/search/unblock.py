@@ -2,37 +2,52 @@
 
 from __future__ import annotations
 
-from datetime import date
+from dataclasses import replace
+from itertools import islice
 
 from packaging.version import Version
 
 from envpin.commands.search.adjustment import Adjustment, Adjustments, merged, without
-from envpin.commands.search.eras import USABLE_PYTHONS, nearest_first, python_of
+from envpin.commands.search.eras import USABLE_PYTHONS, nearest_first
 from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.trials import Lab, Trial
 from envpin.model.errors import NoSolution
 from envpin.model.requirement import admits, parse
+from envpin.resolver.explain import Unsolvable
+from envpin.resolver.problem import Problem
+from envpin.resolver.project import Project
 
+_MOST_PYTHONS = 3
 _MOST_ROUNDS = 12
 
 
 def unblocked(lab: Lab, freedom: Freedom, error: NoSolution) -> Trial:
     """Another Python if that is enough, or else other pins. Raises `error` if nothing helps."""
-    if "python" in freedom.kinds and (found := _on_another_python(lab)):
-        return found
+    if isinstance(error, Unsolvable) and error.is_blocked and "python" in freedom.kinds:
+        found = _on_another_python(lab, error)
+        if found:
+            return found
     loose = _loosened(lab, freedom.as_last_resort, error)
-    for each in loose.adjustments:
+    # Of two pins that clash, the one with more below it stays.
+    below = {package.name: len(package.requires) for package in loose.resolution.packages}
+    for each in sorted(loose.adjustments, key=lambda each: -below.get(each.name, 0)):
         loose = lab.plan(without(loose.adjustments, each)) or loose
     for each in loose.adjustments:
         loose = _nearest_pin(lab, loose, each) if each.kind == "replace" else loose
     return loose
 
 
-def _on_another_python(lab: Lab) -> Trial | None:
-    """The nearest to the source's day on which nothing has to be compiled."""
-    spec = lab.drafter.job.spec
-    day = spec.as_of or spec.committed or date.today()
-    for python in nearest_first(USABLE_PYTHONS, python_of(str(day))):
+def _on_another_python(lab: Lab, blocked: Unsolvable) -> Trial | None:
+    """Of those that have a release for each blocked pin, the nearest with nothing to compile."""
+    pins = [each for each in map(parse, lab.drafter.declared) if each.name in blocked.roots]
+
+    def has_every_pin(python: str) -> bool:
+        problem = Problem(replace(blocked.target, python=python), ())
+        projects = ((Project(pin.name, problem, lab.index), pin.specifier) for pin in pins)
+        return all(project.any_usable(project.matching(wanted)) for project, wanted in projects)
+
+    pythons = filter(has_every_pin, nearest_first(USABLE_PYTHONS, blocked.target.minor))
+    for python in islice(pythons, _MOST_PYTHONS):
         planned = lab.plan((Adjustment("python", python),))
         if planned and not any(package.compiles for package in planned.resolution.packages):
             return planned

@@ -22,7 +22,7 @@ from envpin.commands.search.narrow import Mend, mends_of, narrowed
 from envpin.commands.search.smoke import Smoke
 from envpin.commands.search.trials import Bounds, Lab, OutOfBounds, Trial, open_lab
 from envpin.knowledge.stdlib import python_key
-from envpin.model.errors import NoSolution
+from envpin.model.errors import InputError, NoSolution
 from envpin.model.finding import Finding
 from envpin.model.lock import Remedy, StoredLock
 from envpin.model.names import name_of
@@ -36,6 +36,9 @@ def upgrade(
     stored: StoredLock, smoke: Smoke, bounds: Bounds, settings: Settings, *, python: bool = False
 ) -> Found:
     """The lock is written once, at the end, and only as it passed the test."""
+    if python and len(stored.lock.pythons) > 1:
+        message = "--newest-python needs a lock for one Python, and this is for several"
+        raise InputError(message, where=str(stored.folder), hint="add one with lock --python")
     with (
         open_lab(Drafter.of_lock(stored, settings), smoke, bounds, settings) as lab,
         telling_trials(lab),

@@ -18,8 +18,9 @@ def lib(world):
 def test_a_project_that_runs_takes_one_trial_and_ends_with_its_command(world, lib, envpin):
     answer = world.revive("lib", "import lib")
     assert (answer["trials"], answer["repairs"], answer["changed"]) == (1, [], True)
-    result = envpin("revive", "lock", "--", "python", "-c", "import lib")
-    assert result.stdout.strip() == "envpin run lock -- python -c 'import lib'"
+    result = envpin("revive", "lock", "--", "python", "-c", "from lib import old")
+    assert result.stdout.strip() == "envpin run lock -- python -c 'from lib import old'"
+    assert "changed: lib<=1.2" in result.stderr
     world.assert_settled()
 
 
@@ -80,6 +81,13 @@ def test_of_two_pins_that_contradict_one_moves(world, lib):
     world.release("app", "1.0", "2021-03-01", "", ["lib>=2.1"])
     world.revive("app==1.0 lib==1.0", "import app")
     assert remedies() == ["replace lib==2.1"]
+
+
+def test_a_pin_with_no_release_for_this_python_stays_and_the_python_moves(world, older_python):
+    world.index.wheel("app", "1.0", python=f"=={older_python}.*")
+    world.index.wheel("app", "2.0")
+    answer = world.revive("app==1.0", "import app")
+    assert (answer["python"], answer["packages"]["app"]) == (older_python, "1.0")
 
 
 def test_an_error_that_names_nothing_is_met_with_another_date(world, envpin):
