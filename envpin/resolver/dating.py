@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from datetime import date, timedelta
 
+from envpin.knowledge.frameworks import FRAMEWORKS, plain_build
 from envpin.resolver.catalogue import Catalogue
 from envpin.resolver.graph import Graph
 from envpin.resolver.problem import Dating
 from envpin.resolver.project import NOW, Project
 
 YEAR = 365
-_LONG_REIGN = 2 * YEAR  # as the newest release
+_LONG_REIGN = YEAR * 3 // 2  # as the newest release
 _OLD_STACK = 3 * YEAR  # a pin this much older than its commit is not being kept up
 _GATHERED = 4  # requirements, from which one lone module makes a metapackage
+_METAPACKAGE_BYTES = 32 * 1024
 _COMMIT = "the source's last commit"
 
 
@@ -47,12 +49,18 @@ def _declared_era(catalogue: Catalogue, graph: Graph) -> tuple[str, str]:
     below = {name: graph.below(name) for name in pins}
     needed = {child for name in pins for child in below[name] if name not in below.get(child, ())}
     telling, idle, spans = [], [], []
+    # A few pins among open requirements hold something back, as a rule. A framework's is the stack.
+    are_exceptions = len(pins) * 2 < len(roots) and not set(map(plain_build, pins)) & set(
+        FRAMEWORKS
+    )
     for name in pins:
         project, position = catalogue.project(name), graph.pins[name]
         day, is_exact = project.days[position], any(r.is_exact for r in catalogue.said[name])
         if name in needed or not day or (dating.fallback and name in dating.hinted):
             continue
         if is_active(dating) and not (is_exact and later(day, _OLD_STACK) < committed):
+            continue
+        if dating.fallback and are_exceptions and later(day, YEAR) < committed:
             continue
         evidence = (day, f"the day of {name} {project.versions[position]}")
         if is_exact and dating.fallback and (end := _span_end(catalogue, graph, name, committed)):
@@ -105,8 +113,9 @@ def _superseded(project: Project, position: int) -> str:
 
 def _is_metapackage(catalogue: Catalogue, name: str, position: int) -> bool:
     files = catalogue.project(name).offer(position).files
-    needs = catalogue.declared(catalogue.release(name, position).metadata, "")
-    if not (needs and files and files[0].name.endswith(".whl")):
+    if not (files and files[0].name.endswith(".whl") and files[0].size < _METAPACKAGE_BYTES):
+        return False
+    if not (needs := catalogue.declared(catalogue.release(name, position).metadata, "")):
         return False
     paths = catalogue.source.contents(name, files[0]).files
     modules = sum(path.endswith((".py", ".so", ".pyd")) for path in paths)

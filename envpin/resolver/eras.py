@@ -77,7 +77,8 @@ def eras_of(catalogue: Catalogue, graph: Graph, following: Mapping[str, Tie] | N
             give(name, max(day, floor), name)
         else:
             give(name, default, "")
-    for name, (day, origin) in held_back(catalogue, graph, default, eras.pinned):
+    for name, (day, origin) in held_back(catalogue, graph, eras.pinned):
+        day = max(day, eras.pin_days.get(origin, ""))
         if give(name, min(max(day, floor), default), origin):
             pending.append(name)
     # Eras only ever get older here, so this ends even on a cycle.

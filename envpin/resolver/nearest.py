@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from contextlib import suppress
 from typing import TypeVar
 
 from envpin.base.threads import Once
@@ -29,7 +29,11 @@ class ReleaseReader:
         return self._exports.get(file, lambda: self._open(name, file))
 
     def _open(self, name: str, file: RemoteFile) -> Exports:
-        read = partial(self._source.member, file)
+        def read(path: str) -> bytes | None:
+            with suppress(BadArchive):
+                return self._source.member(file, path)
+            return None
+
         try:
             paths = self._source.contents(name, file).files
             if file.name.endswith(".whl"):

@@ -11,7 +11,6 @@ from envpin.model.requirement import Requirement, parse
 from envpin.resolver.catalogue import Catalogue
 from envpin.resolver.dating import YEAR, is_active, later
 from envpin.resolver.graph import Graph
-from envpin.resolver.project import NOW
 
 _LEFT_BEHIND = YEAR * 3 // 2  # between its last release and its dependency's
 _FAR_PAST = YEAR // 2  # past an era
@@ -25,25 +24,24 @@ class Tie(NamedTuple):
 
 
 def held_back(
-    catalogue: Catalogue, graph: Graph, default: str, pinned: Collection[str]
+    catalogue: Catalogue, graph: Graph, pinned: Collection[str]
 ) -> Iterator[tuple[str, Tie]]:
     """What an abandoned requirement depends on, and what builds on a framework of another day."""
     dating = catalogue.problem.dating
     roots = sorted({root.name for root in catalogue.problem.roots} & graph.pins.keys())
-    # In each case, nothing shows that anybody has run the two together.
-    is_inferred = not dating.fallback and dating.not_after and dating.not_after[0] <= default
-    is_today = default == NOW or is_active(dating) or is_inferred
+    # A past commit shows that somebody ran the releases of its day together.
+    is_unproven = not dating.fallback or is_active(dating)
     frameworks = {
         plain_build(name): Tie(later(day, _CATCHING_UP), name)
         for name in roots
         if name in pinned and plain_build(name) in FRAMEWORKS
-        if dating.fallback and (is_today or name in dating.hinted | dating.held)
+        if dating.fallback and (is_unproven or name in dating.hinted | dating.held)
         if (day := catalogue.project(name).days[graph.pins[name]])
     }
-    for name in roots if is_today or frameworks else ():
+    for name in roots if is_unproven or frameworks else ():
         position = graph.pins[name]
         used = {each.name for each in _ever_needed(catalogue, name, position)}
-        for other in sorted(used & graph.pins.keys() - {name}) if is_today else ():
+        for other in sorted(used & graph.pins.keys() - {name, *pinned}) if is_unproven else ():
             if is_left_behind(catalogue, name, other):
                 yield other, Tie(catalogue.project(name).days[position], name)
         for framework, tie in frameworks.items():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -63,7 +62,7 @@ class Inquiry:
         check = names.NameCheck(more.uses, self._reader)
         if not (more.implied or (more.uses and check.shortfalls(solution, contents_of(solution)))):
             return None
-        problems = replace(self._problems, spec=inherited.widened(spec, spec.usage, more))
+        problems = self._problems._replace(spec=inherited.widened(spec, spec.usage, more))
         return Inquiry(problems, self._means, self._reader)
 
     def weigh(

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from envpin.commands.lock.blockers import loosened
 from envpin.commands.lock.lessons import Lessons
@@ -30,8 +29,7 @@ def dating_of(option: str | None, sources_date: date | None, committed: date | N
     return Dating(sources_date) if sources_date else Dating(auto=True, fallback=committed)
 
 
-@dataclass(frozen=True)
-class Problems:
+class Problems(NamedTuple):
     spec: Spec
     dating: Dating
     remedies: Sequence[Remedy]

@@ -10,6 +10,7 @@ from envpin.commands.lock.guesses import Settled
 from envpin.commands.lock.lessons import Lessons
 from envpin.model.errors import NoSolution
 from envpin.model.target import Target
+from envpin.resolver.project import NEWEST
 from envpin.resolver.solve import Solution
 from envpin.resolver.tags import wheel_rank
 
@@ -93,7 +94,7 @@ def _needlessly_compiled(solution: Solution) -> list[str]:
         name
         for name, at in sorted(solution.graph.pins.items())
         if (project := catalogue.project(name)).listing.compiled >> at & 1
-        if project.offer(at).is_sdist and catalogue.release(name, at).metadata.needs_compiler
+        if project.offer(at).is_sdist and project.needs_compiler(at, NEWEST)
         if any(".whl" in file.name and "linux" in file.name for file in project.listing.files(at))
     ]
 

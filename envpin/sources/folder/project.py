@@ -45,6 +45,7 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     _report_unreadable(draft, files, root)
     take_date_of_project(draft, root)
     texts = notes(tree)
+    draft.set(python_is_guess=found.path.endswith(".ipynb") and bool(draft.spec.python))
     stated = [(o.spec.python, p) for p, o in others.items() if not p.endswith(".ipynb")]
     choose_python(draft, tree, texts, code, own, stated)
 
@@ -80,6 +81,8 @@ def add_imports_of_file(draft: Draft, path: Path) -> None:
         f"{n}/__init__.py" for n in beside if os.path.isfile(path.parent / n / "__init__.py")
     ]
     hints = code_hints(draft, [code])
+    # A notebook keeps the metadata of the machine that first made it.
+    draft.set(python_is_guess=path.suffix.lower() == ".ipynb" and bool(draft.spec.python))
     apply_hints(draft, hints)
     whole = ProjectCode([code], [], [], wants_kernel=path.suffix.lower() == ".ipynb")
     add_needs(draft, path.parent, whole, OwnModules([*beside, *packages]), hints)

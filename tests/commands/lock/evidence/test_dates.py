@@ -41,6 +41,12 @@ def test_a_pin_that_stayed_the_newest_is_a_span(yearly, years, day, year):
     assert years("app==2015.0.0\ntool", day) == {"app": 2015, "lib": year, "tool": year}
 
 
+def test_one_old_pin_among_open_requirements_does_not_date_them(yearly, years):
+    yearly("app"), yearly("torch")
+    assert years("app==2016.0.0\nlib\ntool", "2020-07-01")["tool"] == 2020
+    assert years("torch==2016.0.0\nlib\ntool", "2020-07-01")["tool"] == 2016
+
+
 def test_with_no_commit_only_a_metapackages_pin_is_a_span(yearly, years):
     yearly("app", ["lib"], years=[2015]), yearly("meta", ["lib"], years=[2015], files={})
     assert years("meta==2015.0.0\ntool==2019.0.0")["lib"] == 2019
@@ -54,6 +60,12 @@ def test_with_no_commit_only_a_metapackages_pin_is_a_span(yearly, years):
 def test_an_abandoned_package_dates_what_it_depends_on(yearly, years, requires, year):
     yearly("app", [requires], years=[2020])
     assert years("app\nlib\ntool", python="3.7") == {"app": 2020, "lib": year, "tool": 2024}
+
+
+def test_a_later_pin_is_no_proof_that_an_abandoned_package_ran_beside_it(yearly, years):
+    yearly("app", ["lib"], years=[2020])
+    assert years("app\ntool==2024.0.0", python="3.7")["lib"] == 2020
+    assert years("app\ntool==2024.0.0", "2024-07-01")["lib"] == 2024
 
 
 def test_an_abandoned_package_chooses_a_python_of_its_day(yearly, lock):

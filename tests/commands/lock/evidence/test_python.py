@@ -18,6 +18,11 @@ def test_a_guess_with_no_solution_gives_way_and_a_version_file_does_not(index, l
     lock_project({".python-version": "3.9"}, status=1)
 
 
+def test_a_notebooks_metadata_is_a_guess(index, lock_project):
+    index.wheel("a", "1", tag="cp38-cp38-manylinux1_x86_64")
+    assert lock_project({"a.ipynb": notebook("!pip install a", python="3.6.9")})["python"] == "3.8"
+
+
 def test_a_guess_that_would_compile_gives_way(index, lock_project):
     index.wheel("app", "1", ["arrays==1"]), index.wheel("setuptools", "41")
     index.wheel("arrays", "1", tag="cp37-cp37m-manylinux1_x86_64")
