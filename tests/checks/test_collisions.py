@@ -215,3 +215,9 @@ def test_a_fork_that_a_dependant_needs_is_kept_over_the_original():
     fork = dist("game-ce", {"game/__init__.py": "2", "game/window.py": ""}, via=("game-gui",))
     (finding,) = check(original, fork)
     assert finding.hint.endswith("--without game")
+
+
+def test_a_stub_that_soothes_a_linter_is_still_a_stub():
+    soothing = PKG_RESOURCES + "    __path__ = locals()['__path__']\n"
+    one, other = dist("a", {"ns/__init__.py": PKGUTIL}), dist("b", {"ns/__init__.py": soothing})
+    assert not check(one, other)
