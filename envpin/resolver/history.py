@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 
 from envpin.distributions.exports import Exports
 from envpin.index.listing import RemoteFile
 from envpin.model.spec import Use
+from envpin.model.target import PYTHONS
 from envpin.resolver.nearest import ReleaseReader, nearest, samples
 from envpin.resolver.problem import Source
-from envpin.resolver.project import Project
+from envpin.resolver.project import Project, python_fits
+from envpin.resolver.tags import wheel_rank
 from envpin.resolver.versions import descending
 
 _LARGEST_SDIST_BYTES = 20 * 1024 * 1024
@@ -40,6 +43,23 @@ class History:
         """The uses that a release surely fails, each with the name that it lacks."""
         exports = self.exports(position)
         return {use: part for use in uses if (part := exports.missing_part(use.name, use.modules))}
+
+    def python_for(self, position: int) -> str:
+        """If the target's Python has no wheel of this release, the nearest that has."""
+        offer, target = self.project.offer(position), self.project.target
+        if offer.files and not offer.is_sdist:
+            return ""
+        wheels = [f for f in self.project.listing.files(position) if f.name.endswith(".whl")]
+        others = (replace(target, python=python) for python in PYTHONS)
+        served = [
+            other
+            for other in others
+            for wheel in wheels
+            if wheel_rank(wheel.name, other)
+            and python_fits(wheel.requires_python, other.full_python)
+        ]
+        served.sort(key=lambda other: abs(other.python_released - target.python_released))
+        return served[0].python if served else ""
 
     def on(self, day: str) -> int:
         """The newest release up to that day, else the first."""

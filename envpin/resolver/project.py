@@ -12,6 +12,7 @@ from envpin.distributions.lenient import mend_specifier
 from envpin.index.listing import Listing, RemoteFile, is_compiled, mask_of, merged
 from envpin.model.errors import BadArchive
 from envpin.model.rule import Effect, Substitute
+from envpin.model.target import Target
 from envpin.resolver.problem import Problem, Source
 from envpin.resolver.tags import wheel_rank
 from envpin.resolver.versions import clause_mask, descending, span, version_of
@@ -85,6 +86,10 @@ class Project:
             extra = stand_in.listing.only(mask)
             extra = extra._replace(packed=[()] * len(extra.versions))
         self.listing = merged([self.listing, extra])
+
+    @property
+    def target(self) -> Target:
+        return self._problem.target
 
     def matching(self, specifier: str) -> int:
         if specifier not in self._masks:

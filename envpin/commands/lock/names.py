@@ -24,6 +24,7 @@ class Nearest(NamedTuple):
     version: str
     day: str
     is_later: bool
+    python: str  # one for which it has a wheel, if the lock's has none
 
 
 class Shortfall(NamedTuple):
@@ -38,7 +39,7 @@ class Shortfall(NamedTuple):
 
     def move(self, *, dates_the_code: bool) -> Move:
         assert self.nearest
-        version, day, is_later = self.nearest
+        version, day, is_later, _ = self.nearest
         version = version.partition("+")[0]
         bound, lacking = ("later", "earlier") if is_later else ("earlier", "later")
         message = (
@@ -57,6 +58,7 @@ class Shortfall(NamedTuple):
         if self.nearest:
             pin = shlex.quote(f"{self.package}=={self.nearest.version}")
             hint = f"the nearest release that has it is of {self.nearest.day}: add --with {pin}"
+            hint += f" --python {self.nearest.python}" if self.nearest.python else ""
         return Finding("missing-name", "warning", message, (self.package,), hint, self.use.where)
 
 
@@ -66,7 +68,7 @@ class NameCheck:
         self._uses: dict[str, list[Use]] = {}
         for use in uses:
             self._uses.setdefault(use.name.partition(".")[0], []).append(use)
-        self._checked: Once[tuple[str, str, tuple[Use, ...]], Shortfall | None] = Once()
+        self._checked: Once[tuple[object, ...], Shortfall | None] = Once()
 
     def shortfalls(self, solution: Solution, contents: Mapping[str, Contents]) -> list[Shortfall]:
         catalogue = solution.catalogue
@@ -97,7 +99,8 @@ class NameCheck:
         return owners
 
     def _check(self, history: History, position: int, uses: tuple[Use, ...]) -> Shortfall | None:
-        key = (history.project.name, history.project.versions[position], uses)
+        project = history.project
+        key = (project.name, project.versions[position], project.target, uses)
         return self._checked.get(key, lambda: _shortfall(history, position, uses))
 
 
@@ -121,7 +124,8 @@ def _shortfall(history: History, position: int, uses: tuple[Use, ...]) -> Shortf
     found, nearest = history.nearest_with(position, missing), None
     if found is not None:
         if history.is_better(found, missing, uses):
-            nearest = Nearest(project.versions[found], project.days[found], found > position)
+            version, day = project.versions[found], project.days[found]
+            nearest = Nearest(version, day, found > position, history.python_for(found))
         still = history.missing(found, missing)
         missing = {use: name for use, name in missing.items() if use not in still}
     use = min(missing, key=lambda use: (not use.is_certain, use.name))

@@ -73,6 +73,14 @@ def test_a_pin_that_forbids_the_name_draws_a_warning_whose_flag_mends_it(lock_pr
     assert not found(lock_project(files, "--with", "toolz==2021"), "missing-name")
 
 
+def test_a_python_that_forbids_the_name_is_in_the_hint(index, lock_project):
+    tag = "cp37-cp37m-manylinux1_x86_64"
+    index.wheel("scipy", "1.2", files={"scipy/__init__.py": "imread = 1"}, tag=tag)
+    index.wheel("scipy", "1.9")
+    report = lock_project({"run.py": "from scipy import imread"}, "--python=3.10")
+    assert found(report, "missing-name")[0]["hint"].endswith("--with scipy==1.2 --python 3.7")
+
+
 def test_a_dependants_bound_forbids_it_too(index, lock_project):
     index.wheel("app", "1", ["toolz<2020"])
     report = lock_project({"requirements.txt": "app", "run.py": "from toolz import new"})
