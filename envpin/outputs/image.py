@@ -92,17 +92,17 @@ class Image(NamedTuple):
 
 
 def linux_resolutions(lock: Lock, platform: str | None = None) -> list[Resolution]:
-    return [
+    """Those that one image can serve: if only one has a native layer, that one."""
+    found = [
         resolution
         for resolution in lock.resolutions
         if resolution.target.os == "linux" and platform in (None, resolution.target.platform)
     ]
+    return [each for each in found if each.native.packages] or found
 
 
-def layered_resolutions(lock: Lock) -> list[Resolution]:
-    """One Dockerfile serves both processors, so it uses the native layer only if both have one."""
-    resolutions = linux_resolutions(lock)
-    return resolutions if all(each.native.packages for each in resolutions) else []
+def layered_resolutions(lock: Lock, platform: str | None = None) -> list[Resolution]:
+    return [each for each in linux_resolutions(lock, platform) if each.native.packages]
 
 
 def image(lock: Lock, plan: Plan, platform: str | None = None) -> Image:
@@ -113,7 +113,7 @@ def image(lock: Lock, plan: Plan, platform: str | None = None) -> Image:
     system = System()
     for resolution in resolutions:
         system |= resolution.system
-    layered = bool(layered_resolutions(lock))
+    layered = bool(layered_resolutions(lock, platform))
     if layered:
         apt, all_apt = ({n for r in resolutions for n in r.apt(to_build=b)} for b in (False, True))
         system = replace(system, apt=tuple(sorted(apt)), build_apt=tuple(sorted(all_apt - apt)))

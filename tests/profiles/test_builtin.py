@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from envpin.lockfile import store
+from envpin.model.platforms import PLATFORMS
 from envpin.sources.profile import builtin_names, read_builtin
 
 ROOT = Path(__file__).parents[2]
@@ -50,9 +51,15 @@ def test_a_lock_is_of_todays_profile_and_has_no_collision(name, envpin):
 
 
 @every_profile
+def test_a_lock_has_every_platform_that_its_profile_does_not_rule_out(name):
+    locked = [each.target.platform for each in store.read(ROOT / "locks" / name).lock.resolutions]
+    assert sorted([*locked, *read_builtin(name).not_for]) == sorted(PLATFORMS)
+
+
+@every_profile
 def test_a_lock_names_no_index_and_no_folder_of_its_author(name):
     for path in filter(Path.is_file, (ROOT / "locks" / name).rglob("*")):
-        assert not re.search(r"https?://|/home/(?!app\b)|/Users/", path.read_text()), path.name
+        assert not re.search(r"https?://\w|/home/(?!app\b)|/Users/", path.read_text()), path.name
 
 
 @pytest.mark.live

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from envpin.base.text import decode
 from envpin.commands.lock import stand_ins
 from envpin.commands.lock.job import Job
 from envpin.commands.lock.native_needs import needs_of
 from envpin.commands.lock.solving import Planner
 from envpin.distributions.modules import provides
 from envpin.index.client import Index
+from envpin.index.listing import RemoteFile
 from envpin.model.finding import Finding
-from envpin.model.lock import Lock, Resolution
+from envpin.model.lock import Lock, Package, Resolution
 from envpin.model.native import CondaFile, Native, NativeNeed
 from envpin.model.release import Contents
 from envpin.model.settings import Settings
@@ -23,10 +25,11 @@ from envpin.resolver.explain import Unsolvable
 
 def solve_with_layer(job: Job, index: Index, settings: Settings, *, refresh: bool) -> Lock:
     lock, supplied = _solve(job, index, settings)
-    resolutions, findings = [], list(lock.findings)
+    resolutions, findings = [], [*lock.findings]
     variables = (job.spec.conda or CondaFile()).variables
     for resolution in lock.resolutions:
-        needs = [*supplied, *needs_of(resolution, job.spec, job.request.options)]
+        guessed = list(_named_by_builds(resolution, index))
+        needs = [*supplied, *needs_of(resolution, job.spec, job.request.options, guessed)]
         system = replace(resolution.system, needs=(), env={**resolution.system.env, **variables})
         resolution = replace(resolution, system=system, native=Native(tuple(needs)))
         if _wants_layer(needs, job.request.options.native):
@@ -85,13 +88,24 @@ def _supplied(
     return on_channel(choices, target, job.earlier, settings)
 
 
+def _named_by_builds(resolution: Resolution, index: Index) -> Iterator[NativeNeed]:
+    known = {need.by for need in resolution.system.needs}
+    for package in resolution.packages:
+        if package.compiles and package.name not in known and (file := _listed(package, index)):
+            from envpin.commands.lock.build_clues import needs_named_in
+
+            yield from needs_named_in(decode(index.member(file, "setup.py") or b""), package.name)
+
+
 def _contents(resolution: Resolution, index: Index) -> dict[str, Contents]:
     """The files of each package from an index. The collision check has just read them."""
-    found = {}
-    for package in resolution.packages:
-        listing = index.listing(package.name) if package.files and not package.origin else None
-        if listing and package.version in listing.versions:
-            for file in listing.files(listing.versions.index(package.version)):
-                if file.name == package.files[0].name:
-                    found[package.name] = index.contents(package.name, file)
-    return found
+    files = {package.name: _listed(package, index) for package in resolution.packages}
+    return {name: index.contents(name, file) for name, file in files.items() if file}
+
+
+def _listed(package: Package, index: Index) -> RemoteFile | None:
+    listing = index.listing(package.name) if package.files and not package.origin else None
+    if not listing or package.version not in listing.versions:
+        return None
+    files = listing.files(listing.versions.index(package.version))
+    return next((file for file in files if file.name == package.files[0].name), None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from envpin.knowledge.native import COMPILER
 from envpin.model.lock import Options, Resolution
@@ -13,7 +13,9 @@ from envpin.model.spec import Spec
 FROM_FILE = "the conda file"
 
 
-def needs_of(resolution: Resolution, spec: Spec, options: Options) -> list[NativeNeed]:
+def needs_of(
+    resolution: Resolution, spec: Spec, options: Options, guessed: Sequence[NativeNeed]
+) -> list[NativeNeed]:
     """The user's come first, then the rules', since an earlier one wins a conflict."""
     is_linux = resolution.target.os == "linux"
     own = [NativeNeed(text, "--conda") for text in options.conda or ()]
@@ -33,6 +35,7 @@ def needs_of(resolution: Resolution, spec: Spec, options: Options) -> list[Nativ
             if not entry.distribution
             and resolution.target.platform in (entry.platforms or [resolution.target.platform])
         ),
+        *guessed,
     ]
     overruled = {*(options.without or ()), *(name_of(need.spec) for need in own)}
     needs = [*own, *(need for need in found if name_of(need.spec) not in overruled)]

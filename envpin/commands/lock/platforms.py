@@ -37,6 +37,17 @@ def choose(options: Options, spec: Spec, earlier: Lock | None) -> tuple[list[str
     return [*asked, *more], {split_platform(each)[0] for each in more}
 
 
+def host_findings(options: Options, spec: Spec) -> list[Finding]:
+    """Why a profile's lock lacks this machine's platform, and what to use in its place."""
+    host, lacking = host_platform() or "", spec.not_for or {}
+    if options.platforms or host not in lacking:
+        return []
+    message = f"the profile is not for {host}: {lacking[host]}"
+    if host == _APPLE and _INTEL not in lacking:
+        return [Finding("platform", "note", f"{message} Its Intel builds run under Rosetta.")]
+    return [Finding("platform", "warning", message, hint="use the Dockerfile there")]
+
+
 def share(
     first: Settled,
     targets: Sequence[Target],
