@@ -23,6 +23,7 @@ from envpin.environments.installer import Installer
 from envpin.environments.interpreters import Interpreter, dll_folders, find
 from envpin.environments.logs import missing_in
 from envpin.environments.process import SCRIPTS, call, isolated_variables
+from envpin.environments.relocation import relocate
 from envpin.environments.supply import Files, best_file, recipe, system_version
 from envpin.environments.trees import copy_tree
 from envpin.environments.venv import Venv
@@ -41,6 +42,7 @@ _UNLOCKED = re.compile(r"suitable distribution for Requirement\.parse\(u?'([^\s'
 class Toolchain(NamedTuple):
     interpreter: Interpreter
     variables: Mapping[str, str]  # under which its compilers and libraries are found
+    prefix: Path | None = None  # the scratch folder that holds them, if they are the lock's
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Builder:
                 tree = unpack(origin, Path(scratch, "source"))
                 tree /= package.origin.subdirectory if package.origin else ""
                 built = self.run("wheel", package, tree, Path(scratch))
+                if prefix := self.toolchain().prefix:
+                    relocate(built, prefix)
                 wheel = Path(shutil.move(built, folder / built.name))
             write_whole(seal, file_digest(wheel).encode())
             return wheel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,6 +29,7 @@ _UNKNOWN_TO_UV = ("2.7", "3.4", "3.5")
 class Installer:
     fetch_pip: Callable[[], Path | None]  # the lock's pip wheel; called only when it is needed
     settings: Settings
+    uv: str = field(default_factory=find_uv_bin)  # found here: it is not safe on several threads
 
     def install(self, venv: Venv, wheels: Sequence[Path], *, malformed: bool = False) -> None:
         """pip also gets the wheels that uv finds too odd, which old releases often are."""
@@ -78,7 +79,7 @@ class Installer:
     def _uv(self, *arguments: str | Path, cwd: Path | None = None) -> Outcome:
         unpacked = cache_folder(self.settings.cache_dir) / "unpacked" / "wheels"
         shared = ("--no-config", "--offline", "--no-progress", "--cache-dir", unpacked)
-        return call([find_uv_bin(), *arguments, *shared], self.settings.progress, cwd=cwd)
+        return call([self.uv, *arguments, *shared], self.settings.progress, cwd=cwd)
 
     def _pip(self, venv: Venv, arguments: Sequence[str | Path]) -> Outcome:
         pip = self.fetch_pip() or _bundled_pip(venv)

@@ -59,7 +59,7 @@ def build_wheels(
         if not (interpreter := describe(prefix.python)):
             raise SurroundingsError("the lock's Python does not run on this machine")
         variables = isolated_variables() | layer_variables(prefix, isolated_variables())
-        return Toolchain(interpreter, prefix.activated(variables))
+        return Toolchain(interpreter, prefix.activated(variables), prefix.root)
 
     def wheel(package: Package) -> Path:
         def source() -> Path:

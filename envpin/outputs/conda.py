@@ -45,8 +45,9 @@ def environment_names(lock: Lock) -> dict[str, tuple[Resolution, ...]]:
         command = create_command(replace(lock, resolutions=(resolution,)))
         key = repr((_libraries(resolution), variables(resolution), command))
         alike.setdefault(key, []).append(resolution)
+    stem = "environment" if lock.has_first_python else f"environment-py{lock.python}"
     return {
-        f"environment-{group[0].target.platform}.yml" if number else ENVIRONMENT: tuple(group)
+        f"{stem}-{group[0].target.platform}.yml" if number else f"{stem}.yml": tuple(group)
         for number, group in enumerate(alike.values())
     }
 

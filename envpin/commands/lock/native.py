@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from envpin.base.text import decode
-from envpin.commands.lock import stand_ins
+from envpin.commands.lock import platforms, stand_ins
 from envpin.commands.lock.job import Job
 from envpin.commands.lock.native_needs import needs_of
 from envpin.commands.lock.solving import Planner
@@ -26,6 +26,7 @@ from envpin.resolver.explain import Unsolvable
 def solve_with_layer(job: Job, index: Index, settings: Settings, *, refresh: bool) -> Lock:
     lock, supplied = _solve(job, index, settings)
     resolutions, findings = [], [*lock.findings]
+    findings += platforms.host_findings(job.request.options, job.spec)
     variables = (job.spec.conda or CondaFile()).variables
     for resolution in lock.resolutions:
         guessed = list(_named_by_builds(resolution, index))

@@ -20,6 +20,7 @@ from envpin.model.target import PYTHONS, Target
 _USUAL: Cell = ("3.8", DEFAULT_PLATFORM)
 _COMPILED = ("ext_modules", "rust_extensions", "cffi_modules", "libraries")
 _BUILD_FAILURES = {"BuildFailed", "BuildExtFailed", "CCompilerError", "CompileError", "ext_errors"}
+_FEATURE_TESTS = {"compile", "link_executable", "has_function"}  # of distutils' compiler
 
 
 @dataclass
@@ -192,8 +193,9 @@ def _has_fallback(script: ast.Module) -> bool:
     """Whether the script survives a failed compilation."""
     for node in ast.walk(script):
         for handler in node.handlers if isinstance(node, ast.Try) else ():
-            calls = (n.func for n in ast.walk(node) if isinstance(n, ast.Call))
-            builds = any(getattr(f, "attr", "").startswith("build_extension") for f in calls)
-            if (builds or caught_by(handler) & _BUILD_FAILURES) and not gives_up(handler):
+            calls = {getattr(n.func, "attr", "") for n in ast.walk(node) if isinstance(n, ast.Call)}
+            builds = any(name.startswith("build_extension") for name in calls)
+            survives = caught_by(handler) & _BUILD_FAILURES and not calls & _FEATURE_TESTS
+            if (builds or survives) and not gives_up(handler):
                 return True
     return False
