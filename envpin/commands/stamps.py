@@ -12,17 +12,16 @@ from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import file_digest
 from envpin.base.paths import code_stamp, profiles_folder
 from envpin.base.pip_config import pip_setting
-from envpin.base.urls import VARIABLE
 from envpin.model.settings import Settings
 
 if TYPE_CHECKING:
     from envpin.model.spec import Spec
 
 
-def rests_on_its_files(spec: Spec) -> bool:
+def rests_on_its_files(spec: Spec, settings: Settings) -> bool:
     """Whether the answer can change only with the source's files: no variable, no local place."""
     indexes = spec.indexes
-    places = filter(None, (indexes.index_url, *indexes.extra_urls, indexes.dates))
+    places = filter(None, (_index(settings), indexes.index_url, *indexes.extra_urls, indexes.dates))
     is_fixed = all(place.startswith("http") and "${" not in place for place in places)
     has_origins = any(need.origin for need in spec.requirements)
     return spec.exhaustive and is_fixed and not (indexes.find_links or has_origins)
@@ -35,9 +34,8 @@ def meaning_of(argument: str) -> object:
     return sorted(Path("locks").glob("*/envpin.lock"))
 
 
-def _index(settings: Settings) -> tuple[str | None, ...]:
-    url = settings.index_url or pip_setting("index-url")
-    return url, *map(os.environ.get, VARIABLE.findall(url))
+def _index(settings: Settings) -> str:
+    return settings.index_url or pip_setting("index-url")
 
 
 class Stamps:

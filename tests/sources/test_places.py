@@ -245,3 +245,10 @@ def test_a_description_may_hold_any_ordinary_text():
     )
     assert read(text, "p.toml").description.startswith("10\u00a0GB")
     assert "one line" in refusal(text.replace("GB", "\\u2028"), "p.toml").message
+
+
+@pytest.mark.parametrize("constraint", ["./inner", "inner @ ./inner"])
+def test_a_constraint_may_give_a_dependency_its_place(constraint, lock_files, index):
+    index.wheel("top", "1", ["inner"])
+    files = {"r.txt": "-c c.txt\ntop", "c.txt": constraint, "inner/pyproject.toml": member("inner")}
+    assert lock_files(files)["packages"] == {"inner": "0.1", "top": "1"}

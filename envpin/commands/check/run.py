@@ -42,7 +42,7 @@ def check_lock(argument: str, settings: Settings) -> CheckReport:
     spec = spec and applied(spec, lock.request.options, stored.folder)
     if not report.ok:
         stamps.forget(stored.folder)
-    elif spec and rests_on_its_files(spec):
+    elif spec and rests_on_its_files(spec, settings):
         answer = (*report[:3], [tuple(vars(each).values()) for each in report.findings])
         stamps.remember(stored.folder, [*spec.inputs, *store.paths(stored)], answer)
     return report

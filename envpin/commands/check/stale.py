@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from envpin.base.digests import file_digest
-from envpin.base.locations import absolute, relative_indexes
-from envpin.base.urls import is_url
+from envpin.base.locations import relative_indexes
+from envpin.commands.check.local import changed_packages
 from envpin.commands.lock.request import read_again, request_of, source_of
-from envpin.distributions.folder_digest import folder_digest
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding, Severity
-from envpin.model.lock import Package, StoredLock
+from envpin.model.lock import StoredLock
 from envpin.model.names import name_of
 from envpin.model.spec import Spec
 from envpin.sources.source import is_environment
@@ -35,30 +32,37 @@ def shown_source(stored: StoredLock) -> str:
 
 def stale_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
     """With the source, if it could be read."""
+    findings, spec = source_findings(stored)
+    run = f"run `{relock_command(stored)}`"
+    local = (
+        Finding("stale", "error", text, (name,), run) for name, text in changed_packages(stored)
+    )
+    return [*findings, *local], spec
+
+
+def source_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
     request, source = stored.lock.request, source_of(stored)
     run = f"run `{relock_command(stored)}`"
-    findings = list(_local_packages(stored, run))
     if request.captured and not is_environment(Path(source)):
         message = f"the environment that was captured, {request.source}, is not here to compare"
-        return [*findings, Finding("captured", "note", message)], None
+        return [Finding("captured", "note", message)], None
     if not request.builtin and not os.path.exists(source):
         # A bare name means that the source lay too far away for the lock to record the way.
         severity: Severity = "error" if "/" in request.source else "warning"
         message = f"the lock's source, {request.source}, is not there"
         hint = "restore it, or lock its new place with --out " + shlex.quote(str(stored.folder))
-        return [*findings, Finding("stale", severity, message, hint=hint)], None
+        return [Finding("stale", severity, message, hint=hint)], None
     try:
         spec = read_again(stored)
     except InputError:
         if not request.builtin:
             raise
         message = f"this envpin has no profile {source}"
-        return [*findings, Finding("newer-profile", "note", message)], None
-    findings += [*_source_findings(stored, spec, run), *_place_findings(stored, spec, run)]
-    return findings, spec
+        return [Finding("newer-profile", "note", message)], None
+    return [*_request_findings(stored, spec, run), *_place_findings(stored, spec, run)], spec
 
 
-def _source_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
+def _request_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
     was = stored.lock.request
     now = request_of(source_of(stored), spec, was.options, stored.folder)
     before, after = {*was.requirements, *was.constraints}, {*now.requirements, *now.constraints}
@@ -82,7 +86,7 @@ def _place_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Findin
     needs = (*spec.constraints, *spec.requirements)
     commits = {need.name: need.origin.commit for need in needs if need.origin}
     added = set(map(name_of, stored.lock.request.options.add or ()))
-    for package in _packages(stored):
+    for package in (p for resolution in stored.lock.resolutions for p in resolution.packages):
         if package.origin:
             if package.name not in added and commits.get(package.name) not in (
                 None,
@@ -101,35 +105,3 @@ def _place_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Findin
         if has_moved:
             message = f"the source now takes {package.name} from another index"
             yield Finding("stale", "error", message, (package.name,), run)
-
-
-def _local_packages(stored: StoredLock, run: str) -> Iterator[Finding]:
-    for package in _packages(stored):
-        for location, sha256 in _local_pins(package, stored.folder):
-            path = Path(absolute(location, stored.folder))
-            if (folder_digest(path) if path.is_dir() else file_digest(path)) != sha256:
-                message = f"{package.name} at {location} is not as it was locked"
-                yield Finding("stale", "error", message, (package.name,), run)
-
-
-def _local_pins(package: Package, folder: Path) -> Iterator[tuple[str, str]]:
-    """Each of a package's places on this machine, with the digest that it had."""
-    if package.origin and package.origin.kind == "path":
-        yield package.origin.location, package.origin.sha256
-    elif package.index and not is_url(package.index):
-        # A folder of files, or an index with a folder for each project.
-        for file in package.files:
-            for location in (
-                f"{package.index}/{part}{file.name}" for part in ("", f"{package.name}/")
-            ):
-                if os.path.isfile(absolute(location, folder)):
-                    yield location, file.sha256
-
-
-def _packages(stored: StoredLock) -> set[Package]:
-    """Once each, however many targets share them."""
-    return {
-        replace(package, why="", build=())
-        for resolution in stored.lock.resolutions
-        for package in resolution.packages
-    }

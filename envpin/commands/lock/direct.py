@@ -82,7 +82,10 @@ def read_directs(
         pending += _addresses_in(release, need.where)
     # An address replaces the index's package of that name, whatever version was pinned.
     needs = [need for need in needs if need.name not in without]
-    found.spec = replace(spec, requirements=tuple(needs), without=tuple(sorted(without)))
+    limits = tuple(need for need in spec.constraints if need.name)
+    found.spec = replace(
+        spec, requirements=tuple(needs), constraints=limits, without=tuple(sorted(without))
+    )
     return found
 
 

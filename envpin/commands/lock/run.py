@@ -44,7 +44,7 @@ def lock_source(
     spec = made.job.spec
     # What conda-forge did not give may only have been out of reach.
     is_whole = not any(each.native.unmet for each in saved.lock.resolutions)
-    if is_repeat and is_whole and rests_on_its_files(spec):
+    if is_repeat and is_whole and rests_on_its_files(spec, settings):
         findings: Any = [tuple(vars(finding).values()) for finding in made.findings]
         again = report._replace(findings=findings, changes=(), changed=False)
         stamps.remember(saved.folder, [*spec.inputs, *store.paths(saved)], tuple(again))

@@ -7,6 +7,7 @@ import pytest
 
 from envpin.model.platforms import host_platform
 from tests.environments.stack import PYTHON
+from tests.sources.sources import write
 from tests.support.reports import found
 
 
@@ -54,3 +55,18 @@ def test_run_and_sync_warn_of_a_changed_source_but_not_of_a_missing_one(
     assert warnings() == ["lock is older than requirements.in: the source has changed: added b"]
     Path("requirements.in").unlink()
     assert warnings() == []
+
+
+def test_a_project_is_read_again_for_a_new_import_but_not_for_every_edit(
+    index, envpin, monkeypatch
+):
+    index.wheel("a", "1")
+    write({"requirements.txt": "a", "main.py": "import a"})
+    envpin("lock", "--python", PYTHON)
+    assert "warning" not in envpin("sync").stderr
+    write({"main.py": "import a\nprint(1)"})
+    with monkeypatch.context() as patch:
+        patch.delattr("envpin.commands.check.stale.source_findings")
+        assert "warning" not in envpin("sync").stderr
+    write({"main.py": "import a\nimport yaml"})
+    assert "the source has changed" in envpin("sync").stderr

@@ -1,0 +1,39 @@
+"""Are the packages that lie on this machine still as they were locked?"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from envpin.base.digests import file_digest
+from envpin.base.locations import absolute
+from envpin.base.urls import is_url
+from envpin.distributions.folder_digest import folder_digest
+from envpin.model.lock import Package, StoredLock
+
+
+def changed_packages(stored: StoredLock) -> Iterator[tuple[str, str]]:
+    """Each one's name, and what to say of it."""
+    pins = {
+        (package.name, *pin)
+        for resolution in stored.lock.resolutions
+        for package in resolution.packages
+        for pin in _local_pins(package, stored.folder)
+    }
+    for name, location, sha256 in sorted(pins):
+        path = Path(absolute(location, stored.folder))
+        if (folder_digest(path) if path.is_dir() else file_digest(path)) != sha256:
+            yield name, f"{name} at {location} is not as it was locked"
+
+
+def _local_pins(package: Package, folder: Path) -> Iterator[tuple[str, str]]:
+    """Each of a package's places on this machine, with the digest that it had."""
+    if package.origin and package.origin.kind == "path":
+        yield package.origin.location, package.origin.sha256
+    elif package.index and not is_url(package.index):
+        # A folder of files, or an index with a folder for each project.
+        for place in (package.index, f"{package.index}/{package.name}"):
+            for file in package.files:
+                if os.path.isfile(absolute(f"{place}/{file.name}", folder)):
+                    yield f"{place}/{file.name}", file.sha256
