@@ -1,6 +1,6 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# a3c-tf1: Python 3.6 on linux-x86_64
+# a3c-tf1: Python 3.6 on linux-x86_64, macos-x86_64
 #
 # From this folder:
 #
@@ -10,26 +10,27 @@
 # To give credentials that reach no layer, add --secret id=netrc,src=FILE
 # or --secret id=pip.conf,src=FILE.
 
-FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2 AS conda
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2-debian12-slim AS conda
 USER root
 ARG CONDA_CHANNEL=conda-forge
+COPY install/conda-*.txt /tmp/
 RUN --mount=type=secret,id=netrc,target=/root/.netrc \
-    micromamba create -y -p /opt/python --override-channels -c "$CONDA_CHANNEL" python=3.6 pip \
+    case "$CONDA_CHANNEL" in *://*) channel=${CONDA_CHANNEL%/} ;; *) channel=$(micromamba config list -a channel_alias | sed -n "s/^channel_alias: //p")/$CONDA_CHANNEL ;; esac \
+    && (echo @EXPLICIT && sed "/^#/d; s|^|$channel/|" /tmp/conda-run-$(uname -m).txt) > /tmp/explicit.txt \
+    && micromamba create -y -p /opt/venv -f /tmp/explicit.txt \
+    && rm /tmp/explicit.txt \
     && micromamba clean --all -y
 
-FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2 AS base
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2-debian12-slim AS base
 USER root
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends libgl1 libglib2.0-0 libsm6 libxext6 libxrender1 \
-    && rm -rf /var/lib/apt/lists/*
-COPY --from=conda /opt/python /opt/python
 ENV PATH=/opt/venv/bin:$PATH
 ENV LANG="C.UTF-8"
 
 FROM base AS installer
 ARG PIP_INDEX_URL
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1
-RUN /opt/python/bin/python3.6 -m venv /opt/venv
+COPY --from=conda /opt/venv /opt/venv
+COPY install/activate.sh /tmp/
 WORKDIR /build
 COPY install/pip.txt install/pip.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
@@ -40,6 +41,7 @@ ARG PIP_INDEX_URL
 COPY requirements.txt requirements.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip install --no-deps --require-hashes -r requirements.txt
+RUN bash /tmp/activate.sh
 
 FROM base
 COPY --from=install /opt/venv /opt/venv

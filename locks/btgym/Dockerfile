@@ -1,6 +1,6 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# btgym: Python 3.6 on linux-x86_64
+# btgym: Python 3.6 on linux-x86_64, macos-x86_64, windows-x86_64
 #
 # From this folder:
 #
@@ -10,35 +10,50 @@
 # To give credentials that reach no layer, add --secret id=netrc,src=FILE
 # or --secret id=pip.conf,src=FILE.
 
-FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2 AS conda
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2-debian12-slim AS conda
 USER root
 ARG CONDA_CHANNEL=conda-forge
+COPY install/conda-*.txt /tmp/
 RUN --mount=type=secret,id=netrc,target=/root/.netrc \
-    micromamba create -y -p /opt/python --override-channels -c "$CONDA_CHANNEL" python=3.6 pip \
+    case "$CONDA_CHANNEL" in *://*) channel=${CONDA_CHANNEL%/} ;; *) channel=$(micromamba config list -a channel_alias | sed -n "s/^channel_alias: //p")/$CONDA_CHANNEL ;; esac \
+    && (echo @EXPLICIT && sed "/^#/d; s|^|$channel/|" /tmp/conda-run-$(uname -m).txt) > /tmp/explicit.txt \
+    && micromamba create -y -p /opt/venv -f /tmp/explicit.txt \
+    && rm /tmp/explicit.txt \
     && micromamba clean --all -y
 
-FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2 AS base
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2-debian12-slim AS base
 USER root
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends libgl1 libglib2.0-0 libsm6 libxext6 libxrender1 lsof \
-    && rm -rf /var/lib/apt/lists/*
-COPY --from=conda /opt/python /opt/python
 ENV PATH=/opt/venv/bin:$PATH
 ENV LANG="C.UTF-8"
 
 FROM base AS installer
 ARG PIP_INDEX_URL
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1
-RUN /opt/python/bin/python3.6 -m venv /opt/venv
+COPY --from=conda /opt/venv /opt/venv
+COPY install/activate.sh /tmp/
 WORKDIR /build
 COPY install/pip.txt install/pip.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip install --no-deps --require-hashes -r install/pip.txt
 
-FROM installer AS toolchain
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends build-essential \
-    && rm -rf /var/lib/apt/lists/*
+FROM conda AS compilers
+ARG CONDA_CHANNEL=conda-forge
+RUN --mount=type=secret,id=netrc,target=/root/.netrc \
+    case "$CONDA_CHANNEL" in *://*) channel=${CONDA_CHANNEL%/} ;; *) channel=$(micromamba config list -a channel_alias | sed -n "s/^channel_alias: //p")/$CONDA_CHANNEL ;; esac \
+    && (echo @EXPLICIT && sed "/^#/d; s|^|$channel/|" /tmp/conda-build-$(uname -m).txt) > /tmp/explicit.txt \
+    && micromamba install -y -p /opt/venv -f /tmp/explicit.txt \
+    && rm /tmp/explicit.txt \
+    && micromamba clean --all -y
+
+FROM base AS toolchain
+ARG PIP_INDEX_URL
+ENV PIP_DISABLE_PIP_VERSION_CHECK=1
+COPY --from=compilers /opt/venv /opt/venv
+COPY install/activate.sh /tmp/
+WORKDIR /build
+COPY install/pip.txt install/pip.txt
+RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
+    python -m pip install --no-deps --require-hashes -r install/pip.txt
 # A setup.py may fetch nothing that is not locked.
 RUN printf '%s\n' '[easy_install]' 'index_url = file:///no-index/' > ~/.pydistutils.cfg
 
@@ -50,7 +65,7 @@ RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.
     python -m pip install --no-deps --require-hashes -r install/build-1-tools.txt
 COPY install/build-1.txt install/build-1.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-1.txt
+    bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-1.txt
 
 # Builds gast, pykalman, termcolor
 FROM toolchain AS build-2
@@ -60,7 +75,7 @@ RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.
     python -m pip install --no-deps --require-hashes -r install/build-2-tools.txt
 COPY install/build-2.txt install/build-2.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-2.txt
+    bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-2.txt
 
 # Builds gym
 FROM toolchain AS build-3
@@ -70,7 +85,7 @@ RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.
     python -m pip install --no-deps --require-hashes -r install/build-3-tools.txt
 COPY install/build-3.txt install/build-3.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-3.txt
+    bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-3.txt
 
 # Builds logbook
 FROM toolchain AS build-4
@@ -80,7 +95,7 @@ RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.
     python -m pip install --no-deps --require-hashes -r install/build-4-tools.txt
 COPY install/build-4.txt install/build-4.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-4.txt
+    bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-4.txt
 
 # Builds psutil
 FROM toolchain AS build-5
@@ -90,7 +105,7 @@ RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.
     python -m pip install --no-deps --require-hashes -r install/build-5-tools.txt
 COPY install/build-5.txt install/build-5.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-5.txt
+    bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-5.txt
 
 # Builds wrapt
 FROM toolchain AS build-6
@@ -100,7 +115,7 @@ RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.
     python -m pip install --no-deps --require-hashes -r install/build-6-tools.txt
 COPY install/build-6.txt install/build-6.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-6.txt
+    bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-6.txt
 
 FROM installer AS install
 ARG PIP_INDEX_URL
@@ -114,6 +129,7 @@ RUN find /wheels -name '*.whl' -exec python -m pip install --no-deps --no-index 
 COPY requirements.txt requirements.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip install --no-deps --require-hashes -r requirements.txt
+RUN bash /tmp/activate.sh
 
 FROM base
 COPY --from=install /opt/venv /opt/venv

@@ -1,6 +1,6 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# flax-0-6: Python 3.9 on linux-x86_64
+# flax-0-6: Python 3.9 on linux-x86_64, macos-x86_64, macos-arm64, windows-x86_64
 #
 # From this folder:
 #

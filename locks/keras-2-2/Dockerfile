@@ -1,6 +1,6 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# keras-2-2: Python 3.6 on linux-x86_64
+# keras-2-2: Python 3.6 on linux-x86_64, macos-x86_64, windows-x86_64
 #
 # From this folder:
 #
@@ -10,14 +10,14 @@
 # To give credentials that reach no layer, add --secret id=netrc,src=FILE
 # or --secret id=pip.conf,src=FILE.
 
-FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2 AS conda
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2-debian12-slim AS conda
 USER root
 ARG CONDA_CHANNEL=conda-forge
 RUN --mount=type=secret,id=netrc,target=/root/.netrc \
     micromamba create -y -p /opt/python --override-channels -c "$CONDA_CHANNEL" python=3.6 pip \
     && micromamba clean --all -y
 
-FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2 AS base
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2-debian12-slim AS base
 USER root
 COPY --from=conda /opt/python /opt/python
 ENV PATH=/opt/venv/bin:$PATH

@@ -1,6 +1,6 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# keras-rl2: Python 3.7 on linux-x86_64
+# keras-rl2: Python 3.7 on linux-x86_64, macos-x86_64, windows-x86_64
 #
 # From this folder:
 #

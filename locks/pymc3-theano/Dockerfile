@@ -1,36 +1,42 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# pymc3-theano: Python 3.8 on linux-x86_64
+# pymc3-theano: Python 3.8 on linux-x86_64, linux-aarch64, macos-x86_64, macos-arm64, windows-x86_64
 #
 # From this folder:
 #
 #   docker build -t pymc3-theano .
 #
-# To name a mirror, add --build-arg PIP_INDEX_URL=URL.
+# To name a mirror, add --build-arg PIP_INDEX_URL=URL or CONDA_CHANNEL=URL.
 # To give credentials that reach no layer, add --secret id=netrc,src=FILE
 # or --secret id=pip.conf,src=FILE.
 
-FROM --platform=linux/amd64 python:3.8-slim-bookworm AS base
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2-debian12-slim AS conda
 USER root
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends g++ \
-    && rm -rf /var/lib/apt/lists/*
+ARG CONDA_CHANNEL=conda-forge
+COPY install/conda-*.txt /tmp/
+RUN --mount=type=secret,id=netrc,target=/root/.netrc \
+    case "$CONDA_CHANNEL" in *://*) channel=${CONDA_CHANNEL%/} ;; *) channel=$(micromamba config list -a channel_alias | sed -n "s/^channel_alias: //p")/$CONDA_CHANNEL ;; esac \
+    && (echo @EXPLICIT && sed "/^#/d; s|^|$channel/|" /tmp/conda-run-$(uname -m).txt) > /tmp/explicit.txt \
+    && micromamba create -y -p /opt/venv -f /tmp/explicit.txt \
+    && rm /tmp/explicit.txt \
+    && micromamba clean --all -y
+
+FROM --platform=linux/amd64 mambaorg/micromamba:2.3.2-debian12-slim AS base
+USER root
 ENV PATH=/opt/venv/bin:$PATH
 ENV LANG="C.UTF-8"
 
 FROM base AS installer
 ARG PIP_INDEX_URL
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1
-RUN python3.8 -m venv /opt/venv
+COPY --from=conda /opt/venv /opt/venv
+COPY install/activate.sh /tmp/
 WORKDIR /build
 COPY install/pip.txt install/pip.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip install --no-deps --require-hashes -r install/pip.txt
 
 FROM installer AS toolchain
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends build-essential \
-    && rm -rf /var/lib/apt/lists/*
 # A setup.py may fetch nothing that is not locked.
 RUN printf '%s\n' '[easy_install]' 'index_url = file:///no-index/' > ~/.pydistutils.cfg
 
@@ -42,7 +48,7 @@ RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.
     python -m pip install --no-deps --require-hashes -r install/build-1-tools.txt
 COPY install/build-1.txt install/build-1.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-1.txt
+    bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-1.txt
 
 FROM installer AS install
 ARG PIP_INDEX_URL
@@ -51,6 +57,7 @@ RUN find /wheels -name '*.whl' -exec python -m pip install --no-deps --no-index 
 COPY requirements.txt requirements.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip install --no-deps --require-hashes -r requirements.txt
+RUN bash /tmp/activate.sh
 
 FROM base
 COPY --from=install /opt/venv /opt/venv

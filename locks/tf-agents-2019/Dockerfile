@@ -1,6 +1,6 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# tf-agents-2019: Python 3.7 on linux-x86_64
+# tf-agents-2019: Python 3.7 on linux-x86_64, macos-x86_64, windows-x86_64
 #
 # From this folder:
 #

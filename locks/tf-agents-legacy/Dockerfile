@@ -1,6 +1,6 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# tf-agents-legacy: Python 3.10 on linux-x86_64
+# tf-agents-legacy: Python 3.10 on linux-x86_64, linux-aarch64, macos-x86_64, macos-arm64, windows-x86_64
 #
 # From this folder:
 #
@@ -10,7 +10,7 @@
 # To give credentials that reach no layer, add --secret id=netrc,src=FILE
 # or --secret id=pip.conf,src=FILE.
 
-FROM --platform=linux/amd64 python:3.10-slim-bookworm AS base
+FROM python:3.10-slim-bookworm AS base
 USER root
 ENV PATH=/opt/venv/bin:$PATH
 ENV LANG="C.UTF-8"

@@ -1,6 +1,6 @@
 # Written by envpin from envpin.lock. Do not edit: lock again.
 #
-# torchtext-legacy: Python 3.8 on linux-x86_64
+# torchtext-legacy: Python 3.8 on linux-x86_64, macos-x86_64, windows-x86_64
 #
 # From this folder:
 #
