@@ -22,6 +22,9 @@ class Cache:
     def __init__(self, root: Path) -> None:
         self.root = root
 
+    def has_any(self, kind: str) -> bool:
+        return os.path.isdir(os.path.dirname(self._path(kind, "")))
+
     def load(self, kind: str, key: str) -> Any:
         return self.load_with_bulk(kind, key)[0]
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,7 @@ class Index:
         self, settings: Settings, indexes: Indexes | None = None, *, refresh: bool = False
     ) -> None:
         self.cache = BackgroundCache(cache_folder(settings.cache_dir))
+        self._offline = settings.offline
         self._prefetcher = Prefetcher(WORKERS)
         self.http = Http(settings, self._prefetcher.start)
         self.listings = Listings(settings, indexes or Indexes(), self.http, self.cache, refresh)
@@ -53,6 +54,13 @@ class Index:
 
     def soon(self, task: Callable[[], object]) -> None:
         self._prefetcher.soon(task)
+
+    def expect(self, names: Iterable[str]) -> None:
+        """With an empty cache, start on these listings while the rules are read."""
+        if not (self._offline or self.cache.has_any("listings")):
+            self.http.prepare()
+            for name in names:
+                self.soon(partial(self.listing, name))
 
     def releases_matter_until(self, day: date | None) -> None:
         self.listings.fetcher.horizon = day

@@ -12,6 +12,8 @@ _RANK = {"error": 0, "warning": 1, "note": 2}
 
 @dataclass(frozen=True)
 class Finding:
+    """A note, a warning or an error, for the user."""
+
     code: str
     severity: Severity
     message: str

@@ -18,6 +18,8 @@ from envpin.model.target import Target
 
 @dataclass(frozen=True)
 class File:
+    """One wheel or sdist, by name and hash."""
+
     name: str
     sha256: str
     size: int = 0  # 0 where the index does not say
@@ -29,6 +31,8 @@ class File:
 
 @dataclass(frozen=True)
 class Package:
+    """One locked distribution."""
+
     name: str
     version: str
     # Every wheel that the target can install, best first, or else the one sdist.
@@ -61,6 +65,8 @@ class Package:
 
 @dataclass(frozen=True)
 class AppliedRule:
+    """A rule that had an effect on a package."""
+
     rule: str
     package: str
     effects: tuple[str, ...]  # in words, as in `cap protobuf<3.21`
@@ -193,6 +199,8 @@ class OwnProject:
 
 @dataclass(frozen=True)
 class Lock:
+    """Everything that `envpin.lock` holds."""
+
     name: str
     request: Request
     resolutions: tuple[Resolution, ...]  # by Python, then platform; the first of each leads

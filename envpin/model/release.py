@@ -11,6 +11,8 @@ from envpin.model.places import Origin
 
 @dataclass(frozen=True)
 class Metadata:
+    """What a release declares."""
+
     name: str = ""
     version: str = ""
     requires: tuple[str, ...] = ()  # valid PEP 508; an extra's carry `extra == "name"`

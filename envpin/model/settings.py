@@ -38,6 +38,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class Settings:
+    """The surroundings of one run. No lock records them."""
+
     index_url: str | None = None  # None: the index that pip would use
     offline: bool = False
     cache_dir: Path | None = None  # None: ENVPIN_CACHE_DIR, else the user's cache folder

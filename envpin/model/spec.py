@@ -73,6 +73,8 @@ class AcceptedOverlap(NamedTuple):
 
 @dataclass(frozen=True)
 class Spec:
+    """What a source asks for."""
+
     # A safe slug from the content (a profile's or project's name) or the file's stem. Never
     # from the folders above it: the same files give the same lock wherever they lie.
     name: str

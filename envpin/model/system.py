@@ -10,6 +10,8 @@ from envpin.model.native import NativeNeed
 
 @dataclass(frozen=True)
 class System:
+    """What packages need from outside Python."""
+
     apt: tuple[str, ...] = ()  # Debian packages, at run time
     build_apt: tuple[str, ...] = ()  # Debian packages, only to build sdists
     conda: tuple[str, ...] = ()  # conda-forge specs that stand in for `apt`

@@ -29,6 +29,8 @@ PYTHONS: dict[str, tuple[date, int]] = {
 
 @dataclass(frozen=True)
 class Target:
+    """A Python on a platform."""
+
     python: str  # X.Y or X.Y.Z, as asked
     platform: str = DEFAULT_PLATFORM
     floor: str = "2.28"

@@ -22,6 +22,8 @@ def python_floor(target: Target) -> str:
 
 @dataclass
 class Eras:
+    """The day by which each package is chosen."""
+
     default: str = NOW  # of the user's unpinned requirements
     reason: str = ""
     pinned: frozenset[str] = frozenset()  # these take their newest match

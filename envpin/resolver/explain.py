@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from envpin.model.errors import NoSolution
 from envpin.model.platforms import PLATFORMS
@@ -12,9 +13,11 @@ from envpin.model.requirement import Requirement
 from envpin.model.target import PYTHONS, Target
 from envpin.resolver.catalogue import split_node
 from envpin.resolver.project import Project
-from envpin.resolver.pubgrub import Proof
 from envpin.resolver.search import NOTHING, Search
 from envpin.resolver.versions import descending, span
+
+if TYPE_CHECKING:
+    from envpin.resolver.pubgrub import Proof
 
 _MOST_LINES = 14
 

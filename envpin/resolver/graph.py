@@ -11,6 +11,8 @@ from envpin.resolver.catalogue import Want, nodes_of, split_node
 
 @dataclass
 class Graph:
+    """The chosen releases, and who requires each."""
+
     pins: dict[str, int] = field(default_factory=dict)
     extras: dict[str, set[str]] = field(default_factory=dict)
     wants: dict[str, list[Want]] = field(default_factory=dict)  # caps included

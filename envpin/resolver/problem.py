@@ -46,6 +46,8 @@ class Dating(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
+    """Everything that decides one solution."""
+
     target: Target
     roots: tuple[Requirement, ...]
     constraints: tuple[Requirement, ...] = ()

@@ -31,6 +31,8 @@ from envpin.resolver.why import why
 
 @dataclass(frozen=True)
 class Assembler:
+    """Turns a solution into a lock's packages."""
+
     spec: Spec
     folder: Path
     index: Index

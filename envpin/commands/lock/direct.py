@@ -26,6 +26,8 @@ from envpin.sources.lines import parse_need
 
 @dataclass
 class Directs:
+    """The git, URL and local requirements, pinned and read."""
+
     spec: Spec  # with every requirement named, and without those that cannot be reached
     releases: dict[str, DirectRelease] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)

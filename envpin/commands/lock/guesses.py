@@ -26,6 +26,8 @@ ContentsOf = Callable[[Solution], dict[str, Contents]]
 
 @dataclass
 class Settled:
+    """A solution, once guessed requirements are kept or dropped."""
+
     solution: Solution
     needs: list[Need]
     findings: list[Finding] = field(default_factory=list)

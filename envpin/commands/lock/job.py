@@ -36,6 +36,8 @@ class Earlier(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
+    """A source that has been read, and where its lock goes."""
+
     spec: Spec  # with the options applied
     request: Request
     folder: Path

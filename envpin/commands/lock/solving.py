@@ -39,6 +39,8 @@ class Planner:
         pinned = earlier.lock if earlier.keeps_pins else None
         self._directs = read_directs(spec, pinned, earlier.upgrades, folder, settings)
         self._spec = spec = self._directs.spec
+        plain = {need.name for need in spec.requirements if ";" not in need.text}
+        index.expect(sorted(plain - {*self._directs.releases, *spec.without}))
         is_builtin = self._options.rules is not False
         rules = load_rules(spec.rule_files, builtin=is_builtin, cache=index.cache)
         self._rules = rules if is_builtin or spec.rule_files else None
