@@ -19,3 +19,17 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+  other-systems:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-2025, macos-15]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: python -m pip install --editable ".[test]"
+      - run: python -m pytest -n 2

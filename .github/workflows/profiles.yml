@@ -28,18 +28,6 @@ jobs:
         via: [venv, docker]
     steps:
       - uses: actions/checkout@v5
-      - if: matrix.via == 'venv'
-        name: Install the lock's system packages
-        env:
-          LOCK: locks/${{ matrix.profile }}/envpin.lock
-        run: |
-          sudo apt-get update
-          python3 - <<'PYTHON' | xargs --no-run-if-empty sudo apt-get install -y
-          import os, pathlib, tomllib
-          lock = tomllib.loads(pathlib.Path(os.environ["LOCK"]).read_text())
-          system = lock["resolutions"][0].get("system", {})
-          print(*system.get("apt", ()), *system.get("build_apt", ()))
-          PYTHON
       - uses: ./
         with:
           lock: locks/${{ matrix.profile }}

@@ -30,7 +30,7 @@ def conda_sandbox(
     tool = _tool()
     variables = isolated_variables() | {
         "PIP_INDEX_URL": filled(default_index_url(settings)).reveal(),
-        "PWD": str(file.parent),  # a local git repository's URL starts with it
+        "PWD": file.parent.as_uri().removeprefix("file://"),  # of a local git repository's URL
         "CONDA_ALWAYS_YES": "true",
         "CONDA_REGISTER_ENVS": "false",
         "MAMBA_REGISTER_ENVS": "false",

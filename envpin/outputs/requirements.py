@@ -12,6 +12,7 @@ from envpin.outputs.plan import DIRECT, MAIN, Plan
 from envpin.outputs.text import checked, checked_variables, comments, document
 
 _INSTALL = "python -m pip install"
+_SET_PWD = "$env:PWD = ([uri]$PWD.Path).AbsolutePath -replace '^/?', '/'"
 
 
 def requirement_files(lock: Lock, plan: Plan) -> dict[str, str]:
@@ -74,10 +75,15 @@ def _requirements(lock: Lock, how: list[str]) -> str:
 def _notes(lock: Lock) -> list[str]:
     """What pip cannot be told in this file."""
     resolutions = lock.resolutions
+    lacks_pwd = any(each.target.os == "windows" for each in resolutions)
+    lacks_pwd &= any("${PWD}" in pin.requirement for pin in _direct(lock))
     sections = {
         f"These have no hash, so they are listed apart, in {DIRECT}:": [
             pin.requirement for pin in _direct(lock)
         ],
+        "In PowerShell, first set the variable that a local repository's URL starts with:": (
+            [_SET_PWD] if lacks_pwd else []
+        ),
         "--no-deps matters, since the lock departs from its packages' metadata:": sorted(
             {departure for r in resolutions for departure in r.departures}
         ),

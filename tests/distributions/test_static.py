@@ -130,6 +130,16 @@ def test_what_a_build_needs_is_noticed():
 
 
 @pytest.mark.parametrize(
+    ("attempt", "needs_compiler"),
+    [("run_setup(with_binary=True)", False), ("compiler.compile(['probe.c'])", True)],
+)
+def test_a_feature_test_that_may_fail_is_no_pure_fallback(attempt, needs_compiler):
+    script = f"try:\n    {attempt}\nexcept CompileError:\n    pass\n"
+    script += "setup(ext_modules=[Extension('x', ['x.c'])])"
+    assert reading(script).needs_compiler == needs_compiler
+
+
+@pytest.mark.parametrize(
     ("written", "meaning"),
     [
         ("PyYAML (>=5.1.*)", "PyYAML>=5.1"),

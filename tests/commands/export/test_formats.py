@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,9 @@ from envpin.lockfile import store
 from envpin.model.lock import Package
 from envpin.model.places import Indexes, Origin
 from envpin.model.system import System
+from envpin.model.target import Target
 from envpin.outputs.folder import render
+from envpin.outputs.requirements import standalone_requirements
 from tests.environments.stack import committed, held, output_of, source_tree
 from tests.outputs.locks import folder, lock_of, repository, resolution, sdist, wheel
 
@@ -161,6 +164,15 @@ def test_a_local_repository_is_found_from_the_locks_folder(stack, envpin, tmp_pa
     line = Path("lock/requirements-direct.txt").read_text().splitlines()[1]
     assert line == f"git+file://${{PWD}}/../my%20repo@{commit}#egg=g"
     assert "--build-context 'local-1=../my repo'" in Path("lock/Dockerfile").read_text()
+
+
+@pytest.mark.parametrize("platform", ["linux-x86_64", "windows-x86_64"])
+def test_only_windows_is_told_to_set_the_variable_of_a_local_repository(stack, platform):
+    package = Package("g", "1.0", origin=Origin("git", "../repo", commit="a" * 40))
+    lock = stack.lock(package).lock
+    resolution = replace(lock.resolution(), target=Target("3.10", platform))
+    text = standalone_requirements(replace(lock, resolutions=(resolution,)))
+    assert ("$env:PWD = " in text) == (platform == "windows-x86_64")
 
 
 def test_the_commands_in_requirements_txt_install_it(stack):

@@ -76,6 +76,9 @@ def test_cuda_is_only_for_a_gpu_build_under_gpu():
     [
         ("tensorflow-gpu==1.4.0", "linux-x86_64"),
         ("tensorflow==2.12.0", "windows-x86_64"),
+        ("tensorflow==2.12.0", "linux-x86_64"),
+        ("tensorflow==2.16.1", "linux-x86_64"),
+        ("torch==2.10.0", "linux-aarch64"),
         ("jax==0.4.30", "macos-arm64"),
     ],
 )
@@ -89,3 +92,16 @@ def test_a_build_that_cannot_load_without_cuda_warns_unless_a_gpu_is_asked_for()
 
     assert any("--with tensorflow==1.1.0" in warning for warning in warnings())
     assert not any("--with" in warning for warning in warnings(gpu=True))
+
+
+def test_xla_gets_ptxas_where_the_cuda_toolkit_lacks_it():
+    def added(pin):
+        return [text for effect in effects(pin, gpu=True) for text in effect.add]
+
+    assert "nvidia-cuda-nvcc-cu11==11.8.89" in added("tensorflow==2.11.0")
+    assert "nvidia-cuda-nvcc-cu11==11.8.89" not in added("tensorflow==2.10.1")
+
+
+def test_an_extension_that_refuses_a_cuda_torch_warns_until_the_release_that_does_not():
+    assert any(effect.warning for effect in effects("torch-scatter==2.0.5", from_source=True))
+    assert not any(effect.warning for effect in effects("torch-scatter==2.0.6", from_source=True))
