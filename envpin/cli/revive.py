@@ -61,7 +61,7 @@ def _conclude(found: Found, smoke: Smoke, console: Console) -> None:
     trials = counted(found.trials, "trial")
     console.say(f"Revived in {trials}." if found.mends else "The test passes; nothing was wrong.")
     for mend in found.mends:
-        console.say(f"  wrong:   {report.reason(mend)}\n  changed: {mend.adjustment}")
+        console.say(f"  wrong:   {report.fault(mend)}\n  changed: {mend.adjustment}")
     folder = str(found.best.stored.folder)
     words = ["verify", folder, *(["--smoke", str(smoke.script)] if smoke.script else [])]
     if smoke.words or (smoke.script and smoke.script.suffix == ".py"):

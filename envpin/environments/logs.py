@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import shlex
 
-from envpin.knowledge.native import COMPILER, Kind, conda_package_for
+from envpin.knowledge.error_shapes import SHAPES, conda_provider_of, unquoted
+from envpin.knowledge.native import COMPILER
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FAULT = re.compile(
@@ -16,14 +17,6 @@ _TRACEBACK = "Traceback (most recent call last)"
 _NOISE = re.compile(
     r"^(DEPRECATION:|\[notice\]|You should consider upgrading|cc1plus: warning)"
     r"|^\S*(cc|\+\+|fortran) (.* )?-(fPIC|shared)\b"
-)
-_NOT_FOUND: tuple[tuple[Kind, str], ...] = (
-    ("header", r"fatal error: '?([\w/.+-]+)'?(?::| file not found)"),
-    ("library", r"cannot find (-l[\w.+-]*\w)"),
-    ("pkg-config", r"(?:No package|Package) '([\w.+-]+)',? (?:required by \S+ )?(?:not )?found"),
-    ("program", r"(?:unable to execute|No such file or directory:) '([\w+-]+)'"),
-    ("program", r"command '([\w+-]+)' failed: No such"),
-    ("program", r"([\w+-]+)(?:: command|:| executable) not found"),
 )
 
 
@@ -51,9 +44,10 @@ def _exception_line(lines: list[str], start: int) -> int:
 
 def missing_in(log: str) -> str:
     """The flag of `lock` that supplies what a failed build did not find, if one is known."""
-    for kind, pattern in _NOT_FOUND:
-        for name in re.findall(pattern, log):
-            spec = conda_package_for(kind, name)
+    text = unquoted(log)
+    for shape in (shape for shape in SHAPES if shape.family.is_native):
+        for match in re.finditer(shape.pattern, text):
+            spec = conda_provider_of(shape.family, shape.name or match["name"])
             if spec == COMPILER:
                 return "--native always"
             if spec:

@@ -36,6 +36,8 @@ def test_a_library_that_an_extension_asks_for_is_named(stack, envpin):
         ("unable to execute 'gcc': No such file or directory", "--native always"),
         ("Error: pg_config executable not found.", "--conda libpq"),
         ("No package 'cairo' found", "--conda cairo"),
+        ("Package 'cairo', required by 'virtual:world', not found", "--conda cairo"),
+        ("/bin/sh: 1: swig: not found", "--conda 'swig<4.2'"),
         ("a.c:1:10: fatal error: mine.h: No such file or directory", ""),
     ],
 )

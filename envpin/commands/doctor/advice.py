@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 
 from envpin.commands.doctor.causes import Cause
-from envpin.commands.doctor.providers import conda_provider_of, provider_of, provider_of_program
+from envpin.commands.doctor.providers import provider_of, provider_of_program
 from envpin.commands.doctor.report import command_line
-from envpin.commands.doctor.shapes import Family
+from envpin.knowledge.error_shapes import Family
 from envpin.model.target import PYTHONS
 
 _SEARCH = "`envpin revive SOURCE -- COMMAND` searches for versions that work"
@@ -113,7 +113,7 @@ def _for_module(module: str, installer: Installer, *, in_build: bool) -> tuple[s
 def _for_native(cause: Cause, installer: Installer) -> str:
     if provider := provider_of_program(cause.name):
         return f"run `{installer.install([provider])}`"
-    spec = conda_provider_of(cause)
+    spec = cause.conda_spec
     if spec and installer.lock:
         return f"run `{installer.install_native([spec])}`"
     flag = shlex.quote(spec or "PACKAGE")

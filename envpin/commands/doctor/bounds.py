@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from envpin.commands.doctor.causes import Cause
 from envpin.commands.doctor.presence import has_name
 from envpin.index.client import Index
 from envpin.model.requirement import admits
@@ -21,14 +22,14 @@ class Bound(NamedTuple):
     story: str
 
 
-def bound_of(name: str, dotted: str, installed: str, target: Target, index: Index) -> Bound | None:
+def bound_of(name: str, cause: Cause, installed: str, target: Target, index: Index) -> Bound | None:
     """With no version `installed`, a name that the newest release has is taken to be new."""
-    project = Project(name, Problem(target, ()), index)
+    project, dotted = Project(name, Problem(target, ()), index), cause.dotted
     history = History(project, index, ReleaseReader(index))
     readable = [at for at in history.positions if history.file(at)]
 
     def has(position: int) -> bool:
-        return has_name(history.exports(position), dotted)
+        return has_name(history.exports(position), cause)
 
     def dated(position: int) -> str:
         day = project.days[position]

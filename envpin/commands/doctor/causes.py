@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from envpin.commands.doctor.frames import last_chain, read_traceback
-from envpin.commands.doctor.paste import unquoted
-from envpin.commands.doctor.shapes import SHAPES, Family, Shape
+from envpin.knowledge.error_shapes import SHAPES, Family, Shape, conda_provider_of, unquoted
 from envpin.knowledge.stdlib import STDLIB
 from envpin.knowledge.stdlib_names import pythons_with
 
@@ -45,6 +44,10 @@ class Cause:
         """Not about a library, nor about a program such as `pg_config` that describes one."""
         is_config = self.name.endswith("config") and self.name != "pkg-config"
         return self.family == Family.PROGRAM and not is_config
+
+    @property
+    def conda_spec(self) -> str:
+        return conda_provider_of(self.family, self.name)
 
     @property
     def dotted(self) -> str:

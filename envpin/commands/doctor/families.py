@@ -10,8 +10,8 @@ from envpin.commands.doctor.causes import Cause
 from envpin.commands.doctor.diagnosis import Failure
 from envpin.commands.doctor.owners import likely_distribution
 from envpin.commands.doctor.providers import provider_of
-from envpin.commands.doctor.shapes import Family
 from envpin.index.client import Index
+from envpin.knowledge.error_shapes import Family
 from envpin.model.finding import Finding, Severity
 from envpin.model.names import name_of, normalise
 from envpin.model.target import Target
@@ -51,7 +51,7 @@ def searched_finding(
     if "." in cause.dotted:  # its package is there, whatever that is called on the index
         names.append(normalise(cause.module.partition(".")[0]))
     for name in filter(None, dict.fromkeys(names)):
-        if bound := bound_of(name, cause.dotted, installed.get(name, ""), target, index):
+        if bound := bound_of(name, cause, installed.get(name, ""), target, index):
             message = f"{bound.story}\nRecognised by: {cause.evidence}"
             hint = f"run `{installer.install([bound.requirement])}`"
             return Finding(cause.family.value, "error", message, (name,), hint)

@@ -13,7 +13,6 @@ _LINK = re.compile(
 )
 _QUOTED_LINE = re.compile(r"^(?:[ \t]*>)+ ?", re.MULTILINE)
 _DECORATION = re.compile("__|\\*\\*|['\"`\u2018\u2019\u201c\u201d\u200b]")
-_QUOTES = re.compile("(?<![\\w'])[ub](?=')|['\"`\u2018\u2019\u201c\u201d\u200b]")
 _SPACE = re.compile(r"[\s\u2500-\u257f]+")
 
 
@@ -32,8 +31,3 @@ def flattened(text: str) -> str:
     Signatures and pastes both pass through here, so it makes no odds whether they were lost.
     """
     return _SPACE.sub(" ", _DECORATION.sub("", text)).strip()
-
-
-def unquoted(text: str) -> str:
-    """One line with no quotes, in which names keep their underscores."""
-    return _SPACE.sub(" ", _QUOTES.sub("", re.sub(r"\*\*(\w+)\*\*", r"__\1__", text))).strip()

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from envpin.commands.doctor.causes import Cause
-from envpin.commands.doctor.shapes import Family
 from envpin.knowledge.import_table import providers
-from envpin.knowledge.native import Kind, conda_package_for
 from envpin.knowledge.stdlib import STDLIB
 from envpin.model.names import name_of
 
@@ -27,12 +24,6 @@ _STANDARD = {
     "imp": "zombie-imp",
     "zoneinfo": "backports-zoneinfo",
 }
-_NATIVE_KINDS: dict[Family, Kind] = {
-    Family.PROGRAM: "program",
-    Family.LIBRARY: "library",
-    Family.HEADER: "header",
-    Family.PKG_CONFIG: "pkg-config",
-}
 # Tools that a project's tests are run with, and that it seldom declares.
 _PROGRAMS = {
     **{name: name for name in ("behave", "coverage", "gunicorn", "ipython", "nose2", "papermill")},
@@ -53,12 +44,6 @@ def provider_of(module: str) -> str:
     if not top or top in STDLIB:
         return _STANDARD.get(top, "")
     return next((name_of(each.name) for each in providers(module) if each.is_trusted), "")
-
-
-def conda_provider_of(cause: Cause) -> str:
-    """The conda spec for a missing program, library or header. Empty if none is known."""
-    kind = _NATIVE_KINDS.get(cause.family)
-    return conda_package_for(kind, cause.name) if kind else ""
 
 
 def provider_of_program(program: str) -> str:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.clues import Clues
 from envpin.commands.search.places import code_at
+from envpin.knowledge.error_shapes import Family
 
 _FEW, _MANY = 5, 10  # trials for one fault, beyond which no more guesses are made
 _STAR_IMPORT = re.compile(r"^from \S+ import \*", re.MULTILINE)

@@ -12,7 +12,6 @@ from envpin.commands.doctor.frames import TRACEBACK, last_chain, read_traceback
 from envpin.commands.doctor.log_warnings import without_warnings
 from envpin.commands.doctor.owners import likely_distribution
 from envpin.commands.doctor.paste import cleaned
-from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.places import Place, in_full, own_places
 from envpin.commands.search.smoke import OVERTIME
 from envpin.distributions.modules import module_of
@@ -20,6 +19,7 @@ from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome
 from envpin.environments.removal import files_of, removable
 from envpin.environments.venv import Venv
+from envpin.knowledge.error_shapes import Family
 from envpin.model.lock import Package, Resolution
 from envpin.model.names import normalise
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.adjustment import Adjustments
 from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.ideas import Ideas
 from envpin.commands.search.trials import Lab, Trial
+from envpin.knowledge.error_shapes import Family
 
 _MISSING = (Family.MODULE, Family.NAME)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,13 +13,16 @@ from envpin.commands.lock import pipeline
 from envpin.commands.lock.report import LockReport
 from envpin.commands.search import report
 from envpin.commands.search.narrow import Mend
-from envpin.commands.search.trials import Lab, OutOfBounds, Trial
+from envpin.commands.search.trials import SCRATCH_PREFIX, Lab, OutOfBounds, Trial
 from envpin.environments.host import host_resolution, resolution_digest, system_findings
 from envpin.environments.logs import excerpt
 from envpin.lockfile import store
 from envpin.model.errors import EnvpinError, Refusal
 from envpin.model.finding import Finding
 from envpin.model.lock import Remedy
+
+# The trials' environment is gone by the time that anyone reads a traceback.
+_SCRATCH = re.compile(rf"[^\s\"'(]*{SCRATCH_PREFIX}\S*?site-packages[/\\]")
 
 
 class Unrepaired(Refusal):
@@ -108,4 +112,5 @@ def unrepaired(lab: Lab, trial: Trial, why: str, hint: str) -> Unrepaired:
     what = f"{failure.sdist} does not build" if failure.sdist else "the test fails"
     if trial.adjustments:
         why += f". It got furthest with {trial}"
-    return Unrepaired(f"{what}, and {why}:\n{excerpt(failure.log)}", hint=hint, findings=findings)
+    shown = _SCRATCH.sub(".../", excerpt(failure.log))
+    return Unrepaired(f"{what}, and {why}:\n{shown}", hint=hint, findings=findings)

@@ -8,7 +8,6 @@ from itertools import chain, islice, pairwise
 
 from packaging.version import Version
 
-from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.adjustment import (
     Adjustment,
     Adjustments,
@@ -23,6 +22,7 @@ from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.ideas import Ideas
 from envpin.commands.search.releases import halfway, risk
 from envpin.commands.search.trials import Lab, Trial
+from envpin.knowledge.error_shapes import Family
 
 TRIALS_FOR_ONE_FAULT = 4
 _TRIALS_FOR_ONE_BUILD = 8  # no date changes a build's tools, so these are its only chance

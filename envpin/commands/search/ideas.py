@@ -12,7 +12,6 @@ from packaging.version import Version
 from envpin.commands.doctor.causes import Cause
 from envpin.commands.doctor.diagnosis import diagnose
 from envpin.commands.doctor.providers import provider_of, provider_of_program
-from envpin.commands.doctor.shapes import Family
 from envpin.commands.search import native
 from envpin.commands.search.adjustment import Adjustment, Adjustments, Kind
 from envpin.commands.search.eras import other_pythons, pythons_within
@@ -21,6 +20,7 @@ from envpin.commands.search.moves import YEAR, Moves, in_turns
 from envpin.commands.search.places import own_module
 from envpin.commands.search.trials import Lab, Trial
 from envpin.knowledge.conda_names import conda_name_of
+from envpin.knowledge.error_shapes import Family
 from envpin.knowledge.import_map import is_well_known
 from envpin.knowledge.import_table import providers
 from envpin.model.lock import Package
@@ -68,7 +68,7 @@ class Ideas:
 
     def _is_in_another_release(self, owner: Package) -> bool:
         anywhere, locked = Adjustment("replace", owner.name), Version(owner.version)
-        return any(self._releases.with_name(anywhere, self._cause.dotted, locked))
+        return any(self._releases.with_name(anywhere, self._cause, locked))
 
     @property
     def may_be_drift(self) -> bool:
@@ -116,7 +116,7 @@ class Ideas:
         if locked := self._resolution.package(name):
             yield addition.limited(f"=={locked.version}")  # build with what it will run with
         if cause.module and self._trial.stored.lock.request.as_of == "now":
-            yield from self._releases.with_name(addition, cause.module, None)
+            yield from self._releases.with_name(addition, cause, None)
         yield addition
         if not (sdist or self._releases.of(addition)):  # the index has none for this Python
             yield native.from_channel(conda_name_of(name), "")
@@ -158,7 +158,7 @@ class Ideas:
         # A provider that is locked, and yet lacks its module, is of the wrong release.
         owner = self._resolution.package(clues.owner or provider_of(cause.module))
         if owner and not clues.sdist:
-            yield from self._moves.with_name(owner, cause.dotted)
+            yield from self._moves.with_name(owner, cause)
             importer = self._resolution.package(
                 next((name for name in clues.frames if name != owner.name), "")
             )

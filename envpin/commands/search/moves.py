@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from packaging.version import Version
 
+from envpin.commands.doctor.causes import Cause
 from envpin.commands.search.adjustment import Adjustment
 from envpin.commands.search.clues import Clues
 from envpin.commands.search.freedom import Freedom
@@ -95,8 +96,8 @@ class Moves:
         for release in dict.fromkeys(newest_on(day, pool) for day in days for pool in pools):
             yield pinned(mover, release)
 
-    def with_name(self, package: Package, dotted: str) -> Iterator[Adjustment]:
-        return self.releases.with_name(self._mover(package), dotted, Version(package.version))
+    def with_name(self, package: Package, cause: Cause) -> Iterator[Adjustment]:
+        return self.releases.with_name(self._mover(package), cause, Version(package.version))
 
     def dependencies_that_leapt(self) -> list[str]:
         """What the raising package calls leaves no frame if it is compiled, or has returned."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from envpin.commands.doctor.causes import Cause
-from envpin.commands.doctor.providers import conda_provider_of
 from envpin.commands.search.adjustment import Adjustment
 from envpin.commands.search.eras import pythons_within
 from envpin.commands.search.releases import Releases
@@ -22,7 +21,7 @@ def from_channel(spec: str, sdist: str) -> Adjustment:
 
 def supplying(cause: Cause, sdist: str) -> Iterator[Adjustment]:
     """The conda package that has the missing file."""
-    if spec := conda_provider_of(cause):
+    if spec := cause.conda_spec:
         # What a build links to, the program needs as well.
         yield from_channel(spec, sdist if cause.is_about_a_tool else "")
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from envpin.commands.doctor.shapes import Family
 from envpin.commands.search.adjustment import Adjustment, Adjustments, merged
 from envpin.commands.search.blame import is_for_the_user, patience
 from envpin.commands.search.elimination import Elimination
@@ -15,6 +14,7 @@ from envpin.commands.search.ideas import Ideas
 from envpin.commands.search.moves import in_turns
 from envpin.commands.search.places import headway
 from envpin.commands.search.trials import Lab, Trial
+from envpin.knowledge.error_shapes import Family
 from envpin.knowledge.stdlib import python_key
 
 _DIRECT_TRIALS = 5

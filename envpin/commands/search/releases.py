@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from envpin.commands.doctor.causes import Cause
 from envpin.commands.doctor.presence import has_name
 from envpin.commands.search.adjustment import Adjustment
 from envpin.environments.host import host_resolution
@@ -73,7 +74,7 @@ class Releases:
         return [version for version in versions if low < version < high]
 
     def with_name(
-        self, adjustment: Adjustment, dotted: str, start: Version | None
+        self, adjustment: Adjustment, cause: Cause, start: Version | None
     ) -> Iterator[Adjustment]:
         """The nearest releases on either side of `start`, or else the newest, that have a name.
 
@@ -84,7 +85,7 @@ class Releases:
         newer = [each for each in candidates if start is not None and each.version > start]
 
         def holds(each: Candidate) -> bool:
-            return has_name(self._reader.exports(adjustment.name, each.file), dotted)
+            return has_name(self._reader.exports(adjustment.name, each.file), cause)
 
         for side in (older, newer):
             if (at := nearest(side, holds)) is not None and (at or start):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from envpin.commands.doctor.shapes import Family
 from envpin.commands.lock import pipeline
 from envpin.commands.search import report
 from envpin.commands.search.clues import Clues
@@ -13,6 +12,7 @@ from envpin.commands.search.freedom import Freedom
 from envpin.commands.search.narrow import Mend, narrowed
 from envpin.commands.search.smoke import Smoke
 from envpin.commands.search.trials import Bounds, Lab, Trial, open_lab
+from envpin.knowledge.error_shapes import Family
 from envpin.model.lock import StoredLock
 from envpin.model.settings import Settings
 

@@ -55,6 +55,14 @@ def reason(mend: Mend) -> str:
     return f"{name} {good} is the last good release, and {bad} the first bad: {error}"
 
 
+def fault(mend: Mend) -> str:
+    """What the user would meet without it."""
+    trial = mend.undone or mend.failed
+    if not (trial and trial.failure):
+        return "the source could not be locked"
+    return trial.verdict if trial.failure.sdist else trial.failure.error
+
+
 def remedies(mends: Sequence[Mend]) -> list[Remedy]:
     return [mend.adjustment.remedy(reason(mend)) for mend in mends]
 

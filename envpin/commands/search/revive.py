@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from envpin.commands.doctor.shapes import Family
 from envpin.commands.lock import pipeline
 from envpin.commands.lock.remedies import said_of
 from envpin.commands.search import report
@@ -18,6 +17,7 @@ from envpin.commands.search.pursuit import Pursuit
 from envpin.commands.search.smoke import Smoke
 from envpin.commands.search.trials import Bounds, Lab, OutOfBounds, Trial, open_lab
 from envpin.commands.search.unblock import unblocked
+from envpin.knowledge.error_shapes import Family
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings
@@ -90,7 +90,8 @@ def _why_not(lab: Lab, trial: Trial) -> Unrepaired:
     if is_surely_own(failure):
         why = f"the fault is in the project's own code{place}"
         return unrepaired(lab, trial, why, "mend the code, and run this again")
-    if is_probably_own(failure) or (place and not failure.cause):
+    asks_for_name = failure.family == Family.NAME and not failure.is_raised_by_package
+    if is_probably_own(failure) or (place and (asks_for_name or not failure.cause)):
         why = f"no other environment that was tried helps, so the fault may be in the code{place}"
         return unrepaired(lab, trial, why, "if that code once worked, `envpin repair` searches on")
     return unrepaired(lab, trial, "nothing that was tried makes it pass", "")

@@ -23,6 +23,7 @@ from envpin.model.errors import BadArchive, NoSolution, Refusal, SurroundingsErr
 from envpin.model.lock import Package, Remedy, Resolution, StoredLock
 from envpin.model.settings import Progress, Settings
 
+SCRATCH_PREFIX = "envpin-search-"
 _SHOWN = 10  # adjustments, in the name of a trial
 
 
@@ -103,7 +104,7 @@ class _Aside(Progress):
 @contextmanager
 def open_lab(drafter: Drafter, smoke: Smoke, bounds: Bounds, settings: Settings) -> Iterator[Lab]:
     with (
-        TemporaryDirectory(prefix="envpin-search-", ignore_cleanup_errors=True) as scratch,
+        TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as scratch,
         closing(Index(settings, drafter.job.spec.indexes)) as index,
     ):
         yield Lab(drafter, smoke, Path(scratch).absolute(), index, bounds, settings)

@@ -53,6 +53,8 @@ def search(index, envpin):
     for version in ("1.0", "2.0", "2.5", "3.0", "3.1", "4.0"):
         files = {"labkit/__init__.py": "def old(): pass" if "2" < version < "3" else "# old"}
         files |= {"labkit/young.py": ""} if version > "3.0" else {}
+        files |= {"labkit/job.py": ""} if version < "2.5" else {}
+        files["labkit/__init__.py"] += "\ndef job(): pass"
         news = "it is deprecated" if version < "3.1" else "it was removed"
         files["labkit/lazy.py"] = f"def __getattr__(name):\n if name == 'fading': say({news!r})"
         index.wheel("labkit", version, files=files)
@@ -74,6 +76,7 @@ def search(index, envpin):
         ("ImportError: cannot import name 'old' from 'labkit'", "labkit==1.0", "labkit>=2.0"),
         ("AttributeError: module 'labkit.lazy' has no attribute 'fading'", "", "labkit<3.1"),
         ("ModuleNotFoundError: No module named 'labkit.young'", "", "labkit>=3.1"),
+        ("ModuleNotFoundError: No module named 'labkit.job'", "", "labkit<2.5"),
     ],
 )
 def test_the_index_gives_the_bound(search, error, listing, bound):

@@ -153,7 +153,7 @@ def test_a_module_of_the_projects_own_is_not_fetched(world, lib):
     [
         ("import lib\nprint(lbi)", "own code at probe.py:2", 1),
         ("import lib\n{}['price']", "may be in the code at probe.py:2", 6),
-        ("import lib\nlib.olde", "has no attribute 'olde'", 6),
+        ("import lib\nlib.olde", "may be in the code at probe.py:2", 6),
         ("open('data/train.csv')", "in its data", 1),
         ("from lib import old\nopen('data/train.csv')", "in its data", 2),
     ],

@@ -1,13 +1,18 @@
 """The families of errors, and the wordings that give each away, whichever package raised it.
 
-A pattern is matched against one line of text with no quotes. Its named groups fill the fields of
+A pattern is matched against one line of `unquoted` text. Its named groups fill the fields of
 a `Cause`. The first shape that matches wins, so the particular ones come before the general.
 """
 
 from __future__ import annotations
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
+
+from envpin.knowledge.native import Kind, conda_package_for
+
+_QUOTES = re.compile("(?<![\\w'])[ub](?=')|['\"`\u2018\u2019\u201c\u201d\u200b]")
 
 
 class Family(StrEnum):
@@ -31,12 +36,31 @@ class Family(StrEnum):
 
     @property
     def is_native(self) -> bool:
-        return self in (Family.PROGRAM, Family.LIBRARY, Family.HEADER, Family.PKG_CONFIG)
+        return self in _NATIVE_KINDS
 
     @property
     def is_beyond_packages(self) -> bool:
         """Whether the user has to mend it, since no choice of releases is likely to."""
         return self in (Family.DATA, Family.NETWORK, Family.MACHINE, Family.USAGE, Family.DISPLAY)
+
+
+_NATIVE_KINDS: dict[Family, Kind] = {
+    Family.PROGRAM: "program",
+    Family.LIBRARY: "library",
+    Family.HEADER: "header",
+    Family.PKG_CONFIG: "pkg-config",
+}
+
+
+def conda_provider_of(family: Family, name: str) -> str:
+    """The conda spec for a missing program, library or header. Empty if none is known."""
+    return conda_package_for(_NATIVE_KINDS[family], name) if family.is_native else ""
+
+
+def unquoted(text: str) -> str:
+    """One line with no quotes, in which names keep their underscores."""
+    bare = _QUOTES.sub("", re.sub(r"\*\*(\w+)\*\*", r"__\1__", text))
+    return re.sub(r"[\s\u2500-\u257f]+", " ", bare).strip()
 
 
 class Shape(NamedTuple):
@@ -111,11 +135,12 @@ _NATIVE = (
     Shape(Family.LIBRARY, r"(?P<name>libstdc\+\+\.so\.6): version (?:GLIBCXX|CXXABI)\S+ not found"),
     Shape(Family.LIBRARY, r"Library not loaded: \S*?(?P<name>lib[\w.+-]+\.dylib)"),
     Shape(Family.LIBRARY, r"(?i:failed to|could not|unable to) (?:find|load) (?P<name>lib\w{2,})"),
-    Shape(Family.LIBRARY, r"ld: cannot find -l(?P<name>[\w+-]+)"),
+    Shape(Family.LIBRARY, r"cannot find -l(?P<name>[\w+-]+)"),
     Shape(Family.LIBRARY, r"Library (?P<name>\w+) not found"),
     Shape(Family.HEADER, rf"error: (?P<name>[\w./+-]+\.h(?:pp)?):? (?:{_NO_FILE}|file not found)"),
     Shape(Family.PKG_CONFIG, r"Package (?P<name>[\w.+-]+) was not found in the pkg-config"),
     Shape(Family.PKG_CONFIG, r"No package (?P<name>[\w.+-]+) found"),
+    Shape(Family.PKG_CONFIG, r"Package (?P<name>[\w.+-]+), required by \S+ not found"),
     Shape(Family.PROGRAM, rf"(?:command|unable to execute) {_PROGRAM}(?: failed)?: {_NO_FILE}"),
     Shape(Family.PROGRAM, rf"error trying to exec {_PROGRAM}: execvp"),
     Shape(Family.PROGRAM, rf"(?:sh|pyenv): (?:line )?(?:\d+: )?{_PROGRAM}: (?:command )?not found"),
