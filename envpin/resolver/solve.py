@@ -17,7 +17,7 @@ from envpin.resolver.search import Search
 from envpin.resolver.ties import followers
 from envpin.resolver.validate import faults
 
-MOST_ERA_ROUNDS = 8
+MOST_ERA_ROUNDS = 10
 _MOST_BACKTRACKED_PACKAGES = 64  # past this, PubGrub is far quicker
 SETUPTOOLS = Requirement("setuptools")
 _OLDEST_SETUPTOOLS = "2017-01-01"  # older ones may have no wheel, or fail on markers
@@ -41,21 +41,29 @@ def solve(problem: Problem, source: Source) -> Solution:
     search = Search(Catalogue(problem, source))
     graph = first_guess(search)
     seen: list[dict[str, int]] = []
+    rounds = 0
     while True:
+        rounds += 1
         search.restart()
         search.capped |= graph.pins.keys()
         search.order = {name: at for at, name in enumerate(graph.dependants_first())}
         used = _date_by(search, graph)
         graph = _search(search)
-        if problem.dating.auto:
-            late = followers(search.catalogue, graph, _eras(search, graph).to_choose)
-            search.following = dict(late) | search.following
         eras = _eras(search, graph)
+        # Until the eras settle, a release may be late only because an earlier round's era was.
+        if problem.dating.auto and (_agree(used, eras, graph) or graph.pins in seen):
+            late = dict(followers(search.catalogue, graph, eras.to_choose))
+            if late.keys() - search.following.keys():
+                search.following = late | search.following
+                eras, seen = _eras(search, graph), []
+        is_stuck = graph.pins in seen or rounds >= MOST_ERA_ROUNDS
         seen.append(graph.pins)
-        is_stuck = seen.count(graph.pins) > 1 or len(seen) >= MOST_ERA_ROUNDS
-        is_settled = all(used.to_choose(name) == eras.to_choose(name) for name in graph.pins)
-        if (is_settled or is_stuck) and not _breaks_a_cap(search, graph):
+        if (_agree(used, eras, graph) or is_stuck) and not _breaks_a_cap(search, graph):
             return Solution(search, graph, eras)
+
+
+def _agree(used: Eras, found: Eras, graph: Graph) -> bool:
+    return all(used.to_choose(name) == found.to_choose(name) for name in graph.pins)
 
 
 def pins_alone(search: Search) -> Graph:

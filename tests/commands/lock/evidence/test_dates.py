@@ -84,6 +84,14 @@ def test_what_binds_to_a_package_follows_it_past_its_era(index, yearly, years, b
     assert found == {"binding": year, "native": 2019, "tool": 2016}
 
 
+def test_a_first_guess_that_is_dropped_leads_nothing_past_its_era(index, yearly, years):
+    yearly("types")
+    for year in range(2016, 2025):
+        index.wheel("arrays", str(year), requires=[f"types>={year}"], date=f"{year}-06-02")
+    yearly("app", ["arrays; extra == 'fast'"], years=[2020])
+    assert years("app\narrays", python="3.7") == {"app": 2020, "arrays": 2019, "types": 2020}
+
+
 def test_a_project_that_is_worked_on_gets_todays_releases(index, years):
     today = date.today()
     for age in (0, 1, 2, 5):
