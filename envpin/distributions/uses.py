@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from envpin.distributions.setup_py.walk import gives_up
+from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB
 
 ImportNode = ast.Import | ast.ImportFrom
@@ -31,7 +32,15 @@ def always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
                 yield from always_run(statement.body)
             case ast.Try(handlers=[handler]) if _tries_third_party(statement):
                 # The import is needed after all if failing ends the program; else its stand-in is.
-                yield from always_run(statement.body if gives_up(handler) else handler.body)
+                is_last_resort = _is_obscure(handler.body) and not _is_obscure(statement.body)
+                is_needed = gives_up(handler) or is_last_resort
+                yield from always_run(statement.body if is_needed else handler.body)
+
+
+def _is_obscure(body: list[ast.stmt]) -> bool:
+    """Whether it imports a module that is neither standard nor well known."""
+    names = (name for s in body if isinstance(s, ImportNode) for name in imported(s))
+    return any(name.partition(".")[0] not in STDLIB and not look_up(name)[1] for name in names)
 
 
 def _tries_third_party(attempt: ast.Try) -> bool:

@@ -8,9 +8,13 @@ from pathlib import Path
 _NAMESPACES = ("google.cloud", "google", "azure", "backports", "ruamel", "zope", "sphinxcontrib")
 
 
-@cache
 def import_map() -> dict[str, str]:
-    text = Path(__file__).with_name("import_map.txt").read_text(encoding="utf-8")
+    return read_map("import_map.txt")
+
+
+@cache
+def read_map(filename: str) -> dict[str, str]:
+    text = Path(__file__).with_name(filename).read_text(encoding="utf-8")
     entries = (entry for line in text.split("\n") for entry in line.partition("#")[0].split())
     pairs = (entry.partition(":") for entry in entries)
     return {

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from envpin.knowledge.import_map import look_up
+from envpin.knowledge.import_map import look_up, read_map
 from envpin.model.names import normalise
 
 TABLE = Path(__file__).with_name("import_table.txt")
@@ -50,8 +50,22 @@ def providers(dotted: str) -> list[Provider]:
     if known := curated or _CORRECTIONS.get(top):
         return [Provider(known, module)]
     entries = _entries(top)
+    past = _of_the_past(dotted)
     if entries == [NOBODY]:
-        return []
+        return [each._replace(is_trusted=False) for each in past]
+    listed = _from_table(dotted, module, entries)
+    return [*past, *(each for each in listed if each.name not in {p.name for p in past})]
+
+
+def _of_the_past(dotted: str) -> list[Provider]:
+    """Today's downloads say little of what old code meant."""
+    past, parts = read_map("import_past.txt"), dotted.split(".")
+    modules = dict.fromkeys((".".join(parts[:2]), parts[0]))
+    return [Provider(past[module], module) for module in modules if module in past]
+
+
+def _from_table(dotted: str, module: str, entries: list[str]) -> list[Provider]:
+    top = dotted.partition(".")[0]
     names = [entry.lstrip(DOUBTFUL) for entry in entries]
     members = sum(name.startswith(f"{normalise(top)}-") for name in names)
     if "." in module or (members >= _NAMESPACE_MEMBERS and "." in dotted):

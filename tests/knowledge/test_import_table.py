@@ -12,6 +12,9 @@ from envpin.knowledge.import_table import Provider, providers
         ("hamcrest.is_", "pyhamcrest", "hamcrest"),
         ("google.cloud.spanner.Client", "google-cloud-spanner", "google.cloud.spanner"),
         ("opentelemetry.sdk.trace", "opentelemetry-sdk", "opentelemetry.sdk"),
+        ("forecastio", "python-forecastio", "forecastio"),
+        ("oauth.oauth.OAuthToken", "oauth", "oauth"),
+        ("scikits.audiolab.wavread", "scikits-audiolab", "scikits.audiolab"),
         ("Image", "pil-compat", "Image"),
     ],
 )
@@ -24,6 +27,6 @@ def test_a_name_that_projects_use_for_themselves_has_no_provider(module):
     assert providers(f"{module}.thing") == []
 
 
-@pytest.mark.parametrize("module", ["rospy", "forecastio", "no_such_module"])
+@pytest.mark.parametrize("module", ["rospy", "sublime", "web", "no_such_module"])
 def test_a_little_known_provider_is_not_trusted(module):
     assert {provider.is_trusted for provider in providers(module)} == {False}

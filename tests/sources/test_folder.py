@@ -174,6 +174,7 @@ def test_a_folder_named_after_a_framework_does_not_hide_it():
     [
         ("try:\n import ujson\nexcept ImportError:\n import simplejson", ["simplejson"]),
         ("try:\n import ujson\nexcept ImportError:\n raise SystemExit('install it')", ["ujson"]),
+        ("try:\n import ujson\nexcept ImportError:\n from inhouse import ujson", ["ujson"]),
         ("try:\n import json\nexcept ImportError:\n import simplejson", []),
         ("import keras", ["keras", "tensorflow"]),
         ("import keras, theano", ["keras", "theano"]),
