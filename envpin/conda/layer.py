@@ -148,7 +148,10 @@ def _of_era(
     listed = channel.records_of(wanted.kept) if hashes else []
     preferred = [record for record in listed if (record.sha256 or b"").hex() in hashes]
     if wanted.day and not preferred:
-        early = _earliest(channel, specs, max(wanted.day, _EARLIEST), present, limits)
+        day = max(wanted.day, _EARLIEST)
+        early = _earliest(channel, specs, day, present, limits)
+        if caps := _as_built(channel, specs, early, present):
+            early = _earliest(channel, specs, day, present, limits + caps) or early
         preferred = [each for each in early if each.name.normalized not in EVERGREEN]
     asked = set(map(spec_name, specs))
     held = [f"{r.name.normalized} =={r.version}" for r in preferred if r.name.normalized in asked]
@@ -175,6 +178,26 @@ def _earliest(
         with suppress(NoSolution):
             return channel.solve(existing, until=day, present=present, constraints=limits)
     return []
+
+
+def _as_built(
+    channel: Channel, specs: list[str], records: list[RepoDataRecord], present: list[RepoDataRecord]
+) -> list[str]:
+    """An extension links to a library as it was then, even where it declares no version of it."""
+    asked, caps = set(map(spec_name, specs)), []
+    chosen = {record.name.normalized: record for record in records if record not in present}
+    for record in (chosen[name] for name in sorted(asked & chosen.keys())):
+        if record.timestamp and record.subdir != "noarch" and "python" in locked(record).depends:
+            for name in sorted(chosen.keys() & {*record.depends} - {*EVERGREEN}):
+                builds = channel.records([name])
+                then = [
+                    r.version
+                    for r in builds
+                    if (r.timestamp or record.timestamp) <= record.timestamp
+                ]
+                if then and max(then) < chosen[name].version:
+                    caps.append(f"{name} <={max(then)}")
+    return caps
 
 
 def _first_day(channel: Channel, spec: str) -> date:

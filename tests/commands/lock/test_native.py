@@ -67,6 +67,13 @@ def test_a_program_is_locked_of_its_era_installed_and_found_unactivated(locked, 
     assert held() == ["a-1"]
 
 
+def test_an_extension_gets_the_library_that_it_was_built_with(locked, channel):
+    channel.package("binding", "1", ["python", "libtool"], date="2020-01-01")
+    channel.package("libtool", "2", date="2021-01-01")
+    locked("a", "--as-of", "2025-01-01", rule="conda = 'binding'")
+    assert layer() == {"binding": "1", "libtool": "1"}
+
+
 def test_the_layer_is_kept_until_it_is_upgraded(locked, channel):
     locked("a", "--as-of", "now", rule="conda = 'tool'")
     channel.program("tool", "3")
