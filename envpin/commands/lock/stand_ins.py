@@ -37,9 +37,10 @@ def candidates(
         name = wanted.name
         package = solved.package(name) if solved else None
         is_met = package is not None and admits(wanted.specifier, package.version)
+        is_left_out = name in entries and solved is not None and package is None
         if name in entries and package and package.compiles:
             choices[name] = [NativeNeed(entries[name], FROM_FILE)]
-        elif not is_met and _index_lacks(wanted, target, index):
+        elif is_left_out or (not is_met and _index_lacks(wanted, target, index)):
             as_asked = f"{conda_name_of(name)} {wanted.specifier}".strip()
             choices[name] = [NativeNeed(entries.get(name, as_asked), by)]
             if name in entries and not package:  # then any version is better than none

@@ -182,6 +182,13 @@ def test_a_conda_file_is_taken_whole(locked, index, channel, envpin):
     envpin("check", "lock", "--offline", status=1)
 
 
+def test_a_conda_file_gets_from_conda_what_conflicts_on_the_index(locked, index, channel):
+    chemistry(channel)
+    index.wheel("chem", "5", requires=["not-on-the-index"])
+    report = locked("dependencies: [a, chem]", name="environment.yml")
+    assert report["packages"] == {"a": "1", "chem": "5"} and layer() == {"chem": "5"}
+
+
 def test_why_the_summary_and_the_bill_of_materials_cover_it(locked, envpin):
     locked("a", rule="conda = 'tool=1'")
     assert "to run, for a: tool 1" in envpin("lock", "lock").stderr
