@@ -7,6 +7,8 @@ import re
 import threading
 import warnings
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 MAX_SOURCE = 2_000_000
 
@@ -15,6 +17,8 @@ PYTHON_3 = "3.4"  # the first that can be a target
 _FILENAME = "<project source>"
 warnings.filterwarnings("ignore", module=_FILENAME)  # old escapes are not our user's concern
 _PARSING = threading.Lock()  # ast.parse is not thread-safe before Python 3.11.8
+
+_LEAVES = frozenset({ast.Constant, str, int, bool, type(None)})
 
 _STRING_OR_COMMENT = re.compile(
     r"""#.*|(?P<quote>'''|\"\"\")(?:\\[\s\S]|[^\\])*?(?:(?P=quote)|\\?\Z)"""
@@ -70,6 +74,23 @@ def syntax_error(source: str) -> tuple[str, int]:
     except (ValueError, RecursionError, MemoryError):
         pass
     return "it is too large, or nests too deeply", 0
+
+
+def children(node: ast.AST, *, annotations: bool = True) -> list[ast.AST]:
+    """Without constants, operators and contexts, which are half of a tree and say nothing."""
+    if type(node) is ast.Constant:
+        return []
+    found: list[Any] = []
+    for field in _telling(node._fields, annotations):
+        value = getattr(node, field, None)
+        found += value if type(value) is list else (value,)
+    return [each for each in found if type(each) not in _LEAVES]
+
+
+@cache
+def _telling(fields: tuple[str, ...], annotations: bool) -> list[str]:
+    skipped = {"ctx", "op", "ops", *(() if annotations else ("annotation", "returns"))}
+    return [field for field in fields if field not in skipped]
 
 
 def _parse(source: str) -> ast.Module | None:

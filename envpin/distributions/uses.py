@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from envpin.distributions.setup_py.walk import gives_up
+from envpin.distributions.syntax import children
 from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB
 
@@ -16,6 +17,8 @@ ImportNode = ast.Import | ast.ImportFrom
 # A test that mentions one of these chooses between releases, Pythons or systems.
 _SWITCH = re.compile(r"(?i)version|hasattr|type_checking|py_?[23]|python|platform|available|^has_")
 _CATCHES = frozenset({"ImportError", "ModuleNotFoundError", "AttributeError", "Exception"})
+_MAY_GUARD = frozenset({ast.Try, ast.If, ast.IfExp, ast.BoolOp, ast.With})
+_DEFERRING = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.If, ast.IfExp})
 
 
 class Sighting(NamedTuple):
@@ -109,13 +112,10 @@ def _walk(tree: ast.Module) -> Iterator[tuple[ast.AST, bool, bool]]:
         yield entry
         if isinstance(node, ast.Name) or (isinstance(node, ast.Attribute) and _chain(node)):
             continue
-        is_guarded = is_guarded or _guards(node)
-        is_outer = is_outer and not isinstance(
-            node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.If | ast.IfExp
-        )
-        hints = (getattr(node, "annotation", None), getattr(node, "returns", None))
-        children = [child for child in ast.iter_child_nodes(node) if child not in hints]
-        pending += [(child, is_guarded, is_outer) for child in reversed(children)]
+        is_guarded = is_guarded or (type(node) in _MAY_GUARD and _guards(node))
+        is_outer = is_outer and type(node) not in _DEFERRING
+        below = children(node, annotations=False)
+        pending += [(child, is_guarded, is_outer) for child in reversed(below)]
 
 
 def _guards(node: ast.AST) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from envpin.distributions.syntax import PYTHON_3, parse_any
+from envpin.distributions.syntax import PYTHON_3, children, parse_any
 from envpin.distributions.uses import ImportNode, Sighting, always_run, imported, uses_in
 from envpin.knowledge.frameworks import REWRITES, Rewrite
 from envpin.knowledge.stdlib import STDLIB, in_stdlib
@@ -15,7 +15,7 @@ from envpin.knowledge.stdlib_names import UNTIL
 
 _FLOORS: dict[type, tuple[int, int]] = {
     **dict.fromkeys((ast.Nonlocal, ast.YieldFrom), (3, 4)),
-    **dict.fromkeys((ast.AsyncFunctionDef, ast.MatMult), (3, 5)),
+    ast.AsyncFunctionDef: (3, 5),
     **dict.fromkeys((ast.JoinedStr, ast.AnnAssign), (3, 6)),
     ast.NamedExpr: (3, 8),
     ast.Match: (3, 10),
@@ -96,8 +96,14 @@ def _read_text(code: Code, source: str) -> None:
 
 def _read_tree(code: Code, tree: ast.Module) -> None:
     certain = {id(statement) for statement in always_run(tree.body)}
-    for node in ast.walk(tree):
-        if type(node) in _FLOORS:
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        if type(node) is ast.Name:
+            continue
+        nodes += children(node)
+        if isinstance(getattr(node, "op", None), ast.MatMult):
+            code.floor = max(code.floor, (3, 5))
+        elif type(node) in _FLOORS:
             code.floor = max(code.floor, _FLOORS[type(node)])
         elif isinstance(node, ast.Attribute):
             if rewrite := _REMOVED.get((getattr(node.value, "id", ""), node.attr)):
