@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Generic, TypeVar
 
@@ -38,13 +38,47 @@ def concurrently(work: Callable[[T], V], items: Iterable[T], threads: int) -> li
         for worker in workers:
             worker.start()
         for worker in workers:
-            while worker.is_alive():
-                worker.join(0.2)  # on Windows, Ctrl-C cannot break an endless wait
+            _join(worker)
     finally:
         pending.clear()
     if errors:
         raise errors[min(errors)]
     return [results[position] for position in sorted(results)]
+
+
+@contextmanager
+def in_batches(work: Callable[[list[T]], None]) -> Iterator[Callable[[T], None]]:
+    """Gives a function that adds an item, for `work` to take with all others that are waiting.
+
+    It is work ahead of need: its errors, and the items that still wait at the end, are dropped.
+    """
+    waiting: deque[T] = deque()
+    wake = threading.Semaphore(0)
+    ended = threading.Event()
+
+    def add(item: T) -> None:
+        waiting.append(item)
+        wake.release()
+
+    def drain() -> None:
+        while wake.acquire() and not ended.is_set():
+            if batch := [waiting.popleft() for _ in range(len(waiting))]:
+                with suppress(Exception):
+                    work(batch)
+
+    worker = threading.Thread(target=drain, daemon=True)
+    worker.start()
+    try:
+        yield add
+    finally:
+        ended.set()
+        wake.release()
+    _join(worker)
+
+
+def _join(worker: threading.Thread) -> None:
+    while worker.is_alive():
+        worker.join(0.2)  # on Windows, Ctrl-C cannot break an endless wait
 
 
 class Once(Generic[K, V]):

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +14,7 @@ from tempfile import TemporaryDirectory
 from uv import find_uv_bin
 
 from envpin.base.cache_folder import cache_folder
+from envpin.base.threads import in_batches
 from envpin.environments.interpreters import describe
 from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome, call
@@ -30,6 +34,28 @@ class Installer:
     fetch_pip: Callable[[], Path | None]  # the lock's pip wheel; called only when it is needed
     settings: Settings
     uv: str = field(default_factory=find_uv_bin)  # found here: it is not safe on several threads
+
+    _ahead: list[range] = field(default_factory=list)  # when wheels were being unpacked ahead
+
+    @contextmanager
+    def unpacking_ahead(self, minor: str) -> Iterator[Callable[[Path], None]]:
+        """Gives a function to call with each fetched wheel, so that unpacking need not wait."""
+        began = time.time_ns() - 5 * 10**7  # a file's dates are coarser than the clock
+
+        def unpack(wheels: Sequence[Path]) -> None:
+            self._unpacked.mkdir(parents=True, exist_ok=True)
+            first = _now_on(self._unpacked)
+            # To hash a wheel, uv unpacks it into its cache. What fails here, `install` meets again.
+            options = ("--python", sys.executable, "--python-version", minor, "--generate-hashes")
+            self._uv_on(wheels, "pip", "compile", "-qq", *options)
+            self._ahead.append(range(first, _now_on(self._unpacked) + 1))
+
+        def arrived(wheel: Path) -> None:
+            if minor not in _UNKNOWN_TO_UV and wheel.stat().st_ctime_ns >= began:
+                add(wheel)
+
+        with in_batches(unpack) as add:
+            yield arrived
 
     def install(self, venv: Venv, wheels: Sequence[Path], *, malformed: bool = False) -> None:
         """pip also gets the wheels that uv finds too odd, which old releases often are."""
@@ -54,7 +80,9 @@ class Installer:
         started = _now_on(venv.root)
         outcome = self._uv_install(venv, wheels)
         found = {} if outcome.status else dict(unsealed(venv.site_packages))
-        older = {path for path, written in found.items() if written < started}
+        older = {
+            path for path, written in found.items() if not self._is_new(path, written, started)
+        }
         edited = edited_among(older, venv) if older else {}
         for path in found.keys() - edited.keys():
             seal(path)
@@ -69,17 +97,28 @@ class Installer:
                 seal(path)
         return outcome
 
+    def _is_new(self, path: str, written: int, started: int) -> bool:
+        """Whether uv has only just written the file, so that nobody can have edited it."""
+        is_ahead = any(written in span for span in self._ahead)
+        return written >= started or (is_ahead and os.stat(path).st_nlink == 2)
+
     def _uv_install(self, venv: Venv, wheels: Sequence[Path], *options: str) -> Outcome:
-        options += ("--no-index", "--no-deps", "--no-installer-metadata", "-r", "wheels.txt")
         options += ("--link-mode", "clone" if sys.platform == "darwin" else "hardlink")
+        options += ("--no-installer-metadata",)
+        return self._uv_on(wheels, "pip", "install", "--python", venv.python, *options, "-r")
+
+    def _uv_on(self, wheels: Sequence[Path], *arguments: str | Path) -> Outcome:
         with TemporaryDirectory(prefix="envpin-") as scratch:
             Path(scratch, "wheels.txt").write_text("".join(f"{w.as_uri()}\n" for w in wheels))
-            return self._uv("pip", "install", "--python", venv.python, *options, cwd=Path(scratch))
+            return self._uv(*arguments, "wheels.txt", "--no-index", "--no-deps", cwd=Path(scratch))
 
     def _uv(self, *arguments: str | Path, cwd: Path | None = None) -> Outcome:
-        unpacked = cache_folder(self.settings.cache_dir) / "unpacked" / "wheels"
-        shared = ("--no-config", "--offline", "--no-progress", "--cache-dir", unpacked)
+        shared = ("--no-config", "--offline", "--no-progress", "--cache-dir", self._unpacked)
         return call([self.uv, *arguments, *shared], self.settings.progress, cwd=cwd)
+
+    @property
+    def _unpacked(self) -> Path:
+        return cache_folder(self.settings.cache_dir) / "unpacked" / "wheels"
 
     def _pip(self, venv: Venv, arguments: Sequence[str | Path]) -> Outcome:
         pip = self.fetch_pip() or _bundled_pip(venv)

@@ -2,74 +2,62 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
-import shutil
 import subprocess
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from envpin.base.cache import Cache
+from envpin.environments.process import isolated_variables
 from envpin.environments.venv import Venv
 from envpin.knowledge.native import conda_package_for
 from envpin.model.finding import Finding
+from envpin.model.names import normalise
 
-_SHARED_OBJECT = re.compile(r"\.so(\.[\d.]+)?$")
+_SHARED_OBJECT = re.compile(r"([^\s:,\"]+\.so(?:\.[\d.]+)?),")
 # Loaded only on request, and passed over if they cannot be.
 _OPTIONAL = re.compile(r"/(plugins|qml|tests?)/|tbbpool|omppool")
 _OF_A_GPU_OR_PYTHON = re.compile(r"lib(cu|nv|nccl|amdhip|hip|roc|python)")
+_AT_ONCE = 400  # Linux limits the length of one variable
 
 
-def missing_libraries(
-    venv: Venv, wheels: Mapping[str, Path], recipes: Mapping[str, str], cache: Cache
-) -> Iterator[Finding]:
-    """`wheels` were just installed, and `recipes` has all that are. Linux only."""
-    lists = {}
-    for name, recipe in recipes.items():
-        lists[name] = cache.load("libraries", recipe)
-        if lists[name] is None and name in wheels:
-            lists[name] = _read(wheels[name], venv)
-            cache.store("libraries", recipe, lists[name])
-    bundled = {library for found in lists.values() if found for library in found[1]}
-    if not (host := _on_this_machine(venv)):
-        return
-    for name in sorted(wheels):
-        absent = set(lists[name][0]) - bundled - host
-        if missing := sorted(each for each in absent if not _OF_A_GPU_OR_PYTHON.match(each)):
+def missing_libraries(venv: Venv, names: Collection[str]) -> Iterator[Finding]:
+    """For the distributions that were just installed. It needs glibc."""
+    objects = {
+        normalise(record.parent.name.partition("-")[0]): _shared_objects(record)
+        for record in venv.site_packages.glob("*.dist-info/RECORD")
+    }
+    bundled = {path.rpartition("/")[2] for paths in objects.values() for path in paths}
+    loaded = {
+        name: [path for path in objects[name] if not _OPTIONAL.search(path)]
+        for name in sorted(objects.keys() & names)
+    }
+    absent = _not_found([path for paths in loaded.values() for path in paths], venv) - bundled
+    for name, paths in loaded.items() if absent else ():
+        if missing := sorted(_not_found(paths, venv) & absent):
             yield _finding(name, missing)
 
 
-def _read(wheel: Path, venv: Venv) -> tuple[list[str], list[str]]:
-    """The libraries that its files ask for, and those that they are."""
-    import zipfile
-
-    from elftools.common.exceptions import ELFError
-    from elftools.elf.elffile import ELFFile
-
-    with zipfile.ZipFile(wheel) as archive:
-        paths = list(filter(_SHARED_OBJECT.search, archive.namelist()))
-    needed, own = set(), {path.rpartition("/")[2] for path in paths}
-    for path in (each for each in paths if not _OPTIONAL.search(each)):
-        try:
-            with open(venv.site_packages / re.sub(r"^[^/]+\.data/\w+/", "", path), "rb") as file:
-                for segment in ELFFile(file).iter_segments("PT_DYNAMIC"):
-                    dynamic: Any = segment
-                    needed |= {tag.needed for tag in dynamic.iter_tags("DT_NEEDED")}
-                    own |= {tag.soname for tag in dynamic.iter_tags("DT_SONAME")}
-        except (OSError, ELFError):
-            continue  # it lies outside site-packages, or is for another system
-    return sorted(needed), sorted(own)
+def _shared_objects(record: Path) -> list[str]:
+    lines = record.read_text("utf-8", errors="replace").splitlines()
+    return [found[1] for line in lines if ".so" in line and (found := _SHARED_OBJECT.match(line))]
 
 
-def _on_this_machine(venv: Venv) -> set[str]:
-    """Empty if the loader has no list of its own to show."""
-    ldconfig = shutil.which("ldconfig", path=f"/sbin:/usr/sbin:{os.environ.get('PATH', '')}")
-    listed = subprocess.run([ldconfig, "-p"], capture_output=True, text=True) if ldconfig else None
-    found = set(re.findall(r"(?m)^\s+(\S+)", listed.stdout if listed else ""))
-    folders = [f"{venv.root}/lib", *os.environ.get("LD_LIBRARY_PATH", "").split(":")]
-    return found and found.union(*(os.listdir(f) for f in folders if os.path.isdir(f)))
+def _not_found(paths: Sequence[str], venv: Venv) -> set[str]:
+    """Asks glibc's loader, as `ldd` does. It lists what it would load, and runs none of it."""
+    found = set()
+    for start in range(0, len(paths), _AT_ONCE):
+        preload = ":".join(f"./{path}" for path in paths[start : start + _AT_ONCE])
+        listed = subprocess.run(
+            [venv.python, "-S", "-c", ""],
+            cwd=venv.site_packages,
+            env=isolated_variables() | {"LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": preload},
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        found |= set(re.findall(r"(\S+) => not found", listed.stdout))
+    return {name for name in found if not _OF_A_GPU_OR_PYTHON.match(name)}
 
 
 def _finding(name: str, missing: Collection[str]) -> Finding:

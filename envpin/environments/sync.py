@@ -11,8 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from envpin.base.cache import Cache
-from envpin.base.cache_folder import cache_folder
 from envpin.base.paths import exclusive
 from envpin.distributions.installed import Installed
 from envpin.environments import create, interpreters
@@ -22,7 +20,7 @@ from envpin.environments.interpreters import Interpreter
 from envpin.environments.layer import fetch_layer, install_layer, layer_digest, layer_variables
 from envpin.environments.libraries import missing_libraries
 from envpin.environments.removal import files_of, installed_in, is_intact, removable, remove
-from envpin.environments.supply import Supply, best_file, recipe, supply_of
+from envpin.environments.supply import Supply, best_file, recipe, supply_of, system_version
 from envpin.environments.venv import State, Venv
 from envpin.environments.wheels import build_wheels, fetch_wheels
 from envpin.model.finding import Finding
@@ -97,7 +95,8 @@ class _Sync:
 
         # Whatever may fail slowly comes before the first change, and leaves the environment usable.
         archives = {} if keeps_python else fetch_layer(self.layer, self.supply, self.settings)
-        wheels = fetch_wheels(coming, self.supply, self.settings)
+        with self.installer.unpacking_ahead(resolution.target.minor) as arrived:
+            wheels = fetch_wheels(coming, self.supply, self.settings, arrived)
         wheels |= build_wheels(coming, resolution, host, self.installer, self.supply)
 
         if present is None:
@@ -109,9 +108,8 @@ class _Sync:
         if not keeps_python:
             self._replace_python(was, host, archives)
         self._install(coming, wheels, editable if editable and editable.name in names else None)
-        if wheels and resolution.target.os == "linux":
-            cache = Cache(cache_folder(self.settings.cache_dir))
-            self.findings += missing_libraries(venv, wheels, wanted, cache)
+        if wheels and resolution.target.os == "linux" and system_version():
+            self.findings += missing_libraries(venv, wheels)
         self._record(digest=environment_digest(self.stored, resolution), packages=wanted)
         removed = tuple(sorted(stale - wanted.keys()))
         return Synced(venv, resolution, tuple(names), removed, tuple(self.findings))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from envpin.model.words import counted
 
 
 def fetch_wheels(
-    packages: Sequence[Package], supply: Supply, settings: Settings
+    packages: Sequence[Package], supply: Supply, settings: Settings, arrived: Callable[[Path], None]
 ) -> dict[str, Path]:
     """The largest start first."""
     ready = sorted((p for p in packages if not p.from_source), key=lambda p: -p.files[0].size)
@@ -31,6 +31,7 @@ def fetch_wheels(
     def fetch(package: Package) -> Path:
         path = supply.fetch(package, file := best_file(package))
         settings.progress.finished(file.name, file.size)
+        arrived(path)
         return path
 
     paths = concurrently(fetch, ready, DOWNLOADS)

@@ -28,6 +28,7 @@ _REDIRECTS = 10
 _REDIRECTING = frozenset({301, 302, 303, 307, 308})
 _TIMEOUTS_FOR_AN_ANSWER = 3
 _DRAINED_BYTES = 4096
+_CHUNK_BYTES = 1 << 18
 _HEADERS = {"User-Agent": f"envpin/{__version__}", "Accept-Encoding": "identity"}
 
 
@@ -126,7 +127,9 @@ def _chunks(url: str, reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     # Some servers call a .tar.gz encoded, though its hash is of the packed bytes.
     decodes = not urlsplit(url).path.endswith((".gz", ".tgz"))
     with _failing(url):
-        while chunk := reply.read1(1 << 20, decode_content=decodes):
+        # A large body is gathered before it is passed on, since TLS gives 16 KB at a time.
+        read = reply.read if (reply.length_remaining or 0) > _CHUNK_BYTES else reply.read1
+        while chunk := read(_CHUNK_BYTES, decode_content=decodes):
             yield chunk
     if reply.length_remaining:
         raise Transient(CUT_SHORT)

@@ -4,11 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
-from tests.environments.stack import held, output_of
+from envpin.environments.installer import Installer
+from envpin.environments.venv import Venv
+from envpin.model.settings import Progress, Settings
+from tests.environments.stack import PYTHON, held, output_of
+from tests.support.index import build_wheel, core_metadata
 
 
 def site(venv):
@@ -54,6 +59,30 @@ def test_environments_share_files_and_an_edit_is_noticed(stack, envpin):
         "1",
         "1",
     ]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="files are cloned there, not linked")
+def test_a_wheel_is_unpacked_while_others_arrive_and_is_trusted_only_until_shared(tmp_path):
+    began = threading.Event()
+
+    class Watching(Progress):
+        def detail(self, text):
+            began.set()
+
+    settings = Settings(cache_dir=tmp_path / "cache", progress=Watching())
+    installer, wheel = Installer(lambda: None, settings), tmp_path / "a-1.0-py3-none-any.whl"
+    with installer.unpacking_ahead(PYTHON) as arrived:
+        wheel.write_bytes(build_wheel("a", "1.0", core_metadata("a", "1.0"), {"a.py": "x = 1\n"}))
+        arrived(wheel)
+        assert began.wait(60)
+    (unpacked,) = (tmp_path / "cache").rglob("a.py")
+    written = unpacked.stat()
+    os.link(unpacked, "elsewhere.py")
+    edit(Path("elsewhere.py"))
+    os.utime(unpacked, ns=(written.st_atime_ns, written.st_mtime_ns))
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    installer.install(Venv(Path("env").absolute(), PYTHON), [wheel])
+    assert output_of("import a; print(a.x)") == "1"
 
 
 def test_run_restores_a_file_that_was_edited_elsewhere(stack, envpin):
