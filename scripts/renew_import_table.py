@@ -80,6 +80,10 @@ def entries(module, names, ranks, module_counts):
     if strangers >= EVERYDAY:
         return list(filter(is_trusted, kept)) or [NOBODY]
     found = [name if is_trusted(name) else DOUBTFUL + name for name in kept]
+    # pigar knows the latest release alone. An earlier one of the namesake had the module.
+    if own in ranks and own not in kept and any(is_namesake(module, name) for name in kept):
+        entry = own if is_trusted(own) else DOUBTFUL + own
+        found.insert(MOST_PROVIDERS - 1, entry)
     return found or [DOUBTFUL + name for name in affixed if name in names][:1]
 
 

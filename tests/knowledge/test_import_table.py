@@ -22,6 +22,10 @@ def test_the_likeliest_provider(dotted, name, module):
     assert providers(dotted)[0] == Provider(name, module, is_trusted=True)
 
 
+def test_a_namesake_that_gave_its_module_away_is_still_trusted():
+    assert Provider("ansible", "ansible") in providers("ansible.inventory")
+
+
 @pytest.mark.parametrize("module", ["config", "lib", "settings", "third_party", "utils", "data"])
 def test_a_name_that_projects_use_for_themselves_has_no_provider(module):
     assert providers(f"{module}.thing") == []

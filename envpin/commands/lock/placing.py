@@ -63,14 +63,22 @@ class Placer:
         is_declined = any(provider.name in self._declined for provider in candidates)
         if is_declined or imported.module in self._usage.maybe_own:
             return imported
+        latecomers = []
         for provider in candidates:
             if only_on(provider.name) not in ("", system):
                 break
             if provider.is_trusted or (doubtful and has_names):
                 project = Project(provider.name, Problem(target, ()), self._source)
                 history = History(project, self._source, self._reader)
-                if history.positions and (found := self._try(imported, provider, history)):
+                if history.positions and min(project.days) > self._day:
+                    latecomers.append((provider, history))
+                elif history.positions and (found := self._try(imported, provider, history)):
                     return found
+        # The author may have had it from its repository, but only its names can show that.
+        for provider, history in latecomers:
+            has_them = history.exports(history.on(self._day)).has
+            if has_names and any(has_them(u.name) for u in uses if u.name != imported.module):
+                return self._try(imported, provider, history) or imported
         return imported
 
     def _try(self, imported: Import, provider: Provider, history: History) -> Import | None:

@@ -24,6 +24,15 @@ def test_of_two_providers_the_one_with_the_names_is_taken(index, lock_project):
     assert lock_project({"run.py": "from editor import edit"})["packages"] == {"python-editor": "1"}
 
 
+def test_a_provider_that_came_after_the_code_needs_its_names_and_comes_last(index, lock_project):
+    index.wheel("editor", "1", files={"editor.py": "edit = 1"}, date="2020-07-01")
+    assert not lock_project({"run.py": "import editor"}, day="2016-01-01")["packages"]
+    code = {"run.py": "import editor\neditor.edit"}
+    assert lock_project(code, "--reset", day="2016-01-01")["packages"] == {"editor": "1"}
+    index.wheel("python-editor", "1", files={"editor.py": "edit = 1"}, date="2015-01-01")
+    assert lock_project({}, "--reset", "--refresh")["packages"] == {"python-editor": "1"}
+
+
 def test_each_member_of_a_namespace_gets_its_own_distribution(index, lock_project):
     for part, module in (("api", "trace"), ("sdk", "sdk")):
         index.wheel(f"opentelemetry-{part}", "1", files={f"opentelemetry/{module}/__init__.py": ""})
