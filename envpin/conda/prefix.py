@@ -64,9 +64,10 @@ def activation(prefix: Path, variables: Mapping[str, str]) -> dict[str, str]:
     before = {**variables, "CONDA_PREFIX": str(prefix)}
     after = _after(scripts, before) if scripts else {}
     if shutil.which("gcc", path=prefix / "bin"):
-        # An old Python's own link command is for the host's compiler.
+        # An old Python's own link command is for the host's compiler. Without libm, the
+        # `__log_finite` that -ffast-math calls has no version, and glibc 2.31 no longer offers it.
         for name, compiler in (("LDSHARED", "CC"), ("LDCXXSHARED", "CXX")):
-            after[name] = f"{after.get(compiler, 'gcc')} -pthread -shared"
+            after[name] = f"{after.get(compiler, 'gcc')} -pthread -shared -lm"
         after["NPY_DISTUTILS_APPEND_FLAGS"] = "1"  # or LDFLAGS would displace its own
         # For builds that ignore CFLAGS. Python.h itself may need a header of the prefix.
         places = {"CPATH": "include", "LIBRARY_PATH": "lib", "PKG_CONFIG_PATH": "lib/pkgconfig"}

@@ -22,7 +22,8 @@ done
 unset _CONDA_PYTHON_SYSCONFIGDATA_NAME
 if [ -x {PREFIX}/bin/gcc ]; then
   export CPATH={PREFIX}/include LIBRARY_PATH={PREFIX}/lib PKG_CONFIG_PATH={PREFIX}/lib/pkgconfig
-  export LDSHARED="${{CC:-gcc}} -pthread -shared" LDCXXSHARED="${{CXX:-g++}} -pthread -shared"
+  export LDSHARED="${{CC:-gcc}} -pthread -shared -lm"
+  export LDCXXSHARED="${{CXX:-g++}} -pthread -shared -lm"
   export NPY_DISTUTILS_APPEND_FLAGS=1
 fi
 if [ $# -gt 0 ]; then exec "$@"; fi

@@ -90,14 +90,7 @@ def _notes(lock: Lock) -> list[str]:
         "pip cannot install these, which `envpin sync` takes from conda-forge:": sorted(
             {f"{n} {v}" for r in resolutions for n, v in r.native.provided.items()}
         ),
-        "The host must supply these, as conda-forge names them:": sorted(
-            {
-                f"{need.spec} ({'to build' if need.kind == 'build' else 'for'} {need.by})"
-                for r in resolutions
-                for need in r.native.needs
-                if need.kind != "apt" and name_of(need.spec) not in r.native.provided
-            }
-        ),
+        "The host must supply these, as conda-forge names them:": _host_needs(resolutions),
         "On Debian or Ubuntu, the host needs these packages:": sorted(
             {name for r in resolutions for name in (*r.system.apt, *r.system.build_apt)}
         ),
@@ -113,3 +106,13 @@ def _notes(lock: Lock) -> list[str]:
         if items:
             lines += comments("", title, *(f"  {item}" for item in items))
     return lines
+
+
+def _host_needs(resolutions: Sequence[Resolution]) -> list[str]:
+    purposes: dict[str, set[str]] = {}
+    for resolution in resolutions:
+        for need in resolution.native.needs:
+            if need.kind != "apt" and name_of(need.spec) not in resolution.native.provided:
+                purpose = f"{'to build' if need.kind == 'build' else 'for'} {need.by}"
+                purposes.setdefault(need.spec, set()).add(purpose)
+    return [f"{spec} ({', '.join(sorted(each))})" for spec, each in sorted(purposes.items())]

@@ -13,7 +13,13 @@ from envpin.checks.collisions import collision_findings
 from envpin.checks.nightlies import find_nightlies
 from envpin.checks.overlaps import Distribution, find_overlaps
 from envpin.commands.lock import notices
-from envpin.commands.lock.builds import BuildPlan, Builds, locked_imports, plan_build
+from envpin.commands.lock.builds import (
+    BuildPlan,
+    Builds,
+    locked_imports,
+    plan_build,
+    with_shared_tools,
+)
 from envpin.commands.lock.packages import bare_package, installer
 from envpin.distributions.modules import importable_modules
 from envpin.index.client import Index
@@ -88,7 +94,7 @@ class Assembler:
         pip = installer(target, self.index, is_lenient=is_lenient)
         resolution = Resolution(
             target,
-            tuple(packages),
+            tuple(with_shared_tools(packages, plans)),
             pip and self._stored(pip),
             system,
             tuple(notices.departures(solution)),

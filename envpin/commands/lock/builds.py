@@ -16,7 +16,7 @@ from envpin.commands.lock.packages import bare_package
 from envpin.distributions.modules import provides
 from envpin.index.client import Index
 from envpin.model.errors import NoSolution
-from envpin.model.lock import Package, Remedy, Resolution
+from envpin.model.lock import Package, Remedy
 from envpin.model.release import Contents, Metadata
 from envpin.model.requirement import Requirement, parse
 from envpin.model.rule import Effect, Rules
@@ -120,28 +120,26 @@ def locked_imports(
     return sorted(found), {other: solution.version(other) for other in shared}
 
 
-def with_shared_tools(resolution: Resolution, remedies: Iterable[Remedy]) -> Resolution:
+def with_shared_tools(packages: Sequence[Package], plans: Mapping[str, BuildPlan]) -> list[Package]:
     """Pure sdists that need only setuptools take the newest tools among them, to share a build.
 
-    None crosses a release of setuptools that broke old scripts, or a limit that was set for it.
+    They must have the same limits, and none crosses a release of setuptools that broke old scripts.
     """
-    limited = {r.package for r in resolution.rules if any("build" in e for e in r.effects)}
-    limited |= {remedy.package for remedy in remedies}
-    bands: dict[int, list[Package]] = {}
-    for package in resolution.packages:
+    groups: dict[tuple[int, BuildPlan], list[Package]] = {}
+    for package in packages:
         tools = {tool.name: tool.version for tool in package.build}
         is_plain = "setuptools" in tools and tools.keys() <= {*_DEFAULT_TOOLS, "packaging"}
-        if is_plain and package.files and not (package.compiles or package.name in limited):
+        if is_plain and package.files and not package.compiles:
             band = bisect(_SETUPTOOLS_BREAKS, Version(tools["setuptools"]).major)
             if band < len(_SETUPTOOLS_BREAKS):  # the next break is not known
-                bands.setdefault(band, []).append(package)
+                undated = plans[package.name]._replace(day="")
+                groups.setdefault((band, undated), []).append(package)
     shared = {
         package.name: max(group, key=lambda each: each.released or date.max).build
-        for group in bands.values()
+        for group in groups.values()
         for package in group
     }
-    packages = (replace(p, build=shared.get(p.name, p.build)) for p in resolution.packages)
-    return replace(resolution, packages=tuple(packages))
+    return [replace(p, build=shared.get(p.name, p.build)) for p in packages]
 
 
 class Builds:

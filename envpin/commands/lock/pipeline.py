@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envpin.commands.lock import summary
-from envpin.commands.lock.builds import with_shared_tools
 from envpin.commands.lock.job import Job, read_job
 from envpin.commands.lock.native import solve_with_layer
 from envpin.commands.lock.pythons import for_each_python
@@ -43,10 +42,6 @@ def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedL
     # 2. Choose a Python, solve for each platform, lock the builds and look for collisions.
     #    Then take from conda-forge what wheels do not bring.
     lock = _solve(job, settings, refresh=refresh)
-    remedies = lock.request.options.remedies or ()
-    lock = replace(
-        lock, resolutions=tuple(with_shared_tools(r, remedies) for r in lock.resolutions)
-    )
     source = Path(source_of(StoredLock(job.folder, lock)))
     if not (lock.request.builtin or lock.request.captured) and source.is_dir():
         from envpin.commands.lock.own_project import own_project

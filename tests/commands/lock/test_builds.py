@@ -25,6 +25,18 @@ def test_each_sdist_gets_hashed_tools_of_its_own_day(index, lock):
     assert all(len(tool.files[0].sha256) == 64 for tool in locked("old").build)
 
 
+def test_pure_sdists_share_tools_within_their_limits_and_between_breaks(index, lock):
+    for version, day in (("40", "2019-01-01"), ("42", "2019-11-01"), ("47", "2020-05-01")):
+        index.wheel("setuptools", version, date=day)
+    sdists = {"a": "2019-06-01", "b": "2019-12-01", "later": "2020-06-01", "held": "2019-06-01"}
+    for name, day in sdists.items():
+        system = f'[build-system]\nrequires = ["setuptools<{41 if name == "held" else 99}"]\n'
+        index.sdist(name, "1", files={"setup.py": PLAIN, "pyproject.toml": system}, date=day)
+    lock("a\nb\nlater\nheld", python="3.7")
+    tools = [build_of(name)["setuptools"] for name in sdists]
+    assert tools == ["42", "42", "47", "40"]
+
+
 def test_tools_are_never_older_than_the_python(index, lock):
     index.sdist("old", "1", files={"setup.py": PLAIN}, date="2012-01-01")
     lock("old", "--no-rules", python="3.11")
