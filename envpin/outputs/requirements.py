@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from envpin.model.lock import Lock
+from envpin.model.lock import Lock, Resolution
 from envpin.model.names import name_of
 from envpin.outputs.heading import heading
 from envpin.outputs.pins import Pin, blocks, index_options, merged
