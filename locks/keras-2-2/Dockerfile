@@ -39,7 +39,7 @@ RUN apt-get update \
 # A setup.py may fetch nothing that is not locked.
 RUN printf '%s\n' '[easy_install]' 'index_url = file:///no-index/' > ~/.pydistutils.cfg
 
-# Builds absl-py, pyyaml
+# Builds absl-py, gast, pyyaml, termcolor
 FROM toolchain AS build-1
 ARG PIP_INDEX_URL
 COPY install/build-1-tools.txt install/build-1-tools.txt
@@ -49,20 +49,9 @@ COPY install/build-1.txt install/build-1.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-1.txt
 
-# Builds gast, termcolor
-FROM toolchain AS build-2
-ARG PIP_INDEX_URL
-COPY install/build-2-tools.txt install/build-2-tools.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip install --no-deps --require-hashes -r install/build-2-tools.txt
-COPY install/build-2.txt install/build-2.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-2.txt
-
 FROM installer AS install
 ARG PIP_INDEX_URL
 COPY --from=build-1 /wheels /wheels
-COPY --from=build-2 /wheels /wheels
 RUN find /wheels -name '*.whl' -exec python -m pip install --no-deps --no-index --force-reinstall {} +
 COPY requirements.txt requirements.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \

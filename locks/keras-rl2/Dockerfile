@@ -31,7 +31,7 @@ RUN apt-get update \
 # A setup.py may fetch nothing that is not locked.
 RUN printf '%s\n' '[easy_install]' 'index_url = file:///no-index/' > ~/.pydistutils.cfg
 
-# Builds absl-py
+# Builds absl-py, future, gast, termcolor
 FROM toolchain AS build-1
 ARG PIP_INDEX_URL
 COPY install/build-1-tools.txt install/build-1-tools.txt
@@ -41,7 +41,7 @@ COPY install/build-1.txt install/build-1.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-1.txt
 
-# Builds future
+# Builds gym, wrapt
 FROM toolchain AS build-2
 ARG PIP_INDEX_URL
 COPY install/build-2-tools.txt install/build-2-tools.txt
@@ -51,43 +51,10 @@ COPY install/build-2.txt install/build-2.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-2.txt
 
-# Builds gast, termcolor
-FROM toolchain AS build-3
-ARG PIP_INDEX_URL
-COPY install/build-3-tools.txt install/build-3-tools.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip install --no-deps --require-hashes -r install/build-3-tools.txt
-COPY install/build-3.txt install/build-3.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-3.txt
-
-# Builds gym
-FROM toolchain AS build-4
-ARG PIP_INDEX_URL
-COPY install/build-4-tools.txt install/build-4-tools.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip install --no-deps --require-hashes -r install/build-4-tools.txt
-COPY install/build-4.txt install/build-4.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-4.txt
-
-# Builds wrapt
-FROM toolchain AS build-5
-ARG PIP_INDEX_URL
-COPY install/build-5-tools.txt install/build-5-tools.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip install --no-deps --require-hashes -r install/build-5-tools.txt
-COPY install/build-5.txt install/build-5.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-5.txt
-
 FROM installer AS install
 ARG PIP_INDEX_URL
 COPY --from=build-1 /wheels /wheels
 COPY --from=build-2 /wheels /wheels
-COPY --from=build-3 /wheels /wheels
-COPY --from=build-4 /wheels /wheels
-COPY --from=build-5 /wheels /wheels
 RUN find /wheels -name '*.whl' -exec python -m pip install --no-deps --no-index --force-reinstall {} +
 COPY requirements.txt requirements.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \

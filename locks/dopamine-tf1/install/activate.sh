@@ -8,7 +8,8 @@ done
 unset _CONDA_PYTHON_SYSCONFIGDATA_NAME
 if [ -x /opt/venv/bin/gcc ]; then
   export CPATH=/opt/venv/include LIBRARY_PATH=/opt/venv/lib PKG_CONFIG_PATH=/opt/venv/lib/pkgconfig
-  export LDSHARED="${CC:-gcc} -pthread -shared" LDCXXSHARED="${CXX:-g++} -pthread -shared"
+  export LDSHARED="${CC:-gcc} -pthread -shared -lm"
+  export LDCXXSHARED="${CXX:-g++} -pthread -shared -lm"
   export NPY_DISTUTILS_APPEND_FLAGS=1
 fi
 if [ $# -gt 0 ]; then exec "$@"; fi
