@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import tomllib
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,6 +26,8 @@ class _Number(float):
 
 class Document:
     def __init__(self, path: Path, text: str, is_json: bool = False) -> None:
+        import tomllib  # a warm lock reads no TOML
+
         self.path = path
         self.text = text
         try:

@@ -122,7 +122,7 @@ class Prefetcher:
         self._queue.put(task)
 
     def start(self) -> None:
-        if self._starting.acquire(blocking=False):
+        if not self._stopped and self._starting.acquire(blocking=False):
             self._started = True
             for _ in range(self._workers):
                 # Daemons, so that a stalled guess never delays the exit.

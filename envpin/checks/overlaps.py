@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from envpin.checks.stubs import is_fallback, is_launcher, is_namespace_stub
 from envpin.distributions.entry_points import SCRIPT_GROUPS, may_repeat, parse_entry_points
 from envpin.distributions.modules import SCRIPTS, installed_path, is_stray, module_of
 from envpin.model.release import Contents
@@ -179,6 +178,8 @@ def _only_stubs(names: tuple[str, str], paths: Sequence[tuple[str, ...]], read: 
         return path.endswith(("/__init__.py", "/__init__.pyi"))
 
     def is_stub(path: str, source: bytes | None) -> bool:
+        from envpin.checks.stubs import is_launcher, is_namespace_stub
+
         return source is not None and (is_namespace_stub if is_init(path) else is_launcher)(source)
 
     return (
@@ -195,6 +196,8 @@ def _only_stubs(names: tuple[str, str], paths: Sequence[tuple[str, ...]], read: 
 def _is_meant_to_yield(shadow: Shadow, name: str, tree: _Tree, read: Read) -> bool:
     if shadow.hidden_path != f"{shadow.module}.py":
         return False
+    from envpin.checks.stubs import is_fallback
+
     return is_fallback(read(name, tree[shadow.hidden_path]) or b"", shadow.module)
 
 

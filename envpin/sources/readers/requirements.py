@@ -18,7 +18,6 @@ from envpin.sources.draft import Draft
 from envpin.sources.entries import add_entry
 from envpin.sources.lines import plain, quoted
 from envpin.sources.origins import is_direct
-from envpin.sources.readers.conda_specs import add_conda_spec, read_platform
 from envpin.sources.readers.options import Option, apply_option, parse_options, words
 
 PIP_INSTALL = re.compile(
@@ -75,6 +74,8 @@ class RequirementsFile:
         text = plain(self.draft.read(self.path, where=where))
         self._is_conda = bool(_CONDA_FILE.search(text))
         if self._is_conda:
+            from envpin.sources.readers.conda_specs import read_platform
+
             read_platform(self.draft, text, shown(self.path))
         self.read_lines(logical_lines(text))
 
@@ -113,6 +114,8 @@ class RequirementsFile:
             else:
                 add_requirement(self.draft, f"{row[1]}=={row[2]}", where)
         elif self._is_conda_line(text):
+            from envpin.sources.readers.conda_specs import add_conda_spec
+
             add_conda_spec(self.draft, text, where)
         else:
             self._requirement(text, where)
