@@ -15,6 +15,8 @@ _STANDARD = re.compile(r"(?:^|/)(?:lib(?:64)?/python\d[\d.]*|[Pp]ython[\d-]+/[Ll
 _ERROR = re.compile(r"(?<![\w.])((?:\w{1,60}\.){0,8}\w{0,60}(?:Error|Exception)): ([^\n]{0,200})")
 # Below the last frame stands the error, even if its name does not sound like one.
 _BELOW_FRAMES = re.compile(r'(?m)^( *)  File ".*\n(?:\1    .*\n)*\1([\w.]+(?:: .{0,200}|$))')
+_NO_ATTRIBUTE = re.compile(r"AttributeError: [Mm]odule ")
+_IN_GETATTR = re.compile(r"\d*,? in __getattr__")
 TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("the following exception:", "another exception occurred:")
 _CHILD_FAILED = "CalledProcessError"
@@ -40,8 +42,10 @@ def read_traceback(text: str) -> Traceback:
             break  # prose or warnings below the traceback
         path, has_frames = frame["path"] or "", True
         if installed := _INSTALLED.fullmatch(path):
-            raised_by = re.sub(r"/[_*]*init[_*]*$", "", installed[1]).replace("/", ".")
-            modules.append(raised_by)
+            modules.append(re.sub(r"/[_*]*init[_*]*$", "", installed[1]).replace("/", "."))
+            # A module's `__getattr__` only refuses a name; the fault is with whoever asked.
+            if not (_NO_ATTRIBUTE.match(error) and _IN_GETATTR.match(text, frame.end())):
+                raised_by = modules[-1]
         elif not (_STANDARD.search(path) or path.endswith((".pyx", ".pxi"))):
             raised_by = ""
     return Traceback(

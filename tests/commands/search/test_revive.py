@@ -165,6 +165,13 @@ def test_a_fault_of_the_projects_is_told_early(world, lib, script, reason, most_
     assert remedies() == []
 
 
+def test_a_name_that_a_modules_getattr_refuses_is_the_askers_fault(world):
+    refusal = "raise AttributeError(f'module {__name__!r} has no attribute {name!r}')"
+    world.release("lib", "1.0", "2020-01-01", f"def __getattr__(name): {refusal}")
+    answer = world.revive("lib", "import lib\nlib.olde", "--python", PYTHON, status=1)
+    assert "may be in the code at probe.py:2" in finding(answer, "unrepaired")["message"]
+
+
 def test_a_failure_leaves_an_earlier_lock_as_it_was(world, lib):
     world.revive("lib", "from lib import old")
     before = snapshot()
