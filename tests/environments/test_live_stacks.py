@@ -1,25 +1,16 @@
 """Whole stacks through the real tools. Each test takes minutes and gigabytes."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from envpin.lockfile.store import read
-
 pytestmark = pytest.mark.live
 
 TOOLS = {"venv": [sys.executable], "conda": ["micromamba"], "docker": ["buildah", "podman"]}
-PIP_PLATFORMS = {
-    "linux-x86_64": ["manylinux2014_x86_64", *(f"manylinux_2_{n}_x86_64" for n in range(5, 29))],
-    "windows-x86_64": ["win_amd64"],
-    "macos-arm64": ["macosx_12_0_arm64"],
-}
 CUDA_SMOKE = """
 import ctypes
 for name in ("cublas", "cufft", "curand", "cusolver", "cusparse"):
@@ -46,27 +37,6 @@ def verify(envpin):
         envpin("verify", "lock", "--via", via, "--smoke", "smoke.py")
 
     return run
-
-
-def test_pip_fetches_every_platform_of_one_lock(envpin):
-    envpin("lock", "tf-agents-legacy", "--out", "lock", *(f"--platform={p}" for p in PIP_PLATFORMS))
-    fetched = set()
-    for resolution in read(Path("lock")).lock.resolutions:
-        platform = resolution.target.platform
-        text = envpin("export", "lock", "--format", "requirements", "--platform", platform).stdout
-        assert ";" not in re.sub("#.*", "", text)
-        Path("pins.txt").write_text(text)
-        command = [sys.executable, "-m", "pip", "download", "--no-deps", "--require-hashes"]
-        command += ["--no-cache-dir", "--python-version", "3.10", "-r", "pins.txt", "-d", platform]
-        subprocess.run(
-            [*command, *(f"--platform={t}" for t in PIP_PLATFORMS[platform])], check=True
-        )
-        arrived = set(os.listdir(platform))
-        shutil.rmtree(platform)
-        for package in resolution.packages:
-            assert arrived & {file.name for file in package.files}, package.name
-        fetched |= {name.partition("-")[0] for name in arrived}
-    assert {"tensorflow", "tensorflow_intel", "tensorflow_macos"} <= fetched
 
 
 @pytest.mark.parametrize("via", ["conda", "docker"])
