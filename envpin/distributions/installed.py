@@ -106,10 +106,7 @@ def _python_version(root: Path, site: Path, config: Mapping[str, str]) -> str:
 
 
 def _text(path: Path) -> str:
-    try:
-        return path.read_bytes().decode("utf-8", "replace")
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return ""
+    return path.read_bytes().decode("utf-8", "replace") if path.is_file() else ""
 
 
 def _json(path: Path) -> dict[str, object]:

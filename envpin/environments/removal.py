@@ -79,8 +79,8 @@ def remove(installed: Installed, venv: Venv) -> None:
     """Of a project that is only linked here, the link goes and the project stays."""
     folders: set[Path] = set()
     for path in map(Path, files_of(installed, venv)):
-        with suppress(FileNotFoundError, IsADirectoryError, NotADirectoryError):
-            path.unlink()
+        if path.is_file() or path.is_symlink():
+            path.unlink(missing_ok=True)
         if path.suffix == ".py":
             path.with_suffix(".pyc").unlink(missing_ok=True)  # Python 2 would still import it
         folders.add(path.parent)
