@@ -60,6 +60,8 @@ def test_prune_removes_only_old_entries_of_envpins(index, lock, envpin):
     old = {name for name in before if name.startswith(("listings", "git"))}
     for name in old:
         os.utime(Path("cache", name), (0, 0))
+        if Path("cache", name).stat().st_atime:
+            pytest.skip("an access time cannot be set here, as under Wine")
     envpin("cache", "prune", "--cache-dir", "cache")
     assert set(snapshot("cache")) == before - old | {"git/my-project/work"}
     envpin("cache", "prune", "--all", "--cache-dir", "cache")

@@ -10,6 +10,7 @@ from envpin.model.places import Indexes
 from envpin.model.platforms import host_platform
 from envpin.outputs.folder import render
 from tests.outputs.locks import lock_of, resolution
+from tests.support.programs import needs
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -79,6 +80,7 @@ def source_tree(folder, name, requires=""):
 
 def committed(folder):
     """Makes the folder a git repository, and returns its commit."""
+    needs("git")
     git = ["git", "-C", folder, "-c", "user.name=t", "-c", "user.email=t@t.test"]
     for arguments in ("init -q", "add .", "commit -qm first"):
         subprocess.run([*git, *arguments.split()], check=True)

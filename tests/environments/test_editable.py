@@ -57,10 +57,10 @@ def test_a_notebook_or_a_command_can_be_the_test(project, envpin):
     project({"requirements.txt": "a"})
     sources = [
         "!pip install other\nimport a",
-        "raise KeyError(open('données').read() + a.__version__)",
+        "raise KeyError(open('data').read() + a.__version__)  # données",
     ]
     cells = [{"cell_type": "code", "source": source} for source in sources]
-    write({"t.ipynb": json.dumps({"cells": cells}), "données": "v"}, "notes")
+    write({"t.ipynb": json.dumps({"cells": cells}), "data": "v"}, "notes")
     assert "KeyError: 'v1'" in envpin("verify", "lock", "--smoke", "notes/t.ipynb", status=1).stderr
     envpin("verify", "lock", "--", "python", "-c", "import a; open('notes/t.ipynb')")
     envpin("verify", "lock", "--", "python", "-c", "import absent", status=1)

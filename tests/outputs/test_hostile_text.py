@@ -23,6 +23,7 @@ from envpin.model.system import System
 from envpin.outputs.folder import render
 from envpin.outputs.pylock import pylock
 from tests.outputs.locks import folder, lock_of, repository, resolution, wheel
+from tests.support.programs import needs
 
 PAYLOADS = [
     *(f"x{end}RUN evil" for end in ("\n", "\r", "\x0b", "\x85", "\u2028")),
@@ -101,6 +102,7 @@ def test_a_variable_keeps_its_value_in_a_shell_and_in_yaml():
     value = "$(echo ran) $HOME \\ ; # é"
     files = dict(outputs(FIELDS["value"](value)))
     assert yaml.safe_load(files["environment.yml"])["variables"] == {"V": value}
+    needs("sh")
     # A Dockerfile's ENV follows the shell's rules for double quotes.
     for name, keyword in (("Dockerfile", "ENV"), ("apptainer.def", "export")):
         assignment = re.search(rf"{keyword} (V=.*)", files[name])[1]

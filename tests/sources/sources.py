@@ -10,6 +10,7 @@ import pytest
 
 from envpin.model.errors import InputError
 from envpin.sources.source import read_source
+from tests.support.programs import needs
 
 
 def write(files, folder="."):
@@ -57,6 +58,7 @@ def notebook(*cells, python="3.7.4", outputs=()):
 
 
 def git(folder, *arguments, day="2020-01-01", author="Ada"):
+    needs("git")
     variables = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     for role in ("AUTHOR", "COMMITTER"):
         variables[f"GIT_{role}_NAME"], variables[f"GIT_{role}_EMAIL"] = author, "a@example.org"

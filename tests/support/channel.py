@@ -1,4 +1,4 @@
-"""A real conda channel on loopback, whose Python is a virtual environment of the running one."""
+"""A real conda channel on loopback, whose Python borrows the library of the running one."""
 
 import hashlib
 import io
@@ -35,12 +35,18 @@ class LoopbackChannel:
         self.server.server_close()
 
     def _python(self):
-        home = self.folder / "python"
-        venv.create(home, symlinks=sys.platform != "win32")
-        names = ["python.exe"] if sys.platform == "win32" else ["python", f"python{PYTHON}"]
-        files = {"pyvenv.cfg": (home / "pyvenv.cfg").read_text(), f"{SITE}/README.txt": ""}
+        files = {f"{SITE}/README.txt": ""}
         if sys.platform == "win32":
-            return files | {"python.exe": (home / "Scripts/python.exe").read_bytes()}
+            # There a venv's Python must lie in Scripts, and conda's does not.
+            base = Path(sys.base_prefix)
+            parts = ("python.exe", "python3*.dll", "vcruntime*.dll", "zlib.dll")
+            files |= {path.name: path.read_bytes() for part in parts for path in base.glob(part)}
+            if (libraries := base / "Library/bin").is_dir():  # where conda keeps ssl's and others'
+                files[f"{SITE}/dlls.pth"] = f"import os; os.add_dll_directory({str(libraries)!a})"
+            return files | {"python._pth": f"{base / 'Lib'}\n{base / 'DLLs'}\nimport site\n"}
+        home, names = self.folder / "python", ["python", f"python{PYTHON}"]
+        venv.create(home, symlinks=True)
+        files["pyvenv.cfg"] = (home / "pyvenv.cfg").read_text()
         return files | {f"bin/{name}": (home / "bin" / name).resolve() for name in names}
 
     def program(self, name, version, depends=(), **more):

@@ -22,6 +22,7 @@ from envpin.outputs.folder import render
 from envpin.outputs.requirements import standalone_requirements
 from tests.environments.stack import committed, held, output_of, source_tree
 from tests.outputs.locks import folder, lock_of, repository, resolution, sdist, wheel
+from tests.support.programs import needs
 
 
 @pytest.fixture
@@ -127,6 +128,7 @@ def test_the_workflow_never_installs_envpin_by_name(export, source):
     job = yaml.safe_load(export("github-actions").stdout)["jobs"]["verify"]
     assert job["env"]["TOKEN"] == "${{ secrets.TOKEN }}"
     script = f"PATH=; ENVPIN_SOURCE={source}\n{job['steps'][2]['run']}"
+    needs("sh")
     done = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stdout[:9]) == (1, "::error::")
 
