@@ -36,6 +36,7 @@ from envpin.model.target import Target
 from envpin.outputs.image import NO_EASY_INSTALL
 
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
+_HOST_HEADER = re.compile(r"(?<!\S)/usr/include/")
 _UNLOCKED = re.compile(r"suitable distribution for Requirement\.parse\(u?'([^\s']+)")
 
 
@@ -91,6 +92,11 @@ class Builder:
         command: list[str | Path] = [venv.python, SCRIPTS / "call_backend.py", wanted, output]
         command += _backend(package, tree)
         outcome = call(command, self.settings.progress, variables=variables, cwd=tree)
+        if outcome.status and self.toolchain().prefix and _HOST_HEADER.search(outcome.log):
+            # The host's C headers hid the lock's. GCC drops the -I of a folder that it has last.
+            for name in ("CFLAGS", "CXXFLAGS"):
+                variables[name] = f"{variables.get(name, '')} -idirafter /usr/include"
+            outcome = call(command, self.settings.progress, variables=variables, cwd=tree)
         made = [*output.glob("*.whl"), *output.glob("*.dist-info")]
         if outcome.status or not made:
             log = outcome.log if outcome.status else f"{outcome.log}\nerror: it made no wheel"

@@ -118,16 +118,32 @@ def test_a_conda_file_with_a_wrong_hash_is_refused(locked, channel, envpin):
     assert "tool-1-0.tar.bz2 is no longer on" in envpin("check", "lock", status=1).stderr
 
 
-@linux_only
-def test_builds_use_compilers_that_stay_out_of_the_environment(locked, index, channel, envpin):
+def extension(index, channel, script):
+    """Publish compilers, and an sdist of a==2 whose build runs `script`."""
     for name in ("gcc", "gxx", "gxx_linux-64", "binutils", "make", "libxcrypt"):
         channel.program(name, "9")
     activate = {"etc/conda/activate.d/cc.sh": "export CC=$CONDA_PREFIX/bin/gcc"}
     channel.package("gcc_linux-64", "9", files=activate)
     index.wheel("maker", "1", files={"maker.py": f"VERSION = '1'\n{BACKEND}"})
-    script = "import subprocess as s\nassert s.getoutput('$CC; tool') == 'gcc 9\\ntool 1'"
     files = {"pyproject.toml": PYPROJECT, "build.py": script, "setup.py": EXTENSION, "c.c": ""}
     index.sdist("a", "2", files=files)
+
+
+@linux_only
+@pytest.mark.parametrize(("header", "status"), [("/usr/include/a.h", 0), ("/x/usr/include/a.h", 1)])
+def test_a_build_that_trips_on_the_hosts_headers_gets_them_last(
+    locked, index, channel, envpin, header, status
+):
+    is_last = "'-idirafter /usr/include' in os.environ.get('CFLAGS', '')"
+    extension(index, channel, f"import os\nassert {is_last}, ' {header}:1: error'")
+    locked("a==2")
+    envpin("sync", "lock", "--venv", "env", status=status)
+
+
+@linux_only
+def test_builds_use_compilers_that_stay_out_of_the_environment(locked, index, channel, envpin):
+    script = "import subprocess as s\nassert s.getoutput('$CC; tool') == 'gcc 9\\ntool 1'"
+    extension(index, channel, script)
     locked("a==2", rule="build-conda = 'tool=1'")
     envpin("sync", "lock", "--venv", "env")
     assert held() == ["a-2"] and not {"gcc", "tool"} & set(os.listdir("env/bin"))
