@@ -54,7 +54,7 @@ def bindings_of(tree: ast.Module, package: str) -> Bindings:
     for node in _reached(tree):
         if isinstance(node, ast.Global):
             found.names = dict.fromkeys(node.names, "") | found.names
-        elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+        elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
             _note_machinery(found, node)
     found.has_hidden_names |= "__getattr__" in found.names
     return found
@@ -105,6 +105,8 @@ def _note_machinery(found: Bindings, node: ast.expr) -> None:
             | ast.Attribute(attr="meta_path")
         ):
             found.makes_modules = True
+        case ast.Call(function) if _name(function).endswith(("Importer", "Finder")):
+            found.makes_modules = True  # an import hook that another module installs
         case ast.Name("__path__", ast.Store()) | ast.Attribute(ast.Name("__path__")):
             found.extends_path = True
         case ast.Name("declare_namespace") | ast.Attribute(attr="declare_namespace"):

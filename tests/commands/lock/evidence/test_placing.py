@@ -120,8 +120,10 @@ def test_notebooks_get_a_kernel_and_what_they_import(index, lock_project):
     assert set(lock_project({"b.py": "", "c.py": ""})["packages"]) == {"six"}
 
 
-def test_flask_ext_means_another_distribution(index, lock_project):
-    hook = "import sys\nsys.meta_path.append(1)"
+@pytest.mark.parametrize(
+    "hook", ["sys.meta_path.append(1)", "def f():\n    hooks.OwnImporter(__name__).install()\nf()"]
+)
+def test_flask_ext_means_another_distribution(index, lock_project, hook):
     index.wheel("flask", "0.12", files={"flask/__init__.py": "", "flask/ext/__init__.py": hook})
     index.wheel("flask", "1.0"), index.wheel("flask-login", "1")
     report = lock_project({"run.py": "from flask.ext.login import LoginManager"})
