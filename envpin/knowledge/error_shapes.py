@@ -181,6 +181,12 @@ _SURROUNDINGS = (
         variable="MPLBACKEND=Agg",
     ),
     Shape(Family.DISPLAY, "No available video device", variable="SDL_VIDEODRIVER=dummy"),
+    Shape(
+        Family.DISPLAY,
+        "No (?:available|such) audio device|Couldn.?t open audio device"
+        "|mixer (?:system )?not initialized",
+        variable="SDL_AUDIODRIVER=dummy",
+    ),
     Shape(Family.DISPLAY, "could not connect to display", variable="QT_QPA_PLATFORM=offscreen"),
     Shape(
         Family.DISPLAY,

@@ -27,7 +27,7 @@ _SURROUNDINGS = {
         "with a GPU, lock with --gpu; without one, use the CPU build and the code's CPU setting",
     ),
     Family.DISPLAY: (
-        "The program opens a window, and there is no display.",
+        "The program opens a window or plays sound, and there is no display or speaker.",
         "turn its rendering off, or run it under `xvfb-run -a`",
     ),
     Family.LOCALE: ("Python is running with an ASCII locale.", "choose a UTF-8 locale"),

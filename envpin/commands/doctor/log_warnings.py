@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 _WARNING = re.compile(
-    r"^(?:\S.{0,300}:\d+: \w*Warning: .*(?:\n  \S.*)?"  # Python's, with the line that it blames
+    # Python's, with the line that it blames. Test runners indent both.
+    r"^(?:(?P<indent> *)\S.{0,300}:\d+: \w*Warning: .*(?:\n(?P=indent)  \S.*)?"
     r"|(?:.{0,40}\s)?(?:WARN(?:ING)?\b|[Ww]arning:|[WI] \S+:\d+\]|[WI]\d{4} ).*)$",
     re.MULTILINE,
 )

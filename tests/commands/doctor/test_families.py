@@ -36,6 +36,8 @@ WARNINGS = [
     "2021-03-01 10:00:00.1: W tensorflow/stream_executor/dso_loader.cc:60] Could not load dynamic"
     " library 'libcudart.so.11.0'; dlerror: libcudart.so.11.0: cannot open shared object file\n",
     "WARNING:root:No module named 'imp', so plugins are off\n",
+    "  /env/lib/python3.5/importlib/_bootstrap.py:222: RuntimeWarning: numpy.ufunc size changed,"
+    " may indicate binary incompatibility.\n    return f(*args, **kwds)\n",
 ]
 
 
