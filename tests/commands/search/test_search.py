@@ -80,7 +80,7 @@ def test_the_traceback_of_a_child_process_is_read(world):
     world.renamed()
     world.lock("app==1.0")
     answer = world.repair(
-        "import subprocess; subprocess.check_call(['python', '-c', 'import app'])"
+        "import subprocess, sys; subprocess.check_call([sys.executable, '-c', 'import app'])"
     )
     assert "cannot import name 'old'" in answer["repairs"][0]["reason"]
     assert answer["trials"] <= 5
