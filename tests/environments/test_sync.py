@@ -125,7 +125,7 @@ def test_the_hosts_configuration_is_ignored(stack, monkeypatch):
 
 
 def test_variables_hold_without_activation(stack):
-    package, value = stack.wheel("a"), "$(id) \\ é"
+    package, value = stack.wheel("a"), "$HOME \\ é"
     synced(stack.lock(package, system=System(env={"MODE": value})))
     assert output_of("import os; print(ascii(os.environ['MODE']))") == ascii(value)
     synced(stack.lock(package))
