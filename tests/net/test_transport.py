@@ -191,7 +191,8 @@ def test_an_answer_that_never_ends_has_a_deadline(server, monkeypatch, start, pi
 
     server.fault = drip
     monkeypatch.setenv("ENVPIN_TIMEOUT", "0.03")
-    with pytest.raises(SurroundingsError, match=r"trickle|too long|timed out"):
+    # Recent Pythons count interim answers themselves.
+    with pytest.raises(SurroundingsError, match=r"trickle|too long|timed out|interim responses"):
         fetch(server.url, limit=1 << 30)
 
 
