@@ -52,7 +52,7 @@ def add_direct(
     draft.set(exhaustive=False)
     path = _existing(Path(origin.location), folder)
     if path is None:
-        _add_missing(draft, need.text, origin.location, where, constraint)
+        _add_missing(draft, need.text, Path(origin.location).as_posix(), where, constraint)
     elif Path(os.path.abspath(folder)).is_relative_to(path) and not origin.subdirectory:
         extras = re.findall(r"[\w.-]+", need.text.partition(";")[0].partition("[")[2])
         draft.note_place(path, where)
@@ -79,7 +79,7 @@ def _existing(path: Path, folder: Path) -> Path | None:
 def _add_missing(draft: Draft, text: str, location: str, where: str, constraint: bool) -> None:
     """A path on its author's machine."""
     name, pin = name_of(text), wheel_pin(location)
-    is_conda_build = _CONDA_BUILD.search(re.sub(r"^.*/[A-Za-z]:", "", location))
+    is_conda_build = _CONDA_BUILD.search(re.sub(r"^(.*/)?[A-Za-z]:", "", location))
     if name and (is_conda_build or pin):
         body, semicolon, marker = text.partition(";")
         requirement = body + pin[pin.find("==") :] + semicolon + marker if pin else text

@@ -21,6 +21,15 @@ def write(files, folder="."):
     return Path(folder)
 
 
+def accented_folder():
+    """A name with spaces, and with accents unless, as under Wine in the C locale, none can be."""
+    try:
+        Path("mes données").mkdir()
+    except FileNotFoundError:
+        return "mes donnees"
+    return "mes données"
+
+
 def read(content, name="requirements.txt", **selection):
     write({name: content})
     return read_source(name, **selection)

@@ -4,7 +4,7 @@ import pytest
 
 from envpin.model.errors import InputError
 from tests.sources.samples import SAMPLES
-from tests.sources.sources import read, texts, write
+from tests.sources.sources import accented_folder, read, texts, write
 from tests.support.reports import snapshot
 
 BOTH = ["alpha==1.0", "beta==2.0"]
@@ -36,7 +36,7 @@ def test_the_lock_is_the_same_in_any_encoding_and_folder(
     locks = []
     for folder, save in [
         ("plain", str.encode),
-        ("mes données/été 2019", str.encode),
+        (f"{accented_folder()}/May 2019", str.encode),
         *((form, SAVED[form]) for form in ("utf-8 with a mark", "utf-16", "crlf")),
     ]:
         monkeypatch.chdir(write({name: save(SAMPLES[name])}, tmp_path / folder))

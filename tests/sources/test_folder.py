@@ -7,7 +7,7 @@ import pytest
 from envpin.model.errors import InputError
 from envpin.sources import limits
 from envpin.sources.source import read_source
-from tests.sources.sources import commit, git, messages, notebook, texts, write
+from tests.sources.sources import accented_folder, commit, git, messages, notebook, texts, write
 from tests.support.reports import failure, found, snapshot
 
 
@@ -301,7 +301,7 @@ def test_a_folder_gives_the_same_lock_wherever_and_however_it_is_saved(
     files = {"requirements.txt": "a\n", "run.py": "import numpy\nimport odd\n"}
     files |= {"README.md": "pip install numpy==1.2.0\n", ".python-version": "3.7\n"}
     locks = []
-    for place, encoding in (("a", "utf-8"), ("mes données", "utf-8-sig"), ("b", "utf-16")):
+    for place, encoding in (("a", "utf-8"), (accented_folder(), "utf-8-sig"), ("b", "utf-16")):
         ending = "\n" if place == "a" else "\r\n"
         saved = {name: text.replace("\n", ending).encode(encoding) for name, text in files.items()}
         monkeypatch.chdir(write(saved, tmp_path / place))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from envpin.sources import limits
@@ -158,7 +160,8 @@ def test_includes_are_relative_to_the_including_file():
     write({"more.txt": "c"})
     spec = read("-r sub dir/base.txt\na")
     assert texts(spec) == ["a", "b", "c"]
-    assert [(n.text, n.where) for n in spec.constraints] == [("b<2", "sub dir/pins.txt:1")]
+    (constraint,) = spec.constraints
+    assert (constraint.text, Path(constraint.where)) == ("b<2", Path("sub dir/pins.txt:1"))
 
 
 def test_a_cycle_of_includes_is_named_where_it_closes():
