@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import tarfile
 from pathlib import Path
 
 from rattler import PathsJson
+from rattler.exceptions import ExtractError
 
 from envpin.base.cache import Cache
 from envpin.base.cache_folder import cache_folder
@@ -37,10 +39,17 @@ class Archives:
         """What it puts into site-packages."""
         files = self._cache.load("conda-contents", package.sha256)
         if files is None:
-            entries = PathsJson.from_package_archive(self.fetch(package)).paths
-            found = (
-                (_IN_SITE_PACKAGES.match(Path(e.relative_path).as_posix()), e) for e in entries
-            )
-            files = {match[1]: (entry.sha256 or b"").hex() for match, entry in found if match}
+            listed = _digests(self.fetch(package))
+            matches = map(_IN_SITE_PACKAGES.match, listed)
+            files = {match[1]: listed[match.string] for match in matches if match}
             self._cache.store("conda-contents", package.sha256, files)
         return Contents(files)
+
+
+def _digests(archive: Path) -> dict[str, str]:
+    try:
+        entries = PathsJson.from_package_archive(archive).paths
+    except ExtractError:  # packages from before 2017 have no paths.json
+        with tarfile.open(archive) as opened:
+            return {member.name: "" for member in opened if not member.isdir()}
+    return {Path(e.relative_path).as_posix(): (e.sha256 or b"").hex() for e in entries}

@@ -77,6 +77,19 @@ RENAMED = {
 }
 # Of several conda names for one distribution, the first is conda-forge's.
 _ON_CONDA_FORGE = {name: conda for conda, name in reversed(RENAMED.items())}
+# Modules whose makers put no package on the index, and the spec that has each.
+ONLY_ON_CONDA_FORGE = {
+    "OCC": "pythonocc-core",
+    "PyQt4": "pyqt <5",
+    "ROOT": "root",
+    "caffe": "caffe",
+    "dolfin": "fenics-dolfin",
+    "graph_tool": "graph-tool",
+    "lldb": "lldb",
+    "qgis": "qgis",
+}
+# The Pythons that were given a build, for those that get no more.
+PYTHONS_OF_ABANDONED = {"PyQt4": "<3.7", "caffe": "<3.9"}
 # These are copied into pip's files too, where they can mean nothing else.
 MISTAKEN_FOR_PIPS = word_set("""
     pytorch pytorch-cpu pytorch-gpu msgpack-python pytables tensorflow-base numpy-base

@@ -56,8 +56,8 @@ class LoopbackChannel:
             files = {f"Library/bin/{name}.bat": f"@echo {name} {version}\n"}
         return self.package(name, version, depends, files=files, **more)
 
-    def package(self, name, version, depends=(), *, files=None, date="2019-01-01"):
-        """A `Path` among the files is a symbolic link. Returns the archive."""
+    def package(self, name, version, depends=(), *, files=None, date="2019-01-01", lists=True):
+        """A `Path` among the files is a symbolic link. `lists`: it has a paths.json."""
         files = files or {f"share/{name}": version}
         record = {"name": name, "version": version, "build": "0", "build_number": 0}
         record |= {"depends": list(depends), "subdir": self.subdir}
@@ -65,7 +65,11 @@ class LoopbackChannel:
             datetime.fromisoformat(date).replace(tzinfo=UTC).timestamp() * 1e3
         )
         paths = [_path_entry(path, content) for path, content in files.items()]
-        info = {"index": record, "paths": {"paths": paths, "paths_version": 1}}
+        info = {"index": record}
+        if lists:
+            info["paths"] = {"paths": paths, "paths_version": 1}
+        else:
+            files = files | {"info/files": "\n".join(files)}
         path = self.folder / "conda-forge" / self.subdir / f"{name}-{version}-0.tar.bz2"
         path.parent.mkdir(parents=True, exist_ok=True)
         with tarfile.open(path, "w:bz2") as archive:

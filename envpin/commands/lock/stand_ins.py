@@ -9,12 +9,12 @@ from envpin.commands.lock.guesses import all_imports
 from envpin.commands.lock.job import Job
 from envpin.commands.lock.native_needs import FROM_FILE
 from envpin.index.client import Index
-from envpin.knowledge.conda_names import conda_name_of
+from envpin.knowledge.conda_names import ONLY_ON_CONDA_FORGE, conda_name_of
 from envpin.model.lock import Resolution
 from envpin.model.names import name_of
 from envpin.model.native import CondaFile, NativeNeed
 from envpin.model.requirement import Requirement, admits, parse
-from envpin.model.spec import Spec
+from envpin.model.spec import Import, Spec
 from envpin.model.target import Target
 from envpin.resolver.problem import Problem
 from envpin.resolver.project import Project
@@ -45,6 +45,10 @@ def candidates(
             choices[name] = [NativeNeed(entries.get(name, as_asked), by)]
             if name in entries and not package:  # then any version is better than none
                 choices[name].append(NativeNeed(entries[name].partition(" ")[0], by))
+    for each in spec.imports:
+        conda = ONLY_ON_CONDA_FORGE.get(each.module)
+        if conda and name_of(conda) not in spec.without and not is_provided(each.module):
+            choices[name_of(conda)] = [NativeNeed(conda, f"the import of {each.module}")]
     return choices
 
 
@@ -76,8 +80,13 @@ def without_stand_ins(job: Job, names: Mapping[str, object], python: str) -> Job
     spec = replace(
         job.spec,
         requirements=tuple(need for need in job.spec.requirements if need.name not in names),
-        imports=tuple(each for each in job.spec.imports if name_of(each.requirement) not in names),
+        imports=tuple(each for each in job.spec.imports if not _is_supplied(each, names)),
         without=tuple(sorted({*job.spec.without, *names})),
     )
     request = replace(job.request, options=replace(job.request.options, python=python))
     return replace(job, spec=spec, request=request)
+
+
+def _is_supplied(module: Import, names: Mapping[str, object]) -> bool:
+    providers = module.requirement, ONLY_ON_CONDA_FORGE.get(module.module, "")
+    return any(name_of(provider) in names for provider in providers)

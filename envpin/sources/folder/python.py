@@ -13,6 +13,7 @@ from envpin.base.paths import shown
 from envpin.distributions.files import FolderTree, read_text
 from envpin.distributions.syntax import PYTHON_3
 from envpin.knowledge.backports import BACKPORTS
+from envpin.knowledge.conda_names import PYTHONS_OF_ABANDONED
 from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB, python_key
 from envpin.knowledge.stdlib_names import pythons_with
@@ -156,7 +157,7 @@ def _implicit(files: list[Code], own: OwnModules) -> Iterator[str]:
 
 
 def pythons_of_code(files: list[Code], own: OwnModules, *, is_dated: bool) -> str:
-    """A specifier for the Pythons that have the code's syntax and its standard names.
+    """A specifier for the Pythons that have the code's syntax and the modules that it names.
 
     Where a commit gives the date, only what runs on import counts: the rest may be dead code.
     """
@@ -170,6 +171,9 @@ def pythons_of_code(files: list[Code], own: OwnModules, *, is_dated: bool) -> st
             counts = top in STDLIB and (sighting.is_certain or not is_dated)
             if counts and top not in backported and not own.has(name, code.path, False):
                 clauses.update(pythons_with(name).split(","))
+            is_abandoned = top in PYTHONS_OF_ABANDONED and sighting.is_certain
+            if is_abandoned and not own.has(name, code.path, False):
+                clauses.add(PYTHONS_OF_ABANDONED[top])
     # Whether a project is Python 2 is weighed apart.
     return ",".join(sorted(clauses - {"", "<3"}))
 

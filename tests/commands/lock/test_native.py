@@ -172,6 +172,19 @@ def test_a_requirement_that_only_the_channel_has_comes_from_there(locked, channe
     locked("a\nchem", "--native", "never", status=1)
 
 
+@pytest.mark.parametrize("lists", [True, False], ids=["recent", "from before paths.json"])
+def test_an_import_that_only_the_channel_has_comes_from_there(locked, channel, envpin, lists):
+    files = {f"{SITE}/graph_tool/__init__.py": "made_by = 'conda'"}
+    channel.package("graph-tool", "2", ["python"], files=files, lists=lists)
+    report = locked("import graph_tool", name="run.py")
+    assert report["packages"] == {"graph-tool": "2"}
+    assert not [each for each in report["findings"] if each["severity"] == "warning"]
+    python = json.loads(envpin("sync", "lock", "--venv", "env", "--json").stdout)["interpreter"]
+    code = "import graph_tool; print(graph_tool.made_by)"
+    assert subprocess.check_output([python, "-c", code], text=True).strip() == "conda"
+    assert not locked("import graph_tool", "--without", "graph-tool", name="run.py")["packages"]
+
+
 def test_one_name_is_never_installed_twice(locked, channel):
     chemistry(channel, ">=2")
     assert locked("a\nchem")["packages"] == {"a": "3", "chem": "5"}

@@ -112,3 +112,11 @@ def test_clues_that_agree_outweigh_a_stronger_one_and_the_loser_is_named(index, 
     report = lock_project({"a.ipynb": notebook("1", python="3.9.1"), "setup.cfg": classifiers})
     assert report["python"] == "3.9"
     assert "outweighs 3.7 (Dockerfile)" in found(report, "python")[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("code", "python"),
+    [("import PyQt4", "3.6"), ("try:\n import PyQt4\nexcept ImportError:\n pass", "3.9")],
+)
+def test_an_abandoned_module_holds_the_python_if_it_is_needed(index, lock_project, code, python):
+    assert lock_project({"run.py": code, **README}, "--native", "never")["python"] == python
