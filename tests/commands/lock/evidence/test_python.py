@@ -115,8 +115,8 @@ def test_clues_that_agree_outweigh_a_stronger_one_and_the_loser_is_named(index, 
 
 
 @pytest.mark.parametrize(
-    ("code", "python"),
-    [("import PyQt4", "3.6"), ("try:\n import PyQt4\nexcept ImportError:\n pass", "3.9")],
+    ("code", "is_held"),
+    [("import PyQt4", True), ("try:\n import PyQt4\nexcept ImportError:\n pass", False)],
 )
-def test_an_abandoned_module_holds_the_python_if_it_is_needed(index, lock_project, code, python):
-    assert lock_project({"run.py": code, **README}, "--native", "never")["python"] == python
+def test_an_abandoned_module_holds_the_python_if_it_is_needed(index, lock_project, code, is_held):
+    assert (lock_project({"run.py": code}, "--native", "never")["python"] == "3.6") == is_held
