@@ -17,7 +17,7 @@ from envpin.commands.search.smoke import OVERTIME
 from envpin.distributions.modules import module_of
 from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome
-from envpin.environments.removal import files_of, removable
+from envpin.environments.removal import files_of, installed_in
 from envpin.environments.venv import Venv
 from envpin.knowledge.error_shapes import Family
 from envpin.model.lock import Package, Resolution
@@ -70,7 +70,7 @@ class Clues:
 def of_test(outcome: Outcome, venv: Venv, resolution: Resolution) -> Clues:
     """`venv` must still hold `resolution`."""
     site = f"{venv.site_packages}"
-    files = {name: list(files_of(each, venv)) for name, each in (removable(venv) or {}).items()}
+    files = {each.name: list(files_of(each, venv)) for each in installed_in(venv)}
     owners = {
         module: name
         for name, paths in files.items()
