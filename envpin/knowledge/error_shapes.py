@@ -150,6 +150,8 @@ _NATIVE = (
     Shape(Family.PROGRAM, r"(?P<name>[\w+-]+) (?:executable not found|(?:was )?not found in path)"),
     Shape(Family.PROGRAM, r"failed to execute (?:\[|\w*Path\()(?P<name>[\w+-]+)"),
     Shape(Family.PROGRAM, r"Jupyter command (?P<name>jupyter-\w+) not found"),
+    Shape(Family.PROGRAM, r"jupyter: (?P<name>\w+) is not a Jupyter command"),
+    Shape(Family.PROGRAM, r"Error executing Jupyter command (?P<name>\w+): \[Errno 2\]"),
     Shape(Family.PROGRAM, "can.?t find Rust compiler", name="rustc"),
 )
 _ABI = (

@@ -29,8 +29,8 @@ _PROGRAMS = {
     **{name: name for name in ("behave", "coverage", "gunicorn", "ipython", "nose2", "papermill")},
     "cython": "cython",
     "jupyter": "jupyter-core",
-    "jupyter-nbconvert": "nbconvert",
-    "jupyter-notebook": "notebook",
+    "nbconvert": "nbconvert",
+    "notebook": "notebook",
     "nosetests": "nose",
     "py.test": "pytest",
     "pytest": "pytest",
@@ -48,4 +48,4 @@ def provider_of(module: str) -> str:
 
 def provider_of_program(program: str) -> str:
     """Empty unless it is a well-known tool that is written in Python."""
-    return _PROGRAMS.get(program, "")
+    return _PROGRAMS.get(program.removeprefix("jupyter-"), "")
