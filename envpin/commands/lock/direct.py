@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -34,9 +34,17 @@ class Directs:
 
 
 def read_directs(
-    spec: Spec, earlier: Lock | None, upgrades: frozenset[str], folder: Path, settings: Settings
+    spec: Spec,
+    earlier: Lock | None,
+    upgrades: frozenset[str],
+    stand_ins: Collection[str],
+    folder: Path,
+    settings: Settings,
 ) -> Directs:
-    """An origin keeps the commit that `earlier` has, unless its name is in `upgrades`."""
+    """An origin keeps the commit that `earlier` has, unless its name is in `upgrades`.
+
+    If it cannot be reached, the index's release is allowed only for the names in `stand_ins`.
+    """
     own = _with_origins(spec.requirements)
     # A constraint's origin is used only if something needs the package.
     pending = [*own, *_with_origins(spec.constraints)]
@@ -67,8 +75,11 @@ def read_directs(
             if stored in commits or settings.offline or isinstance(error, HashMismatch):
                 raise
             settings.progress.detail(error.message)
-            found.findings.append(_unreachable(need, stored))
-            without |= {need.name} - {""}
+            if need.name in stand_ins:
+                found.findings.append(_stood_in_for(need, stored))
+            else:
+                found.findings.append(_unreachable(need, stored))
+                without |= {need.name} - {""}
             continue
         name = normalise(release.metadata.name) or need.name
         if not name:
@@ -133,6 +144,12 @@ def _unreachable(need: Need, stored: Origin) -> Finding:
         hint,
         need.where,
     )
+
+
+def _stood_in_for(need: Need, stored: Origin) -> Finding:
+    message = f"{need.name} ({stored.location}) cannot be reached, so the index's release is locked"
+    hint = "it passed the test, but may differ from the code at that address"
+    return Finding("unreachable", "warning", message, (need.name,), hint, need.where)
 
 
 def _nameless(need: Need, stored: Origin) -> Finding:

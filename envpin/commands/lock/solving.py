@@ -23,6 +23,7 @@ from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding, Severity, in_order
 from envpin.model.lock import Lock, Package, Resolution
+from envpin.model.names import name_of
 from envpin.model.settings import Settings
 from envpin.model.target import Target
 from envpin.resolver.project import python_fits
@@ -37,7 +38,8 @@ class Planner:
         self._request, self._options, self._folder = request, request.options, folder
         self._earlier, self._index = earlier, index
         pinned = earlier.lock if earlier.keeps_pins else None
-        self._directs = read_directs(spec, pinned, earlier.upgrades, folder, settings)
+        added = {name_of(r.requirement) for r in request.options.remedies or () if r.kind == "add"}
+        self._directs = read_directs(spec, pinned, earlier.upgrades, added, folder, settings)
         self._spec = spec = self._directs.spec
         plain = {need.name for need in spec.requirements if ";" not in need.text}
         index.expect(sorted(plain - {*self._directs.releases, *spec.without}))

@@ -4,6 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from envpin.commands.search.clues import of_test
+from envpin.environments.process import Outcome
+from envpin.environments.venv import Venv
+from envpin.lockfile import store
 from tests.commands.search.world import finding, remedies, snapshot
 from tests.environments.stack import PYTHON
 
@@ -138,6 +142,48 @@ def test_the_tool_that_runs_the_test_is_added(world, lib):
     world.index.wheel("nose", "1.0", files={"nose.py": "def main(): pass"}, entry_points=scripts)
     world.revive("lib", "", "--", "nosetests")
     assert remedies() == ["add nose"]
+
+
+@pytest.mark.parametrize(
+    ("error", "name"),
+    [
+        ("Jupyter command `jupyter-nbconvert` not found.", "nbconvert"),
+        ("jupyter: 'nbconvert' is not a Jupyter command", "nbconvert"),
+        ("Error executing Jupyter command 'notebook': [Errno 2] No such file", "notebook"),
+        ("NoSuchKernel: No such kernel named python2", "ipykernel"),
+    ],
+)
+def test_the_part_of_jupyter_that_is_missing_is_added(world, lib, error, name):
+    world.series(name, "1.0")
+    world.revive("lib", f"try: import {name}\nexcept ImportError: raise SystemExit({error!r})")
+    assert remedies() == [f"add {name}"]
+
+
+def test_the_index_stands_in_for_a_dead_address_and_the_lock_says_so(world):
+    world.series("six", "1.0")
+    answer = world.revive(f"six@git+{Path('gone').absolute().as_uri()}", "import six")
+    assert (answer["packages"], remedies()) == ({"six": "1.0"}, ["add six"])
+    assert "the index's release is locked" in finding(answer, "unreachable")["message"]
+    world.verify()
+
+
+def test_a_stranger_on_the_index_does_not_stand_in_for_a_dead_address(world):
+    world.series("labtool", "1.0")
+    world.revive(f"labtool@git+{Path('gone').absolute().as_uri()}", "import labtool", status=1)
+    assert not any("labtool" in path for path, _ in world.index.requests)
+
+
+def test_a_package_with_no_record_does_not_hide_who_raised_the_error(world, envpin):
+    world.index.wheel("app", "1.0", files={"engine.py": ""})
+    world.lock("app")
+    envpin("sync", "lock", "--venv", "env")
+    venv = Venv(Path("env").absolute(), PYTHON)
+    (venv.site_packages / "old-1.0.egg-info").mkdir()
+    (venv.site_packages / "old-1.0.egg-info/PKG-INFO").write_text("Name: old\nVersion: 1.0\n")
+    frame = f'  File "{venv.site_packages / "engine.py"}", line 1, in <module>'
+    failure = Outcome(1, f"Traceback (most recent call last):\n{frame}\nValueError: no\n")
+    (resolution,) = store.read(Path("lock")).lock.resolutions
+    assert of_test(failure, venv, resolution).frames == ("app",)
 
 
 def test_a_module_of_the_projects_own_is_not_fetched(world, lib):
