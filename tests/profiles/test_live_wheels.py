@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from envpin.lockfile import store
+from envpin.model.names import name_of
 from envpin.sources.profile import builtin_names
 
 pytestmark = pytest.mark.live
@@ -33,7 +34,7 @@ def test_pip_fetches_every_wheel_by_hash(name, envpin):
         flags = ("--format", "requirements", "--platform", target.platform)
         text = envpin("export", LOCKS / name, *flags).stdout
         entries = re.sub(r"#.*|\\\n", "", text).splitlines()
-        Path("pins.txt").write_text("\n".join(e for e in entries if e.split("==")[0] in wheels))
+        Path("pins.txt").write_text("\n".join(e for e in entries if name_of(e) in wheels))
         command = [sys.executable, "-m", "pip", "download", "--no-deps", "--require-hashes"]
         command += ["--no-cache-dir", "--python-version", f"{target.minor}.99", "-r", "pins.txt"]
         command += [f"--platform={tag}" for tag in PIP_PLATFORMS[target.platform]]
