@@ -20,6 +20,8 @@ _IN_GETATTR = re.compile(r"\d*,? in __getattr__")
 TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("the following exception:", "another exception occurred:")
 _CHILD_FAILED = "CalledProcessError"
+# What nbconvert and papermill print between their own frames and a cell's error.
+_CELL_FAILED = re.compile(r'while executing the following cell:|Exception encountered at "In \[')
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def read_traceback(text: str) -> Traceback:
 
 def last_chain(text: str) -> list[str]:
     """The last traceback, then those that led to it. All the text if it has none."""
-    before, *parts = text.split(TRACEBACK)
+    before, *parts = _CELL_FAILED.split(text)[-1].split(TRACEBACK)
     tracebacks = [TRACEBACK + part for part in parts] or [before]
     while tracebacks[1:] and _CHILD_FAILED in read_traceback(tracebacks[-1]).error:
         tracebacks.pop()  # the child's own traceback says why

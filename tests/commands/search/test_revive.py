@@ -61,6 +61,23 @@ def test_a_pin_stays_if_anything_else_will_do(world, lib):
     assert answer["packages"] == {"app": "1.0", "lib": "1.0"}
 
 
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "An error occurred while executing the following cell:",
+        'Exception encountered at "In [1]":',
+    ],
+)
+def test_the_runner_of_a_notebook_is_not_blamed_for_a_cells_error(world, lib, heading):
+    relay = (
+        "def run(cell):\n try: exec(cell); return\n except ImportError as error: text = error\n"
+        f" raise RuntimeError({heading!r} + f'\\n---\\n{{cell}}\\n---\\nImportError: {{text}}')"
+    )
+    world.series("runner", "1.0 2.0 3.0", good=relay, year=2019)
+    answer = world.revive("runner lib==1.0", "import runner; runner.run('from lib import new')")
+    assert (answer["trials"], remedies()) == (3, ["replace lib==2.1"])
+
+
 def test_a_moved_pin_lapses_when_the_source_says_something_else(world, lib, envpin):
     world.revive("lib==1.0", "from lib import new")
     source = Path("stack.toml")
