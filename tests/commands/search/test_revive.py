@@ -73,8 +73,9 @@ def test_the_runner_of_a_notebook_is_not_blamed_for_a_cells_error(world, lib, he
         "def run(cell):\n try: exec(cell); return\n except ImportError as error: text = error\n"
         f" raise RuntimeError({heading!r} + f'\\n---\\n{{cell}}\\n---\\nImportError: {{text}}')"
     )
-    world.series("runner", "1.0 2.0 3.0", good=relay, year=2019)
-    answer = world.revive("runner lib==1.0", "import runner; runner.run('from lib import new')")
+    world.series("runner", "1.0 2.0 3.0 4.0 5.0 6.0", good=relay)
+    script = "import runner; runner.run('from lib import new')"
+    answer = world.revive("runner lib==1.0", script, "--as-of", "now")
     assert (answer["trials"], remedies()) == (3, ["replace lib==2.1"])
 
 
