@@ -8,7 +8,9 @@ import os
 import sys
 
 wanted, output, name = sys.argv[1:4]
-sys.path[:1] = [os.path.abspath(path) for path in sys.argv[4:]]
+# This script's folder comes first, except on an isolated Python.
+own = 0 if getattr(sys.flags, "isolated", 0) else 1
+sys.path[:own] = [os.path.abspath(path) for path in sys.argv[4:]]
 del sys.argv[1:]
 if wanted == "wheel" and name.endswith(":__legacy__") and os.path.isfile("setup.py"):
     # As pip ran it in its day: some scripts need to be the real main program.
