@@ -241,7 +241,7 @@ SHAPES = (
     Shape(Family.NAME, rf"Error: (?P<module>{_DOTTED})\.(?P<name>\w+) (?:was|has been) removed"),
     *(Shape(Family.DEMAND, pattern) for pattern in _DEMANDS),
     Shape(Family.DEMAND, rf"pip3? install (?:-U |--upgrade )?(?P<name>{_NAME}(?:\[[\w,-]+\])?)"),
-    Shape(Family.DEMAND, r"No such kernel named python\d?\b", name="ipykernel"),
+    Shape(Family.DEMAND, r"No such kernel named python\d?\b|NoSuchKernel ?$", name="ipykernel"),
     *(Shape(Family.DATA, pattern) for pattern in _DATA),
     Shape(Family.CALL, rf"{_NOT_BUILTIN}(?P<holder>\w+) object has no attribute (?P<name>\w+)"),
     Shape(Family.CALL, r"type object (?P<holder>\w+) has no attribute (?P<name>\w+)"),

@@ -13,7 +13,8 @@ from envpin.commands.lock import pipeline
 from envpin.commands.lock.report import LockReport
 from envpin.commands.search import report
 from envpin.commands.search.narrow import Mend
-from envpin.commands.search.trials import SCRATCH_PREFIX, Lab, OutOfBounds, Trial
+from envpin.commands.search.places import SCRATCH_PREFIX
+from envpin.commands.search.trials import Lab, OutOfBounds, Trial
 from envpin.environments.host import host_resolution, resolution_digest, system_findings
 from envpin.environments.logs import excerpt
 from envpin.lockfile import store

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from envpin.commands.doctor.causes import Cause
 
+SCRATCH_PREFIX = "envpin-search-"  # of the folder that holds the environment on trial
 _FRAME = re.compile(r'File "([^"\n]*)", line (\d+)')
 _NOT_OWN = re.compile(
-    r"<frozen |.*/lib(?:64)?/python|.*-packages/|.*\.p(?:yx|xi|xd)$", re.IGNORECASE
+    rf"<frozen |.*/lib(?:64)?/python|.*-packages/|.*/{SCRATCH_PREFIX}[^/]*/env/|.*\.p(?:yx|xi|xd)$",
+    re.IGNORECASE,
 )
 _DEPTH = 3  # of folders, in which a project is searched for a module
 

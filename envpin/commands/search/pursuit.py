@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from envpin.commands.search.adjustment import Adjustment, Adjustments, merged
+from envpin.commands.search.adjustment import Adjustment, Adjustments, merged, without
 from envpin.commands.search.blame import is_for_the_user, patience
 from envpin.commands.search.elimination import Elimination
 from envpin.commands.search.eras import days_around, other_pythons, python_of
@@ -14,6 +14,7 @@ from envpin.commands.search.ideas import Ideas
 from envpin.commands.search.moves import in_turns
 from envpin.commands.search.places import headway
 from envpin.commands.search.trials import Lab, Trial
+from envpin.commands.search.unblock import with_room_for
 from envpin.knowledge.error_shapes import Family
 from envpin.knowledge.stdlib import python_key
 
@@ -52,6 +53,8 @@ class Pursuit:
         bolder = Ideas(trial, self._lab, self._freedom.as_last_resort)
         until = len(history) + patience(failure)
         if found := self._try(trial, ideas.direct(), _DIRECT_TRIALS, detours):
+            return found
+        if found := self._try(trial, self._crowded_out(trial, ideas), 1, detours):
             return found
         if is_for_the_user(failure) or ideas.is_misspelt():
             return self._try(trial, _overruling(bolder.direct()), _DIRECT_TRIALS, detours)
@@ -112,8 +115,16 @@ class Pursuit:
         if step := headway(before.reach, after.reach):
             return step > 0
         # At the same line: adding something seldom does harm, and the user's faults come last.
-        is_addition = trial is self.furthest and all(each.kind in _ADDITIONS for each in idea)
+        is_addition = trial is self.furthest and any(each.kind in _ADDITIONS for each in idea)
         return is_addition or (is_for_the_user(after) and not after.is_overtime)
+
+    def _crowded_out(self, trial: Trial, ideas: Ideas) -> Iterator[Adjustments]:
+        """A missing package that the source's pins keep out, which no guess can bring in."""
+        additions = [merged(trial.adjustments, *idea) for idea in ideas.additions()]
+        if not any(map(self._lab.plan, additions)):
+            roomy = (with_room_for(self._lab, self._freedom, each) for each in additions)
+            for found in filter(None, roomy):
+                yield without(found.adjustments, *trial.adjustments)
 
     def _has_pins(self, trial: Trial) -> bool:
         last_resort = self._freedom.as_last_resort

@@ -13,6 +13,7 @@ from envpin.commands.lock.pipeline import UnsavedLock
 from envpin.commands.search.adjustment import Adjustments
 from envpin.commands.search.clues import Clues, of_build, of_test
 from envpin.commands.search.drafts import Drafter
+from envpin.commands.search.places import SCRATCH_PREFIX
 from envpin.commands.search.releases import Releases
 from envpin.commands.search.smoke import Smoke
 from envpin.environments.errors import BuildFailed
@@ -23,7 +24,6 @@ from envpin.model.errors import BadArchive, NoSolution, Refusal, SurroundingsErr
 from envpin.model.lock import Package, Remedy, Resolution, StoredLock
 from envpin.model.settings import Progress, Settings
 
-SCRATCH_PREFIX = "envpin-search-"
 _SHOWN = 10  # adjustments, in the name of a trial
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -27,12 +28,26 @@ def unblocked(lab: Lab, freedom: Freedom, error: NoSolution) -> Trial:
         found = _on_another_python(lab, error)
         if found:
             return found
-    loose = _loosened(lab, freedom.as_last_resort, error)
+    return _with_pins_moved(lab, freedom, error, ())
+
+
+def with_room_for(lab: Lab, freedom: Freedom, adjustments: Adjustments) -> Trial | None:
+    """For adjustments that the source's pins forbid, the lock that moves the fewest of those."""
+    try:
+        lab.draft([each.remedy("") for each in adjustments])
+    except NoSolution as error:
+        with suppress(NoSolution):
+            return None if error.is_blocked else _with_pins_moved(lab, freedom, error, adjustments)
+    return None
+
+
+def _with_pins_moved(lab: Lab, freedom: Freedom, error: NoSolution, kept: Adjustments) -> Trial:
+    loose = _loosened(lab, freedom.as_last_resort, error, kept)
     # Of two pins that clash, the one with more below it stays.
     below = {package.name: len(package.requires) for package in loose.resolution.packages}
-    for each in sorted(loose.adjustments, key=lambda each: -below.get(each.name, 0)):
+    for each in sorted(without(loose.adjustments, *kept), key=lambda e: -below.get(e.name, 0)):
         loose = lab.plan(without(loose.adjustments, each)) or loose
-    for each in loose.adjustments:
+    for each in without(loose.adjustments, *kept):
         loose = _nearest_pin(lab, loose, each) if each.kind == "replace" else loose
     return loose
 
@@ -54,14 +69,13 @@ def _on_another_python(lab: Lab, blocked: Unsolvable) -> Trial | None:
     return None
 
 
-def _loosened(lab: Lab, freedom: Freedom, first: NoSolution) -> Trial:
+def _loosened(lab: Lab, freedom: Freedom, first: NoSolution, kept: Adjustments) -> Trial:
     """Lets go of each pin that an error names, and drops what even then has no release."""
-    adjustments: Adjustments = ()
-    error = first
+    adjustments, error = kept, first
     for _ in range(_MOST_ROUNDS):
         loose = {each.name for each in adjustments}
         steps = [Adjustment("replace", name) for name in sorted(error.roots - loose)]
-        if not steps and error.is_blocked:
+        if not steps and error.is_blocked and not kept:
             steps = [Adjustment("drop", name) for name in sorted(error.roots)]
         more = merged(adjustments, *filter(freedom.allows, steps))
         if more == adjustments:

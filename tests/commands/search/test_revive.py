@@ -169,12 +169,34 @@ def test_the_tool_that_runs_the_test_is_added(world, lib):
         ("jupyter: 'nbconvert' is not a Jupyter command", "nbconvert"),
         ("Error executing Jupyter command 'notebook': [Errno 2] No such file", "notebook"),
         ("NoSuchKernel: No such kernel named python2", "ipykernel"),
+        ("jupyter_client.kernelspec.NoSuchKernel", "ipykernel"),
     ],
 )
 def test_the_part_of_jupyter_that_is_missing_is_added(world, lib, error, name):
     world.series(name, "1.0")
     world.revive("lib", f"try: import {name}\nexcept ImportError: raise SystemExit({error!r})")
     assert remedies() == [f"add {name}"]
+
+
+def test_a_pin_makes_room_for_a_package_that_the_test_lacks(world, lib):
+    world.release("six", "1.0", "2020-06-01", requires=["lib>=2"])
+    answer = world.revive("lib==1.0", "import six")
+    assert remedies() == ["add six", "replace lib==2.0"]
+    assert "lib==1.0 was moved to lib==2.0" in finding(answer, "pin-moved")["message"]
+    world.assert_settled()
+
+
+def test_a_flag_makes_no_room(world, lib):
+    world.release("six", "1.0", "2020-06-01", requires=["lib>=2"])
+    answer = world.revive("lib", "import six", "--with", "lib==1.0", status=1)
+    assert answer["packages"] == {"lib": "1.0"}
+
+
+def test_a_tools_script_is_not_taken_for_the_projects_code(world):
+    files = {"tool.py": "def main(): raise ValueError('no')"}
+    world.index.wheel("tool", "1.0", files=files, entry_points="[console_scripts]\nt = tool:main")
+    answer = world.revive("tool", "", "--python", PYTHON, "--", "t", status=1)
+    assert "in the code at" not in finding(answer, "unrepaired")["message"]
 
 
 def test_the_index_stands_in_for_a_dead_address_and_the_lock_says_so(world):
