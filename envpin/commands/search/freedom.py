@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from envpin.commands.lock.remedies import was_found
-from envpin.commands.search.adjustment import Adjustment, Kind
+from envpin.commands.search.adjustment import Adjustment, Adjustments, Kind
 from envpin.model.lock import Request, Resolution
 from envpin.model.names import name_of
-from envpin.model.requirement import parse
+from envpin.model.requirement import admits, parse
 
 _LIMITS: frozenset[Kind] = frozenset({"cap", "add", "build"})
 _NATIVE: frozenset[Kind] = frozenset({"native", "native-build"})
+_CAP = re.compile(r"cap (\S+)")  # as a lock words a rule's effect
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,17 @@ class Freedom:
             if adjustment.name in self.given or (is_sources and not self.overrules_source):
                 return False
         return adjustment.kind in self.kinds
+
+    def heeding_rules(self, names: Collection[str], resolution: Resolution) -> Adjustments:
+        """The caps that rules on these packages have, and that were set aside for a pin."""
+        effects = (e for rule in resolution.rules if rule.package in names for e in rule.effects)
+        caps = (parse(found[1]) for found in map(_CAP.fullmatch, effects) if found)
+        return tuple(
+            self.mover(cap.name, resolution).limited(cap.specifier)
+            for cap in caps
+            if (locked := resolution.package(cap.name))
+            and not admits(cap.specifier, locked.version)
+        )
 
     def mover(self, name: str, resolution: Resolution) -> Adjustment:
         """What gives a package another release: a new pin where that is allowed, else a cap."""

@@ -44,6 +44,8 @@ class Ideas:
     def direct(self) -> Iterator[Adjustments]:
         """What the error itself calls for."""
         yield from self._allowed(self._from_rules())
+        involved = (*self._clues.frames, *self._clues.named)
+        yield from self._allowed([self._freedom.heeding_rules(involved, self._resolution)])
         yield from self.additions()
         yield from self._allowed(self._other_variant())
         yield from self._allowed((each,) for each in self._for_family())

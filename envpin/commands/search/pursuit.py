@@ -120,11 +120,15 @@ class Pursuit:
 
     def _crowded_out(self, trial: Trial, ideas: Ideas) -> Iterator[Adjustments]:
         """A missing package that the source's pins keep out, which no guess can bring in."""
-        additions = [merged(trial.adjustments, *idea) for idea in ideas.additions()]
-        if not any(map(self._lab.plan, additions)):
-            roomy = (with_room_for(self._lab, self._freedom, each) for each in additions)
-            for found in filter(None, roomy):
-                yield without(found.adjustments, *trial.adjustments)
+        bold, additions = self._freedom.as_last_resort, list(ideas.additions())
+        plans = {idea: self._lab.plan(merged(trial.adjustments, *idea)) for idea in additions}
+        for idea, planned in plans.items():
+            if planned:
+                moves = bold.heeding_rules([each.name for each in idea], planned.resolution)
+                yield from _overruling([(*idea, *moves)])
+            elif not any(plans.values()):
+                roomy = with_room_for(self._lab, bold, merged(trial.adjustments, *idea))
+                yield from [without(roomy.adjustments, *trial.adjustments)] if roomy else []
 
     def _has_pins(self, trial: Trial) -> bool:
         last_resort = self._freedom.as_last_resort

@@ -186,6 +186,16 @@ def test_a_pin_makes_room_for_a_package_that_the_test_lacks(world, lib):
     world.assert_settled()
 
 
+@pytest.mark.parametrize(("source", "added"), [("lib==1.0", ["add six"]), ("lib==1.0 six", [])])
+def test_a_pin_gives_way_to_the_rule_that_it_had_set_aside(world, lib, source, added):
+    world.release("six", "1.0", "2020-01-01", "import lib; assert lib.VERSION >= '2'", ["lib"])
+    rule = "id = 'r'\nreason = 'It checks.'\nmatch = 'six'\ncap = 'lib>=2'"
+    Path("rules.toml").write_text(f"format = 1\n[[rule]]\n{rule}")
+    answer = world.revive(source, "import six", "--rule-file", "rules.toml", "--python", PYTHON)
+    assert answer["packages"] == {"lib": "2.0", "six": "1.0"}
+    assert remedies()[:-1] == added
+
+
 def test_a_flag_makes_no_room(world, lib):
     world.release("six", "1.0", "2020-06-01", requires=["lib>=2"])
     answer = world.revive("lib", "import six", "--with", "lib==1.0", status=1)
