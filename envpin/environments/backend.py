@@ -31,12 +31,14 @@ from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package, Resolution
 from envpin.model.platforms import host_platform
 from envpin.model.release import Metadata
+from envpin.model.requirement import admits
 from envpin.model.settings import Settings
 from envpin.model.target import Target
 from envpin.outputs.image import NO_EASY_INSTALL
 
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 _HOST_HEADER = re.compile(r"(?<!\S)/usr/include/")
+_EASY_INSTALL_SECTION = re.compile(rb"(?ms)^\[easy_install\].*?(?=^\[|\Z)")
 _UNLOCKED = re.compile(r"suitable distribution for Requirement\.parse\(u?'([^\s']+)")
 
 
@@ -87,7 +89,9 @@ class Builder:
         output = scratch / "output"
         output.mkdir()
         variables = venv.activated({**self.toolchain().variables, **self.resolution.system.env})
-        variables |= _sealed(package, scratch / "home")
+        variables["PIP_NO_INDEX"] = "1"  # so that setup_requires fetches nothing that is not locked
+        if any(tool.name == "setuptools" and admits("<52", tool.version) for tool in package.build):
+            _seal(tree)
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
         command: list[str | Path] = [venv.python, SCRIPTS / "call_backend.py", wanted, output]
         command += _backend(package, tree)
@@ -154,17 +158,12 @@ def built_metadata(
         return read_local_wheel(made)[0]
 
 
-def _sealed(package: Package, home: Path) -> dict[str, str]:
-    """Variables under which setup_requires can fetch nothing that is not locked."""
-    variables = {"PIP_NO_INDEX": "1"}
-    majors = [tool.version.partition(".")[0] for tool in package.build if tool.name == "setuptools"]
-    # Other builds keep the user's home, where a compiler such as Rust's may live.
-    if any(major.isdecimal() and int(major) < 52 for major in majors):
-        home.mkdir()
-        for name in (".pydistutils.cfg", "pydistutils.cfg"):
-            (home / name).write_text("\n".join([*NO_EASY_INSTALL, ""]))
-        variables |= dict.fromkeys(("HOME", "USERPROFILE"), str(home))
-    return variables
+def _seal(tree: Path) -> None:
+    """Before setuptools 52, setup_requires is fetched by easy_install, which reads setup.cfg."""
+    config = tree / "setup.cfg"
+    kept = _EASY_INSTALL_SECTION.sub(b"", config.read_bytes()) if config.is_file() else b""
+    config.unlink(missing_ok=True)  # it may be a link
+    config.write_bytes(kept + "\n".join(["", *NO_EASY_INSTALL, ""]).encode())
 
 
 def _backend(package: Package, tree: Path) -> list[str]:

@@ -41,10 +41,13 @@ def test_an_old_gym_steps_cartpole(lock, envpin, gym, python):
 
 
 @pytest.mark.parametrize("day", ["2018-10-01", "2020-01-01"])  # setuptools 40 and 44
-def test_a_build_fetches_nothing_that_is_not_locked(lock, envpin, day):
+@pytest.mark.parametrize("config", ["", "[easy_install]\nindex_url = x\n[egg_info]\ntag_date = 0"])
+def test_a_build_fetches_nothing_that_is_not_locked(lock, envpin, day, config):
     Path("src").mkdir()
+    Path("src/setup.cfg").write_text(config)
     Path("src/setup.py").write_text(
-        "import codecs, setuptools\n"
+        "import codecs, os, setuptools\n"
+        f"assert os.path.expanduser('~') == {str(Path.home())!r}\n"  # where MuJoCo is looked for
         "setuptools.setup(name='a', version='1', setup_requires=[codecs.encode('fvk', 'rot13')])"
     )
     lock("./src\n", "--as-of", day, python="3.6")
