@@ -83,8 +83,11 @@ class _Sync:
         host = None if self.layer else self._host_python(was)
         keeps_python = was is not None and host in (was, None)
         keeps_python &= self.state.layer == layer_digest(self.layer)
-        editable = self._editable()
-        wanted = {package.name: recipe(package) for package in resolution.packages}
+        editable, tools = self._editable(), layer_digest(resolution.native.packages)
+        wanted = {
+            package.name: recipe(package) + (tools if package.from_source else "")
+            for package in resolution.packages
+        }
         wanted |= {editable.name: editable.recipe} if editable else {}
         is_whole = keeps_python and self.state.digest
         present = removable(venv, self.state.conda_entries) if is_whole else None

@@ -268,22 +268,34 @@ def test_a_release_that_hangs_has_failed(world):
     assert "ran for over 1 s" in answer["repairs"][0]["reason"]
 
 
+NEEDS_SWIG = (
+    "import sys\n"
+    "folders = [f for f in os.environ['PATH'].split(os.pathsep) if 'envpin' in f]\n"
+    "if not any(n.startswith('swig') for f in folders if os.path.isdir(f)"
+    " for n in os.listdir(f)):\n"
+    " sys.exit(\"error: command 'swig' failed: No such file or directory\")"
+)
+
+
 def test_a_tool_that_a_build_lacks_comes_from_the_channel(world, channel):
     channel.program("swig", "4.0")
     for version, year in (("1.0", 2016), ("2.0", 2018)):
         world.maker(version, f"{year}-01-01")
-    script = (
-        "import sys\n"
-        "folders = [f for f in os.environ['PATH'].split(os.pathsep) if 'envpin' in f]\n"
-        "if not any(n.startswith('swig') for f in folders if os.path.isdir(f)"
-        " for n in os.listdir(f)):\n"
-        " sys.exit(\"error: command 'swig' failed: No such file or directory\")"
-    )
-    world.sdist("native", "1.0", "2020-01-01", script)
+    world.sdist("native", "1.0", "2020-01-01", NEEDS_SWIG)
     world.lock("native==1.0")
     answer = world.repair("import native")
     assert (remedies(), answer["trials"]) == (["native-build swig<4.2 native"], 3)
     assert 'build-conda = "swig<4.2"' in answer["rules"]
+
+
+def test_a_tool_is_kept_though_an_earlier_trial_left_its_build_installed(world, channel):
+    channel.program("swig", "4.0")
+    channel.program("ffmpeg", "4.0")
+    world.maker("1.0", "2016-01-01")
+    world.sdist("native", "1.0", "2020-01-01", NEEDS_SWIG)
+    world.series("six", "1.0")
+    world.revive("native==1.0", "import native, six", "--conda", "ffmpeg")
+    assert remedies() == ["add six", "native-build swig<4.2 native"]
 
 
 def test_a_tool_that_nothing_supplies_is_not_blamed_on_the_build_tools(world):
