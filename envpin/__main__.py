@@ -1,5 +1,6 @@
 """The start of the `envpin` process."""
 
+import atexit
 import gc
 import os
 import signal
@@ -16,10 +17,16 @@ def run() -> None:
     gc.set_threshold(1_000_000)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
-    from envpin.cli import main
-
+    # The first handler runs last. By then all is tidy, and Python need not take every object apart.
+    atexit.register(os._exit, 0)
     try:
+        from envpin.cli import main
+
         main()
+    except BaseException as ending:
+        if not (isinstance(ending, SystemExit) and ending.code == 0):
+            atexit.unregister(os._exit)
+        raise
     finally:
         gc.freeze()  # or Python would look once more as it exits
         _drop_unwritable_output()
