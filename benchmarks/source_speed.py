@@ -1,9 +1,6 @@
-"""Times cold locks of real projects and of the profiles, beside another envpin's.
+"""Times cold locks of real projects and of the profiles, with no flag.
 
-    python benchmarks/source_speed.py BASELINE MIRRORS
-
-BASELINE is the other envpin command. MIRRORS is as for scorers/run-projects. Each lock has an empty
-cache and no flag. One that fails is timed too, and marked.
+MIRRORS is as for scorers/run-projects. A lock that fails is timed too, and marked.
 """
 
 import argparse
@@ -43,26 +40,26 @@ def projects(mirrors):
 
 
 def compare(label, sources, args):
-    ours, theirs = [], []
+    commands = [ENVPIN, *([args.baseline] if args.baseline else [])]
+    medians = [[] for _ in commands]
     for source in sources:
         cells = []
-        rounds = [[cold_lock(e, source) for e in (ENVPIN, args.baseline)] for _ in range(args.runs)]
-        for medians, runs in zip((ours, theirs), zip(*rounds, strict=True), strict=True):
-            medians.append(statistics.median(seconds for seconds, _ in runs))
-            cells.append(f"{medians[-1]:.2f} s" + (" (fails)" if runs[-1][1] else ""))
+        rounds = [[cold_lock(each, source) for each in commands] for _ in range(args.runs)]
+        for column, runs in zip(medians, zip(*rounds, strict=True), strict=True):
+            column.append(statistics.median(seconds for seconds, _ in runs))
+            cells.append(f"{column[-1]:.2f} s" + (" (fails)" if runs[-1][1] else ""))
         print(f"| {Path(source).name} | {' | '.join(cells)} |", flush=True)
-    now, then = statistics.median(ours), statistics.median(theirs)
-    print(f"| Median of the {label} | {now:.2f} s | {then:.2f} s | {now / then:.2f} times |")
+    cells = [f"{statistics.median(column):.2f} s" for column in medians]
+    print(f"| Median of the {label} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("baseline", type=Path)
     parser.add_argument("mirrors", type=Path)
+    parser.add_argument("--baseline", help="another envpin command, for a second column")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
-    print("| Source | envpin | Baseline |\n|---|---|---|")
     compare("projects", projects(arguments.mirrors.resolve()), arguments)
     compare("profiles", builtin_names(), arguments)
