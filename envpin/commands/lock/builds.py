@@ -154,7 +154,15 @@ class Builds:
 
     def environment(self, plan: BuildPlan) -> tuple[Package, ...]:
         """Raises NoSolution if the build requirements cannot be met."""
-        return self._solved.get(plan, lambda: self._packages(self._solve(plan)))
+        return self._solved.get(plan, lambda: self._tools(plan))
+
+    def _tools(self, plan: BuildPlan) -> tuple[Package, ...]:
+        tools = self._packages(self._solve(plan))
+        lacking = set(_DEFAULT_TOOLS) - {tool.name for tool in tools}
+        if lacking and any(tool.from_source for tool in tools):  # it is built with the others
+            roots = sorted({*plan.roots, *map(Requirement, lacking)})
+            return self._packages(self._solve(plan._replace(roots=tuple(roots))))
+        return tools
 
     def _solve(self, plan: BuildPlan) -> Solution:
         problem = Problem(

@@ -25,6 +25,15 @@ def test_each_sdist_gets_hashed_tools_of_its_own_day(index, lock):
     assert all(len(tool.files[0].sha256) == 64 for tool in locked("old").build)
 
 
+def test_a_tool_that_is_an_sdist_gets_setuptools_beside_another_backend(index, lock):
+    index.wheel("mason", "1", date="2020-01-01")
+    index.sdist("helper", "1", files={"setup.py": PLAIN}, date="2020-01-01")
+    system = '[build-system]\nrequires = ["mason", "helper"]\nbuild-backend = "mason"\n'
+    index.sdist("app", "1", files={"pyproject.toml": system}, date="2020-06-01")
+    lock("app", "--no-rules", python="3.7")
+    assert build_of("app") == {"mason": "1", "setuptools": "2020", "wheel": "2020", "helper": "1"}
+
+
 def test_pure_sdists_share_tools_within_their_limits_and_between_breaks(index, lock):
     for version, day in (("40", "2019-01-01"), ("42", "2019-11-01"), ("47", "2020-05-01")):
         index.wheel("setuptools", version, date=day)
