@@ -51,7 +51,8 @@ class Pursuit:
         self._met.add(failure.signature)
         ideas = Ideas(trial, self._lab, self._freedom)
         bolder = Ideas(trial, self._lab, self._freedom.as_last_resort)
-        until = len(history) + patience(failure)
+        begun = len(history)
+        until = begun + patience(failure)
         if found := self._try(trial, ideas.direct(), _DIRECT_TRIALS, detours):
             return found
         if found := self._try(trial, self._crowded_out(trial, ideas), 1, detours):
@@ -66,7 +67,17 @@ class Pursuit:
             or self._try(trial, _overruling(bolder.direct()), _DIRECT_TRIALS, detours)
             or self._try(trial, _overruling(bolder.speculative()), for_pins)
             or self._try(trial, bolder.leaving_out(), 1)
+            or self._past_a_pin(history[begun:])
         )
+
+    def _past_a_pin(self, guesses: Iterable[Trial]) -> Trial | None:
+        """A guess may have mended its fault, only to meet one that calls for another pin."""
+        for tried in guesses:
+            if tried.failure and tried.failure.signature not in self._met:
+                bolder = Ideas(tried, self._lab, self._freedom.as_last_resort)
+                if idea := next(_overruling(bolder.direct()), None):
+                    return self._try(tried, [idea], 1)
+        return None
 
     def _try(
         self, trial: Trial, ideas: Iterable[Adjustments], most_trials: int, detours: int = 0

@@ -196,6 +196,14 @@ def test_a_pin_gives_way_to_the_rule_that_it_had_set_aside(world, lib, source, a
     assert remedies()[:-1] == added
 
 
+def test_a_guess_that_uncovers_a_fault_of_a_pin_is_followed_up(world, lib):
+    world.release("runner", "1.0", "2019-01-01", "def run(cell): exec(cell)")
+    world.release("runner", "2.0", "2021-01-01", "def run(cell): raise RuntimeError('it died')")
+    script = "import runner; runner.run('from lib import new')"
+    answer = world.revive("runner lib==1.0", script, "--as-of", "now", "--python", PYTHON)
+    assert answer["packages"] == {"lib": "2.1", "runner": "1.0"}
+
+
 def test_a_flag_makes_no_room(world, lib):
     world.release("six", "1.0", "2020-06-01", requires=["lib>=2"])
     answer = world.revive("lib", "import six", "--with", "lib==1.0", status=1)
