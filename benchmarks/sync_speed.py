@@ -28,7 +28,7 @@ def megabytes(folder, *names):
 
 
 def commands(url, python, venv):
-    uv = f"{shlex.quote(str(BIN / 'uv'))} --no-config --cache-dir uv-cache"
+    uv = f"{shlex.quote(str(BIN / 'uv'))} --no-config --no-python-downloads --cache-dir uv-cache"
     script = f"{uv} venv --python {shlex.quote(python)} uv-{venv} && {uv} pip sync"
     script += f" --python uv-{venv} --require-hashes --index-url {url} lock/requirements.txt"
     yield "uv", ["sh", "-c", script]
