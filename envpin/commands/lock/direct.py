@@ -37,13 +37,13 @@ def read_directs(
     spec: Spec,
     earlier: Lock | None,
     upgrades: frozenset[str],
-    stand_ins: Collection[str],
+    added: Collection[str],
     folder: Path,
     settings: Settings,
 ) -> Directs:
     """An origin keeps the commit that `earlier` has, unless its name is in `upgrades`.
 
-    If it cannot be reached, the index's release is allowed only for the names in `stand_ins`.
+    If it cannot be reached, the index's release is allowed only for the names in `added`.
     """
     own = _with_origins(spec.requirements)
     # A constraint's origin is used only if something needs the package.
@@ -75,7 +75,7 @@ def read_directs(
             if stored in commits or settings.offline or isinstance(error, HashMismatch):
                 raise
             settings.progress.detail(error.message)
-            if need.name in stand_ins:
+            if need.name in added:
                 found.findings.append(_stood_in_for(need, stored))
             else:
                 found.findings.append(_unreachable(need, stored))

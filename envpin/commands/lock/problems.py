@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from envpin.commands.lock.blockers import loosened
 from envpin.commands.lock.lessons import Lessons
+from envpin.commands.lock.remedies import added_by
 from envpin.model.lock import Package, Remedy
 from envpin.model.release import DirectRelease
 from envpin.model.requirement import Requirement, parse
@@ -57,7 +58,7 @@ class Problems(NamedTuple):
         spec, backends = self.spec, self.backends
         needs = [loosened(need) if lessons.overrules(need) else need for need in needs]
         remedies = [parse(r.requirement) for r in self.remedies if r.kind in ("cap", "add")]
-        added = [parse(r.requirement).name for r in self.remedies if r.kind == "add"]
+        added = added_by(self.remedies)
         return Problem(
             target,
             roots=on_target(

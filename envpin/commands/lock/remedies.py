@@ -44,6 +44,11 @@ def in_force(remedies: Iterable[Remedy], declared: Sequence[str]) -> list[Remedy
     ]
 
 
+def added_by(remedies: Iterable[Remedy]) -> set[str]:
+    """The distributions that a search added to the source's."""
+    return {name_of(each.requirement) for each in remedies if each.kind == "add"}
+
+
 def kept_remedies(recorded: Options, given: Options) -> tuple[Remedy, ...]:
     """A flag takes the place of the Python or the date that a search had found."""
     if given.remedies is not None:

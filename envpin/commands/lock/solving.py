@@ -16,14 +16,13 @@ from envpin.commands.lock.inquiry import Inquiry, Means, Python
 from envpin.commands.lock.job import Job
 from envpin.commands.lock.lessons import Lessons
 from envpin.commands.lock.problems import Problems, dating_of
-from envpin.commands.lock.remedies import option_reason
+from envpin.commands.lock.remedies import added_by, option_reason
 from envpin.commands.lock.weighing import Outcome
 from envpin.index.client import Index
 from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding, Severity, in_order
 from envpin.model.lock import Lock, Package, Resolution
-from envpin.model.names import name_of
 from envpin.model.settings import Settings
 from envpin.model.target import Target
 from envpin.resolver.project import python_fits
@@ -38,7 +37,7 @@ class Planner:
         self._request, self._options, self._folder = request, request.options, folder
         self._earlier, self._index = earlier, index
         pinned = earlier.lock if earlier.keeps_pins else None
-        added = {name_of(r.requirement) for r in request.options.remedies or () if r.kind == "add"}
+        added = added_by(request.options.remedies or ())
         self._directs = read_directs(spec, pinned, earlier.upgrades, added, folder, settings)
         self._spec = spec = self._directs.spec
         plain = {need.name for need in spec.requirements if ";" not in need.text}

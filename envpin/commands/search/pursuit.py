@@ -131,15 +131,17 @@ class Pursuit:
 
     def _crowded_out(self, trial: Trial, ideas: Ideas) -> Iterator[Adjustments]:
         """A missing package that the source's pins keep out, which no guess can bring in."""
-        bold, additions = self._freedom.as_last_resort, list(ideas.additions())
-        plans = {idea: self._lab.plan(merged(trial.adjustments, *idea)) for idea in additions}
+        lab, bold = self._lab, self._freedom.as_last_resort
+        plans = {idea: lab.plan(merged(trial.adjustments, *idea)) for idea in ideas.additions()}
+        is_shut_out = not any(plans.values())
         for idea, planned in plans.items():
             if planned:
                 moves = bold.heeding_rules([each.name for each in idea], planned.resolution)
                 yield from _overruling([(*idea, *moves)])
-            elif not any(plans.values()):
-                roomy = with_room_for(self._lab, bold, merged(trial.adjustments, *idea))
-                yield from [without(roomy.adjustments, *trial.adjustments)] if roomy else []
+            elif is_shut_out:
+                roomy = with_room_for(lab, self._freedom, merged(trial.adjustments, *idea))
+                if roomy:
+                    yield without(roomy.adjustments, *trial.adjustments)
 
     def _has_pins(self, trial: Trial) -> bool:
         last_resort = self._freedom.as_last_resort
