@@ -46,6 +46,24 @@ def concurrently(work: Callable[[T], V], items: Iterable[T], threads: int) -> li
     return [results[position] for position in sorted(results)]
 
 
+def meanwhile(work: Callable[[], V]) -> Callable[[], V]:
+    """Starts the work, and gives a function that waits for its result or its error."""
+    once: Once[None, V] = Once()
+
+    def attempt() -> None:
+        with suppress(Exception):
+            once.get(None, work)
+
+    worker = threading.Thread(target=attempt, daemon=True)
+    worker.start()
+
+    def result() -> V:
+        _join(worker)
+        return once.get(None, work)
+
+    return result
+
+
 @contextmanager
 def in_batches(work: Callable[[list[T]], None]) -> Iterator[Callable[[T], None]]:
     """Gives a function that adds an item, for `work` to take with all others that are waiting.

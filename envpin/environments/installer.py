@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +18,7 @@ from envpin.environments.interpreters import describe
 from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome, call
 from envpin.environments.removal import edited_among, forget_location
-from envpin.environments.seals import seal, unsealed
+from envpin.environments.seals import guard_shared, seal, seal_written
 from envpin.environments.venv import Venv
 from envpin.model.errors import SurroundingsError
 from envpin.model.finding import Finding
@@ -35,8 +34,6 @@ class Installer:
     settings: Settings
     uv: str = field(default_factory=find_uv_bin)  # found here: it is not safe on several threads
 
-    _ahead: list[range] = field(default_factory=list)  # when wheels were being unpacked ahead
-
     @contextmanager
     def unpacking_ahead(self, minor: str) -> Iterator[Callable[[Path], None]]:
         """Gives a function to call with each fetched wheel, so that unpacking need not wait."""
@@ -44,11 +41,12 @@ class Installer:
 
         def unpack(wheels: Sequence[Path]) -> None:
             self._unpacked.mkdir(parents=True, exist_ok=True)
-            first = _now_on(self._unpacked)
+            first, earlier = _now_on(self._unpacked), self._archives()
             # To hash a wheel, uv unpacks it into its cache. What fails here, `install` meets again.
             options = ("--python", sys.executable, "--python-version", minor, "--generate-hashes")
             self._uv_on(wheels, "pip", "compile", "-qq", *options)
-            self._ahead.append(range(first, _now_on(self._unpacked) + 1))
+            for archive in self._archives() - earlier:
+                seal_written(archive, first)
 
         def arrived(wheel: Path) -> None:
             if minor not in _UNKNOWN_TO_UV and wheel.stat().st_ctime_ns >= began:
@@ -79,28 +77,18 @@ class Installer:
         venv.site_packages.mkdir(parents=True, exist_ok=True)
         started = _now_on(venv.root)
         outcome = self._uv_install(venv, wheels)
-        found = {} if outcome.status else dict(unsealed(venv.site_packages))
-        older = {
-            path for path, written in found.items() if not self._is_new(path, written, started)
-        }
-        edited = edited_among(older, venv) if older else {}
-        for path in found.keys() - edited.keys():
-            seal(path)
-        names = set(edited.values())
-        if spoilt := [w for w in wheels if normalise(w.name.partition("-")[0]) in names]:
-            listed = ", ".join(sorted(names))
-            message = f"files of {listed} were edited in an environment, so they were unpacked anew"
-            self.settings.progress.notice(Finding("edited-files", "note", message, (*names,)))
+        if outcome.status or not (spoilt := _edited(wheels, venv, started)):
+            return outcome
+        message = f"files of {', '.join(spoilt)} were edited in an environment"
+        message += ", so they were unpacked anew"
+        self.settings.progress.notice(Finding("edited-files", "note", message, (*spoilt,)))
+        # uv keeps one copy of equal files, so an edit can outlive its package. Then all must go.
+        for names in (list(spoilt), []):
             self._uv("cache", "clean", "--force", *names)
-            outcome = self._uv_install(venv, spoilt, "--reinstall")
-            for path in dict(unsealed(venv.site_packages)).keys() - (found.keys() - edited.keys()):
-                seal(path)
-        return outcome
-
-    def _is_new(self, path: str, written: int, started: int) -> bool:
-        """Whether uv has only just written the file, so that nobody can have edited it."""
-        is_ahead = any(written in span for span in self._ahead)
-        return written >= started or (is_ahead and os.stat(path).st_nlink == 2)
+            outcome = self._uv_install(venv, list(spoilt.values()), "--reinstall")
+            if outcome.status or not (spoilt := _edited(wheels, venv, started)):
+                return outcome
+        return Outcome(1, "error: the cache still holds edited files\n")
 
     def _uv_install(self, venv: Venv, wheels: Sequence[Path], *options: str) -> Outcome:
         options += ("--link-mode", "clone" if sys.platform == "darwin" else "hardlink")
@@ -120,6 +108,10 @@ class Installer:
     def _unpacked(self) -> Path:
         return cache_folder(self.settings.cache_dir) / "unpacked" / "wheels"
 
+    def _archives(self) -> set[Path]:
+        """A folder for each unpacked wheel. A file that this misses is only hashed later."""
+        return set(self._unpacked.glob("archive-*/*"))
+
     def _pip(self, venv: Venv, arguments: Sequence[str | Path]) -> Outcome:
         pip = self.fetch_pip() or _bundled_pip(venv)
         if pip is None:
@@ -128,6 +120,16 @@ class Installer:
         command: list[str | Path] = [venv.python, pip / "pip", "install", "--no-index", "--no-deps"]
         command += ["--no-compile", "--no-cache-dir", *arguments]
         return call(command, self.settings.progress, cwd=venv.root)
+
+
+def _edited(wheels: Sequence[Path], venv: Venv, started: int) -> dict[str, Path]:
+    """Seals the environment's sound files, and gives the wheels of the others, by name."""
+    doubtful = guard_shared(venv.site_packages, started)
+    edited = edited_among(doubtful, venv) if doubtful else {}
+    for path in doubtful - edited.keys():
+        seal(path)
+    named = {normalise(wheel.name.partition("-")[0]): wheel for wheel in wheels}
+    return {name: named[name] for name in sorted(named.keys() & edited.values())}
 
 
 def _now_on(folder: Path) -> int:

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,20 +87,28 @@ def describe(executable: str | Path) -> Interpreter | None:
     return found if os.path.isfile(found.path) else None
 
 
-def find(
-    target: Target,
-    packages: Iterable[Package],
-    settings: Settings,
-    supply: CondaFiles | None = None,
-) -> Interpreter:
-    packages = tuple(packages)
+def find(target: Target, packages: Sequence[Package], settings: Settings) -> Interpreter:
+    return on_this_machine(target, packages, settings) or from_conda_forge(
+        target, packages, settings, ChannelSupply(settings)
+    )
+
+
+def on_this_machine(
+    target: Target, packages: Sequence[Package], settings: Settings
+) -> Interpreter | None:
     for candidate in _candidates(target):
         found = describe(candidate)
         objection = found.objection(target, packages) if found else "it does not run"
         if found and not objection:
             return found
         settings.progress.detail(f"passed over {candidate}: {objection}")
-    prefix = _fetched(target, supply or ChannelSupply(settings), settings)
+    return None
+
+
+def from_conda_forge(
+    target: Target, packages: Sequence[Package], settings: Settings, supply: CondaFiles
+) -> Interpreter:
+    prefix = _fetched(target, supply, settings)
     found = describe(_executable_in(prefix, target))
     objection = found.objection(target, packages) if found else "it does not run on this machine"
     if found is None or objection:
@@ -128,11 +136,15 @@ def _fetched(target: Target, supply: CondaFiles, settings: Settings) -> Path:
 def _candidates(target: Target) -> Iterator[Path]:
     if target.minor == f"{sys.version_info.major}.{sys.version_info.minor}":
         yield Path(sys.executable)
-    yield from _on_path(f"python{target.minor}")
+    named = list(_on_path(f"python{target.minor}"))
+    # A version manager's shim takes a fifth of a second, and mostly leads to one of the prefixes.
+    shims = [path for path in named if path.parent.name == "shims"]
+    yield from (path for path in named if path not in shims)
     for prefix in _prefixes(target.minor):
         if (executable := _executable_in(prefix, target)).is_file():
             yield executable
     yield from _registered(target.minor)
+    yield from shims
     yield from _on_path("python")
 
 

@@ -17,20 +17,48 @@ def is_sealed(path: Path) -> bool:
         return False
 
 
-def seal(path: Path | str) -> None:
-    """Python source also becomes read-only, since that is what people edit."""
+def seal(path: Path | str, status: os.stat_result | None = None) -> None:
     with suppress(OSError):  # then it is only hashed again
-        status = os.stat(path)
-        os.utime(path, ns=(status.st_atime_ns, SEAL_NS))
-        if os.name != "nt" and os.fspath(path).endswith(".py"):  # Windows could not delete it
-            os.chmod(path, status.st_mode & ~0o222)
+        os.utime(path, ns=((status or os.stat(path)).st_atime_ns, SEAL_NS))
 
 
-def unsealed(folder: Path | str) -> Iterator[tuple[str, int]]:
-    """Each shared file below `folder` that has no seal, and when it was last written."""
-    for entry in os.scandir(folder):
-        if entry.is_dir(follow_symlinks=False):
-            if entry.name != "__pycache__":
-                yield from unsealed(entry.path)
-        elif (status := os.lstat(entry.path)).st_mtime_ns != SEAL_NS and status.st_nlink > 1:
-            yield entry.path, status.st_mtime_ns
+def seal_written(folder: Path, since_ns: int) -> None:
+    """uv may link an older file of the same content into a new folder. That may be edited."""
+    for path, status in _files(folder):
+        if status.st_mtime_ns >= since_ns:
+            seal(path, status)
+
+
+def guard_shared(folder: Path, since_ns: int) -> set[str]:
+    """Seals the shared files written since then, and gives the older ones that have no seal.
+
+    Python source also becomes read-only, since that is what people edit.
+    """
+    doubtful = set()
+    for path, status in _files(folder):
+        if status.st_nlink == 1:
+            continue
+        # Windows could not delete a read-only file.
+        if status.st_mode & 0o222 and path.endswith(".py") and os.name != "nt":
+            with suppress(OSError):
+                os.chmod(path, status.st_mode & ~0o222)
+        if status.st_mtime_ns >= since_ns:
+            seal(path, status)
+        elif status.st_mtime_ns != SEAL_NS:
+            doubtful.add(path)
+    return doubtful
+
+
+def has_unsealed(folder: Path) -> bool:
+    """Whether a shared file has been written to."""
+    return any(each.st_mtime_ns != SEAL_NS and each.st_nlink > 1 for _, each in _files(folder))
+
+
+def _files(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
+    folders = [str(folder)]
+    while folders:
+        for entry in os.scandir(folders.pop()):
+            if not entry.is_dir(follow_symlinks=False):
+                yield entry.path, os.lstat(entry.path)  # on Windows, the entry counts no links
+            elif entry.name != "__pycache__":
+                folders.append(entry.path)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from envpin.base.paths import exclusive
+from envpin.base.threads import meanwhile
 from envpin.distributions.installed import Installed
 from envpin.environments import create, interpreters
 from envpin.environments.host import Choice, environment_digest, host_resolution, project_folder
@@ -78,11 +79,12 @@ class _Sync:
             self.state = State(is_adopted=True)
 
     def run(self) -> Synced:
-        venv, resolution = self.venv, self.resolution
+        venv, resolution, target = self.venv, self.resolution, self.resolution.target
         was = interpreters.describe(venv.python)
-        host = None if self.layer else self._host_python(was)
-        keeps_python = was is not None and host in (was, None)
+        fits = was and not venv.is_conda and not was.objection(target, resolution.packages)
+        keeps_python = bool(was if self.layer else fits)
         keeps_python &= self.state.layer == layer_digest(self.layer)
+        search = None if self.layer or fits else self._search()
         editable, tools = self._editable(), layer_digest(resolution.native.packages)
         wanted = {
             package.name: recipe(package) + (tools if package.from_source else "")
@@ -98,9 +100,10 @@ class _Sync:
 
         # Whatever may fail slowly comes before the first change, and leaves the environment usable.
         archives = {} if keeps_python else fetch_layer(self.layer, self.supply, self.settings)
-        with self.installer.unpacking_ahead(resolution.target.minor) as arrived:
+        with self.installer.unpacking_ahead(target.minor) as arrived:
             wheels = fetch_wheels(coming, self.supply, self.settings, arrived)
-        wheels |= build_wheels(coming, resolution, host, self.installer, self.supply)
+            host = search() if search else None if self.layer else was
+            wheels |= build_wheels(coming, resolution, host, self.installer, self.supply)
 
         if present is None:
             stale = self._empty(was)
@@ -111,7 +114,7 @@ class _Sync:
         if not keeps_python:
             self._replace_python(was, host, archives)
         self._install(coming, wheels, editable if editable and editable.name in names else None)
-        if wheels and resolution.target.os == "linux" and system_version():
+        if wheels and target.os == "linux" and system_version():
             self.findings += missing_libraries(venv, wheels)
         self._record(digest=environment_digest(self.stored, resolution), packages=wanted)
         removed = tuple(sorted(stale - wanted.keys()))
@@ -130,11 +133,11 @@ class _Sync:
         pip = self.resolution.pip
         return self.supply.fetch(pip, best_file(pip)) if pip else None
 
-    def _host_python(self, was: Interpreter | None) -> Interpreter:
-        target, packages = self.resolution.target, self.resolution.packages
-        if was and not self.venv.is_conda and not was.objection(target, packages):
-            return was
-        return interpreters.find(target, packages, self.settings, self.supply)
+    def _search(self) -> Callable[[], Interpreter]:
+        """Starts looking for a Python, which need not hold up the downloads."""
+        wish = (self.resolution.target, self.resolution.packages, self.settings)
+        found = meanwhile(lambda: interpreters.on_this_machine(*wish))
+        return lambda: found() or interpreters.from_conda_forge(*wish, self.supply)
 
     def _editable(self) -> Editable | None:
         project, folder = self.stored.lock.project, project_folder(self.stored)

@@ -53,6 +53,20 @@ def test_a_version_that_pyenv_has_not_selected_is_found(bare_machine, tmp_path, 
     assert tmp_path not in Path(found.path).parents
 
 
+@posix_only
+@pytest.mark.parametrize("has_prefix", [True, False])
+def test_a_shim_is_run_only_if_no_prefix_has_the_python(
+    bare_machine, tmp_path, monkeypatch, has_prefix
+):
+    real = f'exec "{sys.executable}" "$@"'
+    script(tmp_path / f"shims/python{PYTHON}", f': > "{tmp_path}/ran"; {real}')
+    if has_prefix:
+        script(tmp_path / f"versions/{PYTHON}.1/bin/python{PYTHON}", real)
+    monkeypatch.setattr(sys, "executable", "/missing")
+    assert interpreters.find(target(PYTHON), (), OFFLINE).minor == PYTHON
+    assert (tmp_path / "ran").exists() != has_prefix
+
+
 def test_the_patch_release_must_suit_the_lock_and_its_packages(bare_machine):
     assert interpreters.find(target(platform.python_version()), (), OFFLINE).minor == PYTHON
     picky = Package("a", "1", requires_python=f">={PYTHON}.99")

@@ -5,11 +5,14 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
+from envpin.environments import removal
 from envpin.environments.installer import Installer
+from envpin.environments.seals import is_sealed
 from envpin.environments.venv import Venv
 from envpin.model.settings import Progress, Settings
 from tests.environments.stack import PYTHON, held, output_of
@@ -62,7 +65,7 @@ def test_environments_share_files_and_an_edit_is_noticed(stack, envpin):
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="files are cloned there, not linked")
-def test_a_wheel_is_unpacked_while_others_arrive_and_is_trusted_only_until_shared(tmp_path):
+def test_a_wheel_is_unpacked_while_others_arrive_and_is_trusted_only_until_edited(tmp_path):
     began = threading.Event()
 
     class Watching(Progress):
@@ -76,13 +79,34 @@ def test_a_wheel_is_unpacked_while_others_arrive_and_is_trusted_only_until_share
         arrived(wheel)
         assert began.wait(60)
     (unpacked,) = (tmp_path / "cache").rglob("a.py")
-    written = unpacked.stat()
+    assert is_sealed(unpacked)
     os.link(unpacked, "elsewhere.py")
     edit(Path("elsewhere.py"))
-    os.utime(unpacked, ns=(written.st_atime_ns, written.st_mtime_ns))
+    os.utime(unpacked, (time.time() - 1,) * 2)  # a file's dates are coarser than the clock
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
     installer.install(Venv(Path("env").absolute(), PYTHON), [wheel])
     assert output_of("import a; print(a.x)") == "1"
+
+
+def test_an_edit_does_not_reach_another_package_with_the_same_file(stack, envpin):
+    stack.lock(stack.wheel("a", files={"a.py": "x = 1\n", "a.bin": "1" * 10**5}))
+    envpin("sync", "lock", "--venv", "one")
+    edit(site("one") / "a.py")
+    edit(site("one") / "a.bin")
+    stack.lock(stack.wheel("b", files={"b.py": "x = 1\n", "b.bin": "1" * 10**5}))
+    envpin("sync", "lock", "--venv", "two")
+    assert output_of("import b; print(b.x)", "two") == "1"
+    assert (site("two") / "b.bin").read_text() == "1" * 10**5
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="files are cloned there, not linked")
+def test_a_sync_with_no_edit_hashes_no_installed_file(stack, envpin, monkeypatch):
+    hashed = []
+    monkeypatch.setattr(removal, "recorded_digest", hashed.append)
+    stack.lock(*(stack.wheel(n, files={f"{n}.bin": n * 10**5}) for n in "abcdefghijkl"))
+    for venv in ("one", "two"):
+        envpin("sync", "lock", "--venv", venv)
+    assert not hashed and is_sealed(site("two") / "a.bin")
 
 
 def test_run_restores_a_file_that_was_edited_elsewhere(stack, envpin):
