@@ -45,6 +45,13 @@ class Zip:
             self._archive = zipfile.ZipFile(file)
         self.files = {i.filename: i.CRC for i in self._archive.filelist if i.filename[-1:] != "/"}
 
+    def span(self, path: str) -> tuple[int, int] | None:
+        """Roughly where a member lies, if it is small enough to be read."""
+        info = self._archive.NameToInfo.get(path)
+        if info is None or info.compress_size > limits.METADATA_BYTES:
+            return None
+        return info.header_offset, info.header_offset + info.compress_size
+
     def read(self, path: str) -> bytes | None:
         info = self._archive.NameToInfo.get(path)
         if info is None:

@@ -14,12 +14,15 @@ _NOT_INSTALLED = ("test", "tests", "doc", "docs", "example", "examples", "benchm
 
 
 def source_contents(tree: SourceTree, name: str = "") -> Contents:
+    return contents_of(SourceProject(tree, name))
+
+
+def contents_of(project: SourceProject) -> Contents:
     """Its Python modules. Data files and extensions are known only after a build."""
-    project = SourceProject(tree, name)
     files = {
         installed: zlib.crc32(content)
         for installed, path in sorted(_modules(project).items())
-        if (content := tree.read(path)) is not None
+        if (content := project.tree.read(path)) is not None
     }
     return Contents(files, project.egg_file("entry_points.txt") or _entry_points(project))
 

@@ -14,10 +14,16 @@ class Exports:
     """One release. Compiled modules and most `__getattr__` make a name unknown, never missing."""
 
     def __init__(
-        self, paths: Iterable[str], read: Callable[[str], bytes | None], *, is_complete: bool = True
+        self,
+        paths: Iterable[str],
+        read: Callable[[str], bytes | None],
+        *,
+        is_complete: bool = True,
+        read_ahead: Callable[[str], None] = lambda path: None,
     ) -> None:
         """`is_complete` is false for an sdist whose build will add modules."""
-        self._read, self._is_complete = read, is_complete
+        self._read, self._read_ahead, self._is_complete = read, read_ahead, is_complete
+        self._expected: set[str] = set()
         self._paths: dict[str, str] = {}
         for path in sorted(paths, key=lambda path: ("/__init__." in path, path[-3:] != ".py")):
             if module := module_of(installed_path(path)):
@@ -36,6 +42,17 @@ class Exports:
         path = self.path_of(module)
         raw = self._read(path) if path.endswith(".py") else None
         return None if raw is None else raw.decode("utf-8-sig", errors="replace")
+
+    def expect(self, modules: Iterable[str]) -> None:
+        """These are about to be read, and each would be a request to wait for."""
+        for path in map(self.path_of, modules):
+            if path.endswith(".py") and path not in self._expected:
+                self._expected.add(path)
+                self._read_ahead(path)
+
+    def expect_names(self, names: Iterable[str]) -> None:
+        """A module itself is judged by the list of files, with no reading."""
+        self.expect(name[:at] for name in names if not self.has_module(name) for at in _dots(name))
 
     def has(self, dotted: str, *, wholly: bool = False) -> bool | None:
         """True, False, or None for unknown.
@@ -98,6 +115,7 @@ class Exports:
         is_open = found.has_hidden_names or found.extends_path or found.makes_modules
         if is_open or name.startswith("__"):
             yield False
+        self.expect(found.stars)
         for star in found.stars:
             if star not in seen:
                 yield from self._sightings(star, name, seen)

@@ -27,6 +27,7 @@ def reached(exports: Exports, names: Iterable[str]) -> Iterator[Reached]:
     for count, module in enumerate(pending):
         if count >= _MOST_MODULES:
             return
+        exports.expect(pending[count:_MOST_MODULES])
         path = exports.path_of(module)
         tree, until = parse_any(exports.source_of(module) or "")
         if tree is not None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from envpin.distributions.contents import source_contents
+from envpin.distributions.contents import contents_of, source_contents
 from envpin.distributions.core import mended_metadata
 from envpin.distributions.declared import (
     config_extras,
@@ -21,9 +21,9 @@ from envpin.distributions.poetry import poetry_requires, poetry_specifier
 from envpin.distributions.project import SourceProject, strings
 from envpin.knowledge.backports import harmful_from
 from envpin.model.names import name_of, normalise
-from envpin.model.release import Metadata
+from envpin.model.release import Contents, Metadata
 
-__all__ = ["FolderTree", "SourceTree", "read_source_tree", "source_contents"]
+__all__ = ["FolderTree", "SourceTree", "read_release", "read_source_tree", "source_contents"]
 
 _COMPILING_BACKENDS = ("mesonpy", "maturin", "scikit_build_core", "sipbuild", "py_build_cmake")
 _CYTHON_SOURCE = re.compile(r"(.+)\.pyx(\.tp|\.in)?")
@@ -33,8 +33,18 @@ _TESTS_MACHINE = re.compile(
 )
 
 
-def read_source_tree(tree: SourceTree, name: str = "") -> Metadata:
+def read_release(tree: SourceTree, name: str = "") -> tuple[Metadata, Contents]:
+    """Both from one reading of setup.py."""
     project = SourceProject(tree, name)
+    return _metadata(project), contents_of(project)
+
+
+def read_source_tree(tree: SourceTree, name: str = "") -> Metadata:
+    return _metadata(SourceProject(tree, name))
+
+
+def _metadata(project: SourceProject) -> Metadata:
+    tree = project.tree
     requires, doubt = _requires(project)
     metadata = mended_metadata(
         project.name, project.field("version"), requires, _python(project), _extras(project)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeVar, cast
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _KEPT_WHEELS = 200  # the end of each, for a later look inside
+_KEPT_SDISTS = 16  # the source files of each, likewise
 
 
 class Archives:
@@ -37,6 +40,7 @@ class Archives:
         self._zips: dict[IO[bytes], Zip] = {}
         self._opened: dict[RemoteFile, IO[bytes]] = {}
         self._trees: Once[RemoteFile, ArchiveTree] = Once()
+        self.tree = lru_cache(_KEPT_SDISTS)(self._open_tree)
 
     def download(self, file: RemoteFile) -> Path:
         def fetch() -> Path:
@@ -54,18 +58,32 @@ class Archives:
 
     def member(self, file: RemoteFile, path: str) -> bytes | None:
         """One small file of a wheel, or of an sdist by where it would be installed."""
-        from envpin.distributions.archive import ArchiveTree, Zip
-
-        def from_wheel(opened: IO[bytes]) -> bytes | None:
-            if opened not in self._zips:
-                self._zips[opened] = Zip(opened, file.name)
-            return self._zips[opened].read(path)
-
         if file.name.endswith(".whl"):
-            return self.read_wheel(file, from_wheel, keeps_open=True)[0]
-        tree = self._trees.get(file, lambda: ArchiveTree(self.download(file)))
+            return self._wheel_member(file, path)
+        tree = self._trees.get(file, lambda: self.tree(file))
         found = [each for each in tree.paths if each == path or each.endswith(f"/{path}")]
         return tree.read(min(found, key=lambda each: (len(each), each))) if found else None
+
+    def _wheel_member(self, file: RemoteFile, path: str) -> bytes | None:
+        from envpin.distributions.archive import Zip
+        from envpin.index.ranges import NoRanges
+
+        def zip_of(opened: IO[bytes]) -> Zip:
+            if opened not in self._zips:
+                self._zips[opened] = Zip(opened, file.name)
+            return self._zips[opened]
+
+        span = self.read_wheel(file, lambda opened: zip_of(opened).span(path), keeps_open=True)[0]
+        if span and not self._is_local(file):
+            # Outside the wheel's lock, so that its members can be fetched side by side.
+            with suppress(NoRanges, HashMismatch):
+                self._ranged[file].expect(*span)
+        return self.read_wheel(file, lambda opened: zip_of(opened).read(path), keeps_open=True)[0]
+
+    def _open_tree(self, file: RemoteFile) -> ArchiveTree:
+        from envpin.distributions.archive import ArchiveTree
+
+        return ArchiveTree(self.download(file))
 
     def metadata_alone(self, wheel: RemoteFile) -> bytes | None:
         """A remote wheel's METADATA, if the very end of the file leads to it."""

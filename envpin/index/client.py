@@ -44,6 +44,7 @@ class Index:
         self.listings = Listings(settings, indexes or Indexes(), self.http, self.cache, refresh)
         self._metadata: Once[RemoteFile, Metadata] = Once()
         self._contents: Once[RemoteFile, Contents] = Once()
+        self._members: Once[tuple[RemoteFile, str], bytes | None] = Once()
         self._opened: Once[RemoteFile, None] = Once()
         self._fetched: Counter[str] = Counter()
         self._archives = Archives(self.http, self.cache)
@@ -78,6 +79,9 @@ class Index:
 
     def member(self, file: RemoteFile, path: str) -> bytes | None:
         """One small file of a wheel, or of an sdist by where it would be installed."""
+        return self._members.get((file, path), lambda: self._read_member(file, path))
+
+    def _read_member(self, file: RemoteFile, path: str) -> bytes | None:
         key = f"{_key(file)} {path}"
         found: tuple[bytes | None] | None = self.cache.load("members", key)
         if found is None:
@@ -152,15 +156,12 @@ class Index:
             elif not self.cache.load("metadata", _key(file)):  # in case the PEP 658 file is bad
                 self._keep("metadata", file, ("unread", (), facts.metadata))
             return
-        from envpin.distributions.archive import ArchiveTree
-        from envpin.distributions.tree import read_source_tree, source_contents
+        from envpin.distributions.tree import read_release
 
-        path = self.download(file)
-        tree = ArchiveTree(path)
-        contents, size = source_contents(tree, name), path.stat().st_size
+        metadata, contents = read_release(self._archives.tree(file), name)
+        size = self.download(file).stat().st_size
         self._keep("contents", file, (dict(contents.files), contents.entry_points, size))
-        fields = tuple(vars(read_source_tree(tree, name)).values())
-        self._keep("metadata", file, (_reader_stamp(), fields, b""))
+        self._keep("metadata", file, (_reader_stamp(), tuple(vars(metadata).values()), b""))
 
 
 def _key(file: RemoteFile) -> str:

@@ -48,7 +48,7 @@ def metadata_from_tail(wheel: RangedFile) -> bytes | None:
 
 
 class RangedFile(io.RawIOBase):
-    """Keeps the file's end, which grows backwards, and one window on anywhere else."""
+    """Keeps the file's end, which grows backwards, and windows on anywhere else."""
 
     def __init__(self, http: Http, file: RemoteFile, whole: Path, brief: bool = False) -> None:
         """If the server answers with the whole file anyway, it is saved at `whole`.
@@ -59,12 +59,10 @@ class RangedFile(io.RawIOBase):
         self._url = address(file)
         self.size = file.size
         self._position = 0
-        self._window = (0, b"")
-        self.tail = b""
-        if not self.size:
-            self._window = (0, self._fetch(0, limits.SMALL_WHEEL_BYTES))
-        if len(self._window[1]) == self.size:
-            self.tail = self._window[1]
+        head = b"" if self.size else self._fetch(0, limits.SMALL_WHEEL_BYTES)
+        self._windows = [(0, head)]
+        if len(head) == self.size:
+            self.tail = head
         else:
             self.tail = self._fetch(self.size - first_read(self.size, brief), self.size)
         if len(self.tail) == self.size and file.sha256:
@@ -105,10 +103,19 @@ class RangedFile(io.RawIOBase):
             tail_start = wanted
         if start >= tail_start:
             return self.tail[start - tail_start : end - tail_start]
-        offset, window = self._window
-        if not offset <= start <= end <= offset + len(window):
-            offset, window = self._window = start, self._fetch(start, end + _WINDOW)
-        return window[start - offset : end - offset]
+        return self._in_window(start, end)
+
+    def expect(self, start: int, end: int) -> None:
+        """Fetches what is about to be read. Unlike reading, it is safe on several threads."""
+        if end + _WINDOW < self.size - len(self.tail):
+            self._in_window(start, end)
+
+    def _in_window(self, start: int, end: int) -> bytes:
+        for offset, window in self._windows:
+            if offset <= start <= end <= offset + len(window):
+                return window[start - offset : end - offset]
+        self._windows.append((start, window := self._fetch(start, end + _WINDOW)))
+        return window[: end - start]
 
     def _fetch(self, start: int, end: int) -> bytes:
         def read(response: Response) -> bytes | None:

@@ -42,6 +42,7 @@ class History:
     def missing(self, position: int, uses: Collection[Use]) -> dict[Use, str]:
         """The uses that a release surely fails, each with the name that it lacks."""
         exports = self.exports(position)
+        exports.expect_names(use.name for use in uses)
         return {use: part for use in uses if (part := exports.missing_part(use.name, use.modules))}
 
     def python_for(self, position: int) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from envpin.base.threads import Once
@@ -34,10 +35,13 @@ class ReleaseReader:
                 return self._source.member(file, path)
             return None
 
+        def read_ahead(path: str) -> None:
+            self._source.soon(partial(read, path))
+
         try:
             paths = self._source.contents(name, file).files
             if file.name.endswith(".whl"):
-                return Exports(paths, read)
+                return Exports(paths, read, read_ahead=read_ahead)
             is_pure = not self._source.metadata(name, file).needs_compiler
         except BadArchive:
             return Exports((), read, is_complete=False)

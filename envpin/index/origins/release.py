@@ -11,7 +11,7 @@ from packaging.version import InvalidVersion, Version
 from envpin.base.urls import without_credentials
 from envpin.distributions.archive import ArchiveTree
 from envpin.distributions.folder_digest import source_files
-from envpin.distributions.tree import FolderTree, SourceTree, read_source_tree, source_contents
+from envpin.distributions.tree import FolderTree, SourceTree, read_release
 from envpin.distributions.wheels import read_local_wheel
 from envpin.index.origins.fetch import fetch
 from envpin.model.errors import SurroundingsError
@@ -50,7 +50,8 @@ def read_direct(origin: Origin, settings: Settings) -> DirectRelease:
                 f"{label} cannot be installed: it has no setup.py or pyproject.toml",
                 hint="if the project is further down, add #subdirectory=FOLDER",
             )
-        metadata, contents = _with_version(read_source_tree(tree)), source_contents(tree)
+        metadata, contents = read_release(tree)
+        metadata = _with_version(metadata)
     if not VALID_NAME.fullmatch(metadata.name):
         metadata = replace(metadata, name="")
     if path.is_dir():
