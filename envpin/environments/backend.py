@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import tomllib
@@ -93,8 +94,7 @@ class Builder:
         if any(tool.name == "setuptools" and admits("<52", tool.version) for tool in package.build):
             _seal(tree)
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
-        command: list[str | Path] = [venv.python, SCRIPTS / "call_backend.py", wanted, output]
-        command += _backend(package, tree)
+        command = [venv.python, *_script(wanted, output, _backend(package, tree), tree)]
         outcome = call(command, self.settings.progress, variables=variables, cwd=tree)
         if outcome.status and self.toolchain().prefix and _HOST_HEADER.search(outcome.log):
             # The host's C headers hid the lock's. GCC drops the -I of a folder that it has last.
@@ -112,6 +112,8 @@ class Builder:
         venv = Venv(root, interpreter.minor)
         create(venv, interpreter, self.settings.progress)
         set_variables(venv, {}, dll_folders(venv.python))
+        if (prefix := self.toolchain().prefix) and os.name != "nt":
+            _show_libraries(prefix, root)
         ready = [tool for tool in tools if not tool.from_source]
         wheels = [self.files.fetch(tool, best_file(tool)) for tool in ready]
         self.installer.install(venv, wheels)
@@ -158,12 +160,27 @@ def built_metadata(
         return read_local_wheel(made)[0]
 
 
+def _show_libraries(prefix: Path, root: Path) -> None:
+    """Scripts that search for a library themselves look under sys.prefix."""
+    for path in (*prefix.glob("include/*"), *prefix.glob("lib/lib*")):
+        link = root / path.relative_to(prefix)
+        if "python" not in path.name and not os.path.lexists(link):
+            link.parent.mkdir(exist_ok=True)
+            link.symlink_to(path)
+
+
 def _seal(tree: Path) -> None:
     """Before setuptools 52, setup_requires is fetched by easy_install, which reads setup.cfg."""
     config = tree / "setup.cfg"
     kept = _EASY_INSTALL_SECTION.sub(b"", config.read_bytes()) if config.is_file() else b""
     config.unlink(missing_ok=True)  # it may be a link
     config.write_bytes(kept + "\n".join(["", *NO_EASY_INSTALL, ""]).encode())
+
+
+def _script(wanted: str, output: Path, backend: list[str], tree: Path) -> list[str | Path]:
+    if wanted == "wheel" and backend == [_DEFAULT_BACKEND] and (tree / "setup.py").is_file():
+        return [SCRIPTS / "run_setup.py", output]
+    return [SCRIPTS / "call_backend.py", wanted, output, *backend]
 
 
 def _backend(package: Package, tree: Path) -> list[str]:

@@ -17,7 +17,8 @@ _UP_FROM_SITE_PACKAGES = 2  # lib/pythonX.Y/site-packages
 def relocate(wheel: Path, prefix: Path) -> None:
     """MPI's compiler, for one, makes a module look in the prefix's `lib` and nowhere else."""
     folder = os.fsencode(prefix / "lib")
-    search_path = re.compile(re.escape(folder) + rb"(?=[\0:])")
+    # A folder below it is a place to search only in a list. Alone, it may be any other path.
+    search_path = re.compile(rb"%s(?=[\0:]|/[^\0:]*:)|(?<=:)%s(?=/)" % ((re.escape(folder),) * 2))
     with ZipFile(wheel) as archive:
         members = {member: archive.read(member) for member in archive.infolist()}
     changed = {}

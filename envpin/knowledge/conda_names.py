@@ -88,6 +88,18 @@ ONLY_ON_CONDA_FORGE = {
     "lldb": "lldb",
     "qgis": "qgis",
 }
+# PyGObject makes these modules from the typelibs that come with each library.
+TYPELIB_PACKAGE = ("pygobject", "gi.repository.")
+TYPELIBS = {
+    **dict.fromkeys(("Gtk", "Gdk", "GdkX11", "Atk"), "gtk3"),
+    **dict.fromkeys(("Pango", "PangoCairo"), "pango"),
+    **dict.fromkeys(("GstAudio", "GstPbutils", "GstVideo"), "gst-plugins-base"),
+    "GdkPixbuf": "gdk-pixbuf",
+    "Gst": "gstreamer",
+    "GtkSource": "gtksourceview4",
+    "Poppler": "poppler",
+    "Rsvg": "librsvg",
+}
 # The Pythons that were given a build, for those that get no more.
 PYTHONS_OF_ABANDONED = {"PyQt4": "<3.7", "caffe": "<3.9"}
 # These are copied into pip's files too, where they can mean nothing else.

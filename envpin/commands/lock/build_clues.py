@@ -10,6 +10,7 @@ from envpin.model.native import NativeNeed
 _COMMENT = re.compile(r"(?m)^\s*#.*")
 _LIBRARIES = re.compile(r"(?i)(?:libraries|libs)\W{0,3}\s*(?:\+?=|:|\.\w+\()\s*\[?([^\]\n]{0,500})")
 _STRING = re.compile(r"""["']([\w.+-]+)["']""")
+_HEADER = re.compile(r"""["']([\w/-]+\.h)["']""")
 # Run by name. `-config` programs come with a library, which is needed afterwards too.
 _TOOL = re.compile(r"""[(\[]\s*["'](swig|cmake|cargo|gfortran|[\w-]+[-_]config)[ "']""")
 _BY_SUFFIX = {r"\.i": "swig", r"\.f(90)?": "gfortran"}
@@ -25,6 +26,9 @@ def needs_named_in(script: str, name: str) -> list[NativeNeed]:
     tools |= {"cargo"} if "RustExtension" in script else set()
     of_libraries = {tool for tool in tools if tool.endswith("config") and tool != "pkg-config"}
     libraries += [conda_package_for("program", tool) for tool in of_libraries]
+    libraries += [conda_package_for("header", each) for each in _HEADER.findall(script)]
+    if "pkg-config" in tools:
+        libraries += [conda_package_for("pkg-config", each) for each in _STRING.findall(script)]
     to_build = [conda_package_for("program", tool) for tool in tools - of_libraries]
     to_build += ["zlib"] if "z" in listed else []
     return [

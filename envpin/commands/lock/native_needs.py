@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from envpin.knowledge.conda_names import TYPELIB_PACKAGE, TYPELIBS
 from envpin.knowledge.native import COMPILER
 from envpin.model.lock import Options, Resolution
 from envpin.model.names import name_of
@@ -36,6 +37,7 @@ def needs_of(
             and resolution.target.platform in (entry.platforms or [resolution.target.platform])
         ),
         *guessed,
+        *_typelibs(resolution, spec),
     ]
     overruled = {*(options.without or ()), *(name_of(need.spec) for need in own)}
     needs = [*own, *(need for need in found if name_of(need.spec) not in overruled)]
@@ -49,3 +51,10 @@ def _compilers(resolution: Resolution, for_every_sdist: bool) -> Iterator[Native
         compiles = any(each.compiles for each in (package, *package.build))
         if package.from_source and (compiles or for_every_sdist or package.name in with_tools):
             yield NativeNeed(COMPILER, package.name, "build")
+
+
+def _typelibs(resolution: Resolution, spec: Spec) -> Iterator[NativeNeed]:
+    distribution, prefix = TYPELIB_PACKAGE
+    for use in spec.usage.uses if spec.usage and distribution in resolution.versions else ():
+        if conda := TYPELIBS.get(use.name.removeprefix(prefix)):
+            yield NativeNeed(conda, distribution)

@@ -12,21 +12,11 @@ wanted, output, name = sys.argv[1:4]
 own = 0 if getattr(sys.flags, "isolated", 0) else 1
 sys.path[:own] = [os.path.abspath(path) for path in sys.argv[4:]]
 del sys.argv[1:]
-if wanted == "wheel" and name.endswith(":__legacy__") and os.path.isfile("setup.py"):
-    # As pip ran it in its day: some scripts need to be the real main program.
-    importlib.import_module("setuptools")
-    sys.path.insert(0, os.getcwd())
-    sys.argv = ["setup.py", "bdist_wheel", "--dist-dir", output]
-    script = os.path.abspath("setup.py")
-    with open(script, "rb") as file:
-        code = compile(file.read().replace(b"\r\n", b"\n") + b"\n", script, "exec")
-    exec(code, {"__name__": "__main__", "__file__": script, "__builtins__": __builtins__})
+module, _, attributes = name.partition(":")
+backend = importlib.import_module(module)
+for attribute in filter(None, attributes.split(".")):
+    backend = getattr(backend, attribute)
+if wanted == "metadata" and hasattr(backend, "prepare_metadata_for_build_wheel"):
+    backend.prepare_metadata_for_build_wheel(output)
 else:
-    module, _, attributes = name.partition(":")
-    backend = importlib.import_module(module)
-    for attribute in filter(None, attributes.split(".")):
-        backend = getattr(backend, attribute)
-    if wanted == "metadata" and hasattr(backend, "prepare_metadata_for_build_wheel"):
-        backend.prepare_metadata_for_build_wheel(output)
-    else:
-        backend.build_wheel(output)
+    backend.build_wheel(output)

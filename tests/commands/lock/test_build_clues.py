@@ -11,6 +11,8 @@ from envpin.commands.lock.build_clues import needs_named_in
         ("check_output(['gsl-config', '--libs'])", ["gsl"], []),
         ("os.popen('pkg-config --cflags x')", [], ["pkg-config"]),
         ("Extension('_a', ['a.i', 'b.f90'])", [], ["fortran-compiler", "swig<4.2"]),
+        ("run(['pkg-config', '--libs', 'cairo'])", ["cairo"], ["pkg-config"]),
+        ("exists(join(folder, 'pcap.h')) or 'own.h'", ["libpcap"], []),
         ("check_call(['cmake', '..'])", [], ["cmake"]),
         ("# libraries=['gsl']\nsetup(keywords='cairo', name='magic')", [], []),
     ],

@@ -153,6 +153,23 @@ def test_builds_use_compilers_that_stay_out_of_the_environment(locked, index, ch
     assert "tool-1" not in Path("lock/install/conda-run-x86_64.txt").read_text()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="nothing is linked there")
+def test_a_build_finds_the_layers_headers_under_its_own_prefix(locked, index, channel, envpin):
+    channel.package("libfine", "1", files={"include/fine.h": "", "lib/libfine.so": ""})
+    script = "import sys\nfor f in ('/include/fine.h', '/lib/libfine.so'): open(sys.prefix + f)"
+    extension(index, channel, script)
+    locked("a==2", rule="conda = 'libfine'")
+    envpin("sync", "lock", "--venv", "env")
+    assert held() == ["a-2"]
+
+
+def test_an_import_of_a_typelib_brings_its_library(index, channel, locked):
+    index.wheel("pygobject", "3", files={"gi/repository/__init__.py": "def __getattr__(n): pass"})
+    channel.package("gtk3", "3")
+    locked("from gi.repository import GObject, Gtk", name="run.py")
+    assert layer() == {"gtk3": "3"}
+
+
 def chemistry(channel, numbers=">=1"):
     """A distribution that only the channel has, which needs one that the index has too."""
     for name, version, needs in (("chem", "5", [f"a {numbers}"]), ("a", "3", [])):
