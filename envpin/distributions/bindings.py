@@ -6,7 +6,10 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from envpin.distributions.uses import always_run, loaded_by
+
 _ONLY_SPEAK = frozenset({"print", "warn", "filterwarnings"})
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 
 
 @dataclass
@@ -14,9 +17,15 @@ class Bindings:
     # Each name, with the dotted name that it was imported from, if it was.
     names: dict[str, str] = field(default_factory=dict)
     stars: list[str] = field(default_factory=list)  # the modules of `from ... import *`
+    needs: list[str] = field(default_factory=list)  # the absolute imports that always run
+    listed: frozenset[str] | None = None  # its `__all__`, if that is one plain list
     has_hidden_names: bool = False
     extends_path: bool = False  # so it may have modules that are not in its folder
     makes_modules: bool = False  # at any depth below it
+
+    def may_export(self, name: str) -> bool:
+        """Whether `import *` could take the name from here."""
+        return self.listed is None or name in self.listed or self.has_hidden_names
 
 
 def absolute_module(node: ast.ImportFrom, package: str) -> str:
@@ -26,9 +35,12 @@ def absolute_module(node: ast.ImportFrom, package: str) -> str:
     return ".".join(filter(None, [*base, node.module]))
 
 
-def bindings_of(tree: ast.Module, package: str) -> Bindings:
-    found = Bindings()
-    for node in _module_level(tree):
+def bindings_of(tree: ast.Module, package: str, *, python2: bool = True) -> Bindings:
+    """`python2` is false if the module will surely run on Python 3."""
+    nodes = list(_module_level(tree, python2))
+    needs = [name for statement in always_run(tree.body) for name in loaded_by(statement)]
+    found = Bindings(needs=needs, listed=_listed(tree, nodes))
+    for node in nodes:
         match node:
             case ast.FunctionDef("__getattr__") if (served := _served_by(node)) is not None:
                 found.names = dict.fromkeys(served, "") | found.names
@@ -51,13 +63,24 @@ def bindings_of(tree: ast.Module, package: str) -> Bindings:
                 # A call that is made for its effect may register names.
                 is_told_where = "__name__" in map(_name, arguments)
                 found.has_hidden_names |= is_told_where or isinstance(function, ast.Name)
-    for node in _reached(tree):
+    for node in _reached(nodes):
         if isinstance(node, ast.Global):
             found.names = dict.fromkeys(node.names, "") | found.names
         elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
             _note_machinery(found, node)
     found.has_hidden_names |= "__getattr__" in found.names
     return found
+
+
+def _listed(tree: ast.Module, nodes: list[ast.AST]) -> frozenset[str] | None:
+    if sum(_name(node) == "__all__" for node in nodes) != 1:
+        return None
+    for statement in tree.body:
+        match statement:
+            case ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items)) if items:
+                names = [each.value for each in items if isinstance(each, ast.Constant)]
+                return frozenset(map(str, names)) if len(names) == len(items) else None
+    return None
 
 
 def _served_by(getter: ast.FunctionDef) -> list[str] | None:
@@ -75,11 +98,11 @@ def _served_by(getter: ast.FunctionDef) -> list[str] | None:
     return served if isinstance(last, ast.Raise) else None
 
 
-def _reached(tree: ast.Module) -> Iterator[ast.AST]:
+def _reached(nodes: list[ast.AST]) -> Iterator[ast.AST]:
     """What may run on import: the module's own statements, and the definitions that they name."""
     definitions: dict[str, ast.AST] = {}
     pending: list[ast.AST] = []
-    for node in _module_level(tree):
+    for node in nodes:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             definitions[node.name] = node
             pending += (each for decorator in node.decorator_list for each in ast.walk(decorator))
@@ -95,6 +118,8 @@ def _reached(tree: ast.Module) -> Iterator[ast.AST]:
 
 def _note_machinery(found: Bindings, node: ast.expr) -> None:
     match node:
+        case ast.Attribute(ast.Name("__all__")):
+            found.listed = None
         case ast.Name("globals" | "exec" | "execfile"):
             found.has_hidden_names = True
         case ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Load() | ast.Del()):
@@ -117,10 +142,20 @@ def _name(node: ast.AST) -> str:
     return getattr(node, "id", "") or getattr(node, "attr", "")
 
 
-def _module_level(tree: ast.Module) -> Iterator[ast.AST]:
-    """Every node outside functions and classes, in any branch."""
+def _module_level(tree: ast.Module, python2: bool) -> Iterator[ast.AST]:
+    """Every node outside functions and classes, in any branch that the Python may take."""
     pending: list[ast.AST] = [tree]
     while pending:
         yield (node := pending.pop())
-        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
+        if not python2 and isinstance(node, ast.If) and (is_3 := _on_3(node.test)) is not None:
+            pending += reversed(node.body if is_3 else node.orelse)
+        elif not isinstance(node, _DEFINITIONS):
             pending += reversed(list(ast.iter_child_nodes(node)))
+
+
+def _on_3(test: ast.expr) -> bool | None:
+    """What a test such as `six.PY2` gives on Python 3."""
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            return None if (inner := _on_3(operand)) is None else not inner
+    return {"PY2": False, "PY3": True}.get(_name(test))

@@ -8,6 +8,7 @@ from itertools import chain
 from envpin.distributions.bindings import Bindings, bindings_of
 from envpin.distributions.modules import installed_path, module_of
 from envpin.distributions.syntax import parse
+from envpin.knowledge.frameworks import MOVED_PACKAGES
 
 
 class Exports:
@@ -19,20 +20,36 @@ class Exports:
         read: Callable[[str], bytes | None],
         *,
         is_complete: bool = True,
+        python2: bool = True,
         read_ahead: Callable[[str], None] = lambda path: None,
     ) -> None:
-        """`is_complete` is false for an sdist whose build will add modules."""
+        """`is_complete` is false for an sdist whose build will add modules.
+
+        `python2` is false if it will surely run on Python 3.
+        """
+        self._python2 = python2
         self._read, self._read_ahead, self._is_complete = read, read_ahead, is_complete
         self._expected: set[str] = set()
         self._paths: dict[str, str] = {}
         for path in sorted(paths, key=lambda path: ("/__init__." in path, path[-3:] != ".py")):
             if module := module_of(installed_path(path)):
                 self._paths[module] = path
+        for real, shown in MOVED_PACKAGES.items():
+            moved = {
+                shown + m.removeprefix(real): p
+                for m, p in self._paths.items()
+                if m.startswith(real)
+            }
+            self._paths = moved | self._paths
         self._packages = {name[:at] for name in self._paths for at in _dots(name)}
         self._modules: dict[str, Bindings] = {}
 
     def has_module(self, module: str) -> bool:
         return module in self._paths or module in self._packages
+
+    def paths_named(self, name: str) -> set[str]:
+        """Such modules in any of its folders, which a change to sys.path would find."""
+        return {path for module, path in self._paths.items() if module.endswith(f".{name}")}
 
     def path_of(self, module: str) -> str:
         """Empty for a folder with no `__init__.py`, and for what is not there."""
@@ -42,6 +59,10 @@ class Exports:
         path = self.path_of(module)
         raw = self._read(path) if path.endswith(".py") else None
         return None if raw is None else raw.decode("utf-8-sig", errors="replace")
+
+    def needs_of(self, module: str) -> list[str]:
+        """The dotted names that it always imports, less relative ones."""
+        return self._module(module).needs
 
     def expect(self, modules: Iterable[str]) -> None:
         """These are about to be read, and each would be a request to wait for."""
@@ -117,7 +138,7 @@ class Exports:
             yield False
         self.expect(found.stars)
         for star in found.stars:
-            if star not in seen:
+            if star not in seen and self._module(star).may_export(name):
                 yield from self._sightings(star, name, seen)
 
     def _module(self, module: str) -> Bindings:
@@ -134,7 +155,7 @@ class Exports:
             return Bindings(has_hidden_names=True, makes_modules=True)
         is_package = "/__init__." in self._paths[module]
         package = module if is_package else module.rpartition(".")[0]
-        found = bindings_of(tree, package)
+        found = bindings_of(tree, package, python2=self._python2)
         # Python 2 finds a sibling by its bare name.
         found.stars = [
             f"{package}.{star}" if self.has_module(f"{package}.{star}") else star

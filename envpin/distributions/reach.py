@@ -36,6 +36,13 @@ def reached(exports: Exports, names: Iterable[str]) -> Iterator[Reached]:
             pending += [m for m in _modules(exports, _imports(tree, package)) if m not in pending]
 
 
+def inner_modules(exports: Exports, names: Iterable[str]) -> list[str]:
+    """Those below the top level that the names lead through, which are then about to be read."""
+    found = [module for module in _modules(exports, names) if "." in module][:_MOST_MODULES]
+    exports.expect(found)
+    return found
+
+
 def _modules(exports: Exports, names: Iterable[str]) -> list[str]:
     split = (name.split(".") for name in names)
     prefixes = (".".join(parts[:length]) for parts in split for length in range(1, len(parts) + 1))

@@ -7,7 +7,7 @@ import re
 import threading
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 MAX_SOURCE = 2_000_000
@@ -25,6 +25,10 @@ _STRING_OR_COMMENT = re.compile(
     r"""|'(?:\\[\s\S]|[^\\'\n])*+'?|"(?:\\[\s\S]|[^\\"\n])*+"?"""
 )
 _START = r"(^[ \t]*+|[:;][ \t]*+)"
+_BRACKETS = r"[(\[{](?:[^()\[\]{}]|%s)*+[)\]}]"
+_NESTED = reduce(lambda inner, _: _BRACKETS % inner, range(5), "(?!)")
+_EXPRESSION = rf"(?:[^()\[\]{{}},;]|{_NESTED})++"  # up to a comma outside brackets
+_TUPLE_PARAMETER = r"^([^()]*+\((?:[^()]*,)?\s*+)\(([\w\s,]*+)\)"
 # Each pattern works on one logical line whose strings are masked as `"N"`.
 _PYTHON2 = [
     (re.compile(pattern, re.DOTALL), replacement)
@@ -32,13 +36,13 @@ _PYTHON2 = [
         (_START + r"print\b[ \t]*+(?:>>|(?=[\w\"\[{`\\-]))([^;]*)", r"\1print(\2)"),
         (_START + r"exec\b[ \t]*+(?=[\w\"])([^;]*?)(?: in ([^;]*))?(?=;|\Z)", r"\1exec(\2, \3)"),
         (r"^([ \t]*+except\b.*),\s*+(\w+)\s*+:", r"\1 as \2:"),
-        (_START + r"raise\s+([\w.]+)\s*+,([^;]*)", r"\1raise \2(\3)"),
+        (_START + rf"raise\s++({_EXPRESSION}),([^;]*)", r"\1raise (\2)(\3)"),
         (r"(?<![\w.])(0[xX][0-9a-fA-F]+|\d+)[lL]\b", r"\1"),
         (r"(?<![\w.])(?<![eE][-+])0+([1-7][0-7]*)(?![\w.])", r"0o\1"),
         (r"\b[uU][rR](?=\")", "r"),
         (r"`([^`]*)`", r"repr(\1)"),
         (r"<>", "!="),
-        (r"^([ \t]*+def \w+ *\((?:[^()]*, *)?)\(([\w, ]*)\)", r"\1\2"),
+        (rf"^[ \t]*+def \w+ *{_NESTED}", lambda m: _flattened(m[0])),
         (r"(\blambda\s*+)\(([\w, ]*)\)(?=\s*:)", r"\1\2"),
     )
 ]
@@ -118,6 +122,13 @@ def _modernised(source: str) -> tuple[str, bool]:
         python2 |= line != before
         lines.append(_ASYNC_AS_NAME.sub("async_", line))
     return re.sub(r'"(\d+)"', lambda m: strings[int(m[1])], "\n".join(lines)), python2
+
+
+def _flattened(heading: str) -> str:
+    """Python 2 unpacks tuples among a function's parameters."""
+    while (flatter := re.sub(_TUPLE_PARAMETER, r"\1\2", heading)) != heading:
+        heading = flatter
+    return heading
 
 
 def _logical_lines(masked: str) -> Iterator[str]:

@@ -17,6 +17,7 @@ ImportNode = ast.Import | ast.ImportFrom
 # A test that mentions one of these chooses between releases, Pythons or systems.
 _SWITCH = re.compile(r"(?i)version|hasattr|type_checking|py_?[23]|python|platform|available|^has_")
 _CATCHES = frozenset({"ImportError", "ModuleNotFoundError", "AttributeError", "Exception"})
+_IMPORTERS = frozenset({"__import__", "import_module"})
 _MAY_GUARD = frozenset({ast.Try, ast.If, ast.IfExp, ast.BoolOp, ast.With})
 _DEFERRING = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.If, ast.IfExp})
 
@@ -42,13 +43,22 @@ def always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _is_obscure(body: list[ast.stmt]) -> bool:
     """Whether it imports a module that is neither standard nor well known."""
-    names = (name for s in body if isinstance(s, ImportNode) for name in imported(s))
+    names = (name for statement in body for name in loaded_by(statement))
     return any(name.partition(".")[0] not in STDLIB and not look_up(name)[1] for name in names)
 
 
 def _tries_third_party(attempt: ast.Try) -> bool:
-    imports = (s for s in attempt.body if isinstance(s, ImportNode))
-    return any(name.partition(".")[0] not in STDLIB for s in imports for name in imported(s))
+    return any(name.partition(".")[0] not in STDLIB for s in attempt.body for name in loaded_by(s))
+
+
+def loaded_by(statement: ast.stmt) -> list[str]:
+    """What it imports, also by a call such as `zmq = __import__("zmq")`."""
+    match statement:
+        case ast.Import() | ast.ImportFrom():
+            return imported(statement)
+        case ast.Assign(value=ast.Call(function, [ast.Constant(str(name))])):
+            return [name] if _IMPORTERS.intersection(_words(function)) else []
+    return []
 
 
 def imported(node: ImportNode) -> list[str]:

@@ -21,6 +21,8 @@ REDIRECTS = {
     "IPython.nbformat.": "nbformat.",
     "IPython.parallel.": "ipyparallel.",
 }
+# The files of the first are imported under the second name.
+MOVED_PACKAGES = {"tensorflow_core.": "tensorflow."}
 
 
 class Rewrite(NamedTuple):

@@ -17,6 +17,7 @@ from envpin.model.names import normalise
 TABLE = Path(__file__).with_name("import_table.txt")
 OWN_NAME = "*"
 DOUBTFUL = "?"  # before a distribution that is little known, or whose module's name is common
+LISTED_IN = "<"  # between a distribution and a past year in which it was much downloaded
 NOBODY = "-"  # for a name that projects give their own modules, such as `config`
 
 _MOST_GUESSES = 3
@@ -32,7 +33,9 @@ _CORRECTIONS = {
     "south": "south",
     # The table's source knows only wheels, of which these have none, or none for Linux.
     "gi": "pygobject",
-    "osgeo": "gdal",
+    "ldif": "python-ldap",
+    **dict.fromkeys(("osgeo", "gdal", "gdalconst", "ogr", "osr"), "gdal"),
+    **dict.fromkeys(("AppKit", "Foundation", "CoreFoundation"), "pyobjc-framework-cocoa"),
     **dict.fromkeys(("win32api", "win32com", "win32con", "win32gui"), "pywin32"),
 }
 
@@ -41,6 +44,7 @@ class Provider(NamedTuple):
     name: str
     module: str  # dotted where the top level is a namespace
     is_trusted: bool = True  # if not, it may be a stranger's, and must prove itself
+    listed_in: str = ""  # a year. If it has no release so old, the name has changed hands.
 
 
 def providers(dotted: str) -> list[Provider]:
@@ -66,17 +70,23 @@ def _of_the_past(dotted: str) -> list[Provider]:
 
 def _from_table(dotted: str, module: str, entries: list[str]) -> list[Provider]:
     top = dotted.partition(".")[0]
-    names = [entry.lstrip(DOUBTFUL) for entry in entries]
+    listed = [_provider(entry) for entry in entries]
+    names = [each.name for each in listed]
     members = sum(name.startswith(f"{normalise(top)}-") for name in names)
     if "." in module or (members >= _NAMESPACE_MEMBERS and "." in dotted):
         parts = dotted.split(".")
         for inner in (".".join(parts[:length]) for length in range(len(parts), 1, -1)):
-            if normalise(inner) in names:
-                return [Provider(normalise(inner), inner)]
+            if member := next((each for each in listed if each.name == normalise(inner)), None):
+                return [member._replace(module=inner, is_trusted=not member.listed_in)]
         module = max(module, ".".join(parts[:2]), key=len)
-    found = [Provider(entry.lstrip(DOUBTFUL), module, entry[0] != DOUBTFUL) for entry in entries]
+    found = [each._replace(module=module) for each in listed]
     namesake = [] if normalise(module) in names else [Provider(normalise(module), module, False)]
     return [*found[:_MOST_GUESSES], *namesake]
+
+
+def _provider(entry: str) -> Provider:
+    name, _, year = entry.lstrip(DOUBTFUL).partition(LISTED_IN)
+    return Provider(name, "", entry[0] != DOUBTFUL and not year, year)
 
 
 def _entries(top: str) -> list[str]:

@@ -43,6 +43,7 @@ class Import:
     reason: str = ""  # why it is needed, if no code imports it
     is_hint: bool = False  # these two are as in Need
     is_doubtful: bool = False
+    listed_in: str = ""  # the year in which it was much downloaded, if it no longer is
 
 
 class Use(NamedTuple):

@@ -36,7 +36,8 @@ class History:
 
     def exports(self, position: int) -> Exports:
         if file := self.file(position):
-            return self._reader.exports(self.project.name, file)
+            python2 = self.project.target.minor == "2.7"
+            return self._reader.exports(self.project.name, file, python2=python2)
         return Exports((), lambda _: None, is_complete=False)
 
     def missing(self, position: int, uses: Collection[Use]) -> dict[Use, str]:
@@ -67,10 +68,12 @@ class History:
         early = self.project.until(day)
         return max((at for at in self.positions if early >> at & 1), default=self.positions[0])
 
-    def nearest(self, start: int, holds: Callable[[int], bool]) -> int | None:
+    def nearest(
+        self, start: int, holds: Callable[[int], bool], *, closely: bool = False
+    ) -> int | None:
         """A later release that `holds`, else an earlier one."""
         for side in self._sides(start):
-            looks = self._looks(side)
+            looks = self._looks(side, closely)
             for look in looks[2:] if looks and not holds(side[looks[0]]) else ():
                 self._source.soon(partial(holds, side[look]))
             if (found := nearest(side, holds, looks)) is not None:
@@ -80,7 +83,14 @@ class History:
     def nearest_with(self, start: int, missing: dict[Use, str]) -> int | None:
         """The nearest release that has the missing names, or else the most of them."""
         gained = partial(self._gained, missing)
-        found = self.nearest(start, lambda at: len(gained(at)) == len(missing))
+
+        def has_all(position: int) -> bool:
+            return len(gained(position)) == len(missing)
+
+        found = self.nearest(start, has_all)
+        if found is None and any(use.is_certain for use in missing):
+            # The program cannot start without it, so a short-lived name is worth a closer look.
+            found = self.nearest(start, has_all, closely=True)
         if found is None:
             looked = [side[look] for side in self._sides(start) for look in self._looks(side)]
             most = max(map(gained, looked), key=_weight, default=set())
@@ -102,13 +112,14 @@ class History:
         later = [at for at in self.positions if at > start]
         return later, [at for at in reversed(self.positions) if at < start]
 
-    def _looks(self, side: Sequence[int]) -> list[int]:
+    def _looks(self, side: Sequence[int], closely: bool = False) -> list[int]:
         """Spread over the series, since names seldom change within one."""
         series = [self.project.versions[at].split(".")[:2] for at in side]
         firsts = [at for at in range(len(side)) if not at or series[at] != series[at - 1]]
-        if len(firsts) <= len(samples(len(side))):
-            return samples(len(side))
-        return sorted({len(side) - 1, *(firsts[at] for at in samples(len(firsts)))})
+        spread = partial(samples, closely=closely)
+        if len(firsts) <= len(spread(len(side))):
+            return sorted({*spread(len(side)), *(firsts if closely else ())})
+        return sorted({len(side) - 1, *(firsts[at] for at in spread(len(firsts)))})
 
 
 def _weight(uses: Collection[Use]) -> tuple[int, int]:

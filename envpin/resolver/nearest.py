@@ -16,7 +16,7 @@ from envpin.resolver.problem import Source
 T = TypeVar("T")
 
 _NEIGHBOURS = 2
-_SPREAD = 8
+_SPREAD, _CLOSE_SPREAD = 8, 24
 
 
 class ReleaseReader:
@@ -24,12 +24,12 @@ class ReleaseReader:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._exports: Once[RemoteFile, Exports] = Once()
+        self._exports: Once[tuple[RemoteFile, bool], Exports] = Once()
 
-    def exports(self, name: str, file: RemoteFile) -> Exports:
-        return self._exports.get(file, lambda: self._open(name, file))
+    def exports(self, name: str, file: RemoteFile, *, python2: bool = True) -> Exports:
+        return self._exports.get((file, python2), lambda: self._open(name, file, python2))
 
-    def _open(self, name: str, file: RemoteFile) -> Exports:
+    def _open(self, name: str, file: RemoteFile, python2: bool) -> Exports:
         def read(path: str) -> bytes | None:
             with suppress(BadArchive):
                 return self._source.member(file, path)
@@ -41,19 +41,20 @@ class ReleaseReader:
         try:
             paths = self._source.contents(name, file).files
             if file.name.endswith(".whl"):
-                return Exports(paths, read, read_ahead=read_ahead)
+                return Exports(paths, read, python2=python2, read_ahead=read_ahead)
             is_pure = not self._source.metadata(name, file).needs_compiler
         except BadArchive:
             return Exports((), read, is_complete=False)
-        return Exports(paths, read, is_complete=is_pure and bool(paths))
+        return Exports(paths, read, is_complete=is_pure and bool(paths), python2=python2)
 
 
-def samples(count: int) -> list[int]:
+def samples(count: int, *, closely: bool = False) -> list[int]:
     """Which of `count` releases to look at first: the nearest, then a spread up to the farthest.
 
     A name lives in one unbroken run of releases, which doubling strides would often jump over.
     """
-    spread = (count * step // _SPREAD - 1 for step in range(1, _SPREAD + 1))
+    steps = _CLOSE_SPREAD if closely else _SPREAD
+    spread = (count * step // steps - 1 for step in range(1, steps + 1))
     return sorted({at for at in (*range(_NEIGHBOURS), *spread) if 0 <= at < count})
 
 

@@ -69,3 +69,47 @@ def test_an_imported_module_needs_a_file_unless_its_package_makes_modules():
 
 def test_nothing_is_missing_from_an_sdist_that_has_yet_to_be_compiled():
     assert exports({"a/__init__.py": ""}, is_complete=False).has("a.fast") is None
+
+
+@pytest.mark.parametrize(
+    ("inner", "answer"),
+    [
+        ("__all__ = ['name']\nname = 1", True),
+        ("__all__ = ['other']\nname = other = 1", False),
+        ("__all__ = ['other']\n__all__ += ['name']\nname = 1", True),
+        ("__all__ = ['other', *more]\nname = 1", True),
+        ("__all__ = ['a']\ndef put(f): __all__.append(f)\n@put\ndef name(): pass", True),
+    ],
+)
+def test_a_star_takes_only_what_a_plain_list_offers(inner, answer):
+    files = {"a/__init__.py": "from .inner import *", "a/inner.py": inner}
+    assert exports(files).has("a.name") is answer
+    assert exports(files).has("a.inner.name")
+
+
+@pytest.mark.parametrize(
+    ("source", "on_3"),
+    [
+        ("if six.PY2:\n  name = 1", False),
+        ("if not PY3:\n  name = 1", False),
+        ("if PY3:\n  pass\nelse:\n  name = 1", False),
+        ("if PY2:\n  pass\nelse:\n  name = 1", True),
+        ("if other:\n  name = 1", True),
+    ],
+)
+def test_a_name_of_python_2_is_missing_on_python_3(source, on_3):
+    assert exports({"a.py": source}).has("a.name")
+    assert exports({"a.py": source}, python2=False).has("a.name") is on_3
+
+
+def test_a_package_that_is_imported_under_another_name_is_read():
+    lazy = "import sys\nsys.modules['tensorflow.python'] = Lazy()"
+    files = {"tensorflow/__init__.py": lazy, "tensorflow_core/python/ops.py": "name = 1"}
+    assert exports(files).has("tensorflow.python.ops.name")
+    assert exports(files).has("tensorflow.python.ops.other") is False
+
+
+def test_the_files_that_names_lead_through_are_asked_for_ahead_and_once():
+    asked, files = [], dict.fromkeys(["a/__init__.py", "a/b.py", "a/c.py", "a/d.so"], "")
+    exports(files, read_ahead=asked.append).expect_names(["a.b.x", "a.b.y", "a.c", "a.d.z"])
+    assert asked == ["a/__init__.py", "a/b.py"]

@@ -164,6 +164,10 @@ def test_malformed_metadata_is_mended_and_each_slip_is_told_once(written, meanin
         "raise E, 'x'",
         "x = 0777 + 1L",
         "a <> b",
+        "raise Error(a, (b, c)), None, sys.exc_info()[2]",
+        "raise info[0], info[1], info[2]",
+        "raise 'Text', 'why'",
+        "def f((a, b), c, (d, e)): pass",
     ],
 )
 def test_python_2_is_parsed_with_its_lines_in_place(line):

@@ -187,9 +187,12 @@ def _added(imported: Import, need: Need) -> Finding:
     reason = imported.reason or f"the code imports {imported.module}"
     message = f"added {requirement}, because {reason}"
     message += f" (the version is from {imported.evidence})" if is_hinted else ""
-    if not imported.is_doubtful:
+    if imported.listed_in:
+        message += f"; it is little known today, but was much downloaded in {imported.listed_in}"
+    elif imported.is_doubtful:
+        message += "; it is little known, but years old, and its wheel has the names in use"
+    else:
         return Finding("import", "note", message, (requirement.name,), where=imported.where)
-    message += "; it is little known, but years old, and its wheel has the names in use"
     hint = f"make sure that it is the one that you mean, or give --without {need.name}"
     return Finding("doubtful-import", "warning", message, (need.name,), hint, imported.where)
 

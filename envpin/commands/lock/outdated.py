@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from envpin import checks
+from envpin import checks, distributions
 from envpin.base.paths import code_stamp
 from envpin.base.threads import Once
 from envpin.distributions.modules import importable_modules, provides
@@ -115,7 +115,7 @@ class OldReleases:
 
 @cache
 def _stamp() -> str:
-    return code_stamp(Path(checks.__file__).parent)
+    return "".join(code_stamp(Path(each.__file__ or "").parent) for each in (checks, distributions))
 
 
 def _much_older(solution: Solution, target: Target) -> Iterator[tuple[str, RemoteFile]]:

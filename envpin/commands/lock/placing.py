@@ -67,9 +67,12 @@ class Placer:
         for provider in candidates:
             if only_on(provider.name) not in ("", system):
                 break
-            if provider.is_trusted or (doubtful and has_names):
+            if provider.is_trusted or provider.listed_in or (doubtful and has_names):
                 project = Project(provider.name, Problem(target, ()), self._source)
                 history = History(project, self._source, self._reader)
+                first_year = min(project.days, default="")[:4]
+                if provider.listed_in and not "" < first_year <= provider.listed_in:
+                    continue
                 if history.positions and min(project.days) > self._day:
                     latecomers.append((provider, history))
                 elif history.positions and (found := self._try(imported, provider, history)):
@@ -83,11 +86,12 @@ class Placer:
 
     def _try(self, imported: Import, provider: Provider, history: History) -> Import | None:
         project, uses, start = history.project, self._uses(imported.module), history.on(self._day)
-        if provider.is_trusted:
+        if provider.is_trusted or provider.listed_in:
             specifier = _range_with(history, start, imported.module, uses)
-            if specifier is not None:
-                return replace(imported, requirement=provider.name + specifier)
-            return None
+            if specifier is None:
+                return None
+            requirement = provider.name + specifier
+            return replace(imported, requirement=requirement, listed_in=provider.listed_in)
         # It cannot have been meant if it came after the code.
         newest = min(self._day, later(date.today().isoformat(), -_LEAST_AGE))
         wheels = project.listing.with_wheels
@@ -125,6 +129,8 @@ def _range_with(history: History, start: int, module: str, uses: list[Use]) -> s
     if has_module and not history.missing(start, certain):
         return ""
     found = history.nearest(start, serves)
+    if found is None and has_module:
+        found = history.nearest(start, serves, closely=True)
     if found is None:
         return None
     # Missing names are left to the check of the whole lock, which also learns a date from them.

@@ -1,5 +1,7 @@
 """The names that the code uses choose among releases."""
 
+import random
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -124,3 +126,43 @@ def test_locking_again_changes_nothing_until_the_code_needs_another_name(lock_pr
     assert not lock_project(files)["changed"]
     report = lock_project({"run.py": files["run.py"].replace("old", "new")})
     assert report["packages"]["six"] == "2018" and report["packages"]["toolz"] >= "2021"
+
+
+def test_a_name_that_lived_for_one_series_is_found_if_the_import_needs_it(index, lock_project):
+    for series in range(1, 21):
+        files = {"tqdm/__init__.py": "brief = 1" if series == 14 else ""}
+        index.wheel("tqdm", str(series), files=files)
+    assert lock_project({"run.py": "from tqdm import brief"})["packages"] == {"tqdm": "14"}
+
+
+@pytest.mark.parametrize(
+    ("code", "source", "added"),
+    [
+        ("import tqdm.hamcrest", "import hamcrest", {"pyhamcrest"}),
+        ("from tqdm.hamcrest import six", "six = __import__('six')", {"six"}),
+        ("import tqdm.hamcrest", "try:\n  import six\nexcept ImportError:\n  raise Oops", {"six"}),
+        ("import tqdm.hamcrest", "try:\n  import six\nexcept ImportError:\n  pass", set()),
+        ("import tqdm.hamcrest", "import dropbox, obscure", set()),
+        ("import tqdm", "import six", set()),
+    ],
+    ids=["listed", "called", "insisted on", "optional", "own or unknown", "not imported"],
+)
+def test_what_an_imported_submodule_needs_is_added(index, lock_project, code, source, added):
+    files = {"tqdm/__init__.py": "", "tqdm/hamcrest.py": source, "tqdm/vendor/dropbox.py": ""}
+    index.wheel("tqdm", "1", files=files, date=str(date.today()))
+    index.wheel("pyhamcrest", "1", files={"hamcrest/__init__.py": ""})
+    index.wheel("dropbox", "1")
+    report = lock_project({"run.py": code})
+    assert set(report["packages"]) == {"tqdm", *added}
+    assert not found(report, "unresolved-import")
+
+
+def test_members_of_a_large_wheel_are_read_by_ranges(index, lock_project):
+    noise, files = random.Random(0), {"tqdm/__init__.py": ""}
+    for name in "abcdefgh":
+        files[f"tqdm/{name}.py"] = f"# {noise.randbytes(60_000).hex()}\n{name} = 1"
+    index.wheel("tqdm", "1", files=files, date=str(date.today()))
+    report = lock_project({"run.py": "from tqdm.a import a\nfrom tqdm.d import d, lost"})
+    assert ["tqdm.d.lost" in each["message"] for each in found(report, "missing-name")] == [True]
+    ranges = [headers["Range"] for path, headers in index.requests if "tqdm-1" in path]
+    assert all(ranges) and len(ranges) == len(set(ranges)) == 4  # the directory, and three files

@@ -128,3 +128,16 @@ def test_flask_ext_means_another_distribution(index, lock_project, hook):
     index.wheel("flask", "1.0"), index.wheel("flask-login", "1")
     report = lock_project({"run.py": "from flask.ext.login import LoginManager"})
     assert report["packages"] == {"flask": "0.12", "flask-login": "1"}
+
+
+@pytest.mark.parametrize(
+    ("first_day", "packages"), [("2012-01-01", {"txamqp": "1"}), ("2021-01-01", {})]
+)
+def test_a_once_popular_name_is_taken_unless_it_has_changed_hands(
+    index, lock_project, first_day, packages
+):
+    index.wheel("txamqp", "1", date=first_day)
+    report = lock_project({"run.py": "import txamqp"})
+    assert report["packages"] == packages
+    (warning,) = found(report, "doubtful-import" if packages else "unresolved-import")
+    assert ("much downloaded in 2018" in warning["message"]) == bool(packages)
