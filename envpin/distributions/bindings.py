@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from envpin.distributions.uses import always_run, loaded_by
@@ -37,7 +37,16 @@ def absolute_module(node: ast.ImportFrom, package: str) -> str:
 
 def bindings_of(tree: ast.Module, package: str, *, python2: bool = True) -> Bindings:
     """`python2` is false if the module will surely run on Python 3."""
-    nodes = list(_module_level(tree, python2))
+    flags = {} if python2 else {"PY2": False, "PY3": True}
+    found = _bindings(tree, package, flags | {"TYPE_CHECKING": False})
+    # A module that makes its names on demand often lists them for type checkers.
+    is_lazy = found.has_hidden_names or found.makes_modules
+    has_list = any(isinstance(s, ast.If) and _name(s.test) == "TYPE_CHECKING" for s in tree.body)
+    return _bindings(tree, package, flags) if is_lazy and has_list else found
+
+
+def _bindings(tree: ast.Module, package: str, flags: Mapping[str, bool]) -> Bindings:
+    nodes = list(_module_level(tree, flags))
     needs = [name for statement in always_run(tree.body) for name in loaded_by(statement)]
     found = Bindings(needs=needs, listed=_listed(tree, nodes))
     for node in nodes:
@@ -142,20 +151,26 @@ def _name(node: ast.AST) -> str:
     return getattr(node, "id", "") or getattr(node, "attr", "")
 
 
-def _module_level(tree: ast.Module, python2: bool) -> Iterator[ast.AST]:
-    """Every node outside functions and classes, in any branch that the Python may take."""
+def _module_level(tree: ast.Module, flags: Mapping[str, bool]) -> Iterator[ast.AST]:
+    """Every node outside functions and classes, in any branch that the known flags allow."""
     pending: list[ast.AST] = [tree]
     while pending:
         yield (node := pending.pop())
-        if not python2 and isinstance(node, ast.If) and (is_3 := _on_3(node.test)) is not None:
-            pending += reversed(node.body if is_3 else node.orelse)
-        elif not isinstance(node, _DEFINITIONS):
+        if isinstance(node, ast.If) and (holds := _outcome(node.test, flags)) is not None:
+            pending += reversed(node.body if holds else node.orelse)
+        elif not (isinstance(node, _DEFINITIONS) or _only_reads_globals(node)):
             pending += reversed(list(ast.iter_child_nodes(node)))
 
 
-def _on_3(test: ast.expr) -> bool | None:
-    """What a test such as `six.PY2` gives on Python 3."""
+def _outcome(test: ast.expr, flags: Mapping[str, bool]) -> bool | None:
     match test:
         case ast.UnaryOp(ast.Not(), operand):
-            return None if (inner := _on_3(operand)) is None else not inner
-    return {"PY2": False, "PY3": True}.get(_name(test))
+            return None if (inner := _outcome(operand, flags)) is None else not inner
+    return flags.get(_name(test))
+
+
+def _only_reads_globals(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(ast.Call(ast.Name("globals" | "locals" | "vars")), method):
+            return method in ("copy", "get", "items", "keys", "values")
+    return False

@@ -21,6 +21,17 @@ REDIRECTS = {
     "IPython.nbformat.": "nbformat.",
     "IPython.parallel.": "ipyparallel.",
 }
+_SCIPY_IMAGES = "bytescale fromimage imfilter imread imresize imrotate imsave imshow toimage"
+# Functions that need a module which their distribution does not declare.
+COMPANIONS = {
+    **{f"scipy.misc.{name}": "PIL" for name in _SCIPY_IMAGES.split()},
+    "scipy.ndimage.imread": "PIL",
+    "keras.preprocessing.image.load_img": "PIL",
+    "tensorflow.keras.preprocessing.image.load_img": "PIL",
+    "keras.models.load_model": "h5py",
+    "pandas.HDFStore": "tables",
+    "pandas.read_hdf": "tables",
+}
 # The files of the first are imported under the second name.
 MOVED_PACKAGES = {"tensorflow_core.": "tensorflow."}
 

@@ -34,6 +34,13 @@ _REMOVED = {
         "pkgutil": "ImpImporter ImpLoader",
         "ssl": "match_hostname wrap_socket",
     },
+    "3.13": {"locale": "resetlocale", "unittest": "findTestCases getTestCaseNames makeSuite"},
+    "3.14": {
+        "ast": "Bytes NameConstant Num Str",
+        "asyncio": "SafeChildWatcher get_child_watcher set_child_watcher",
+        "pkgutil": "find_loader get_loader",
+        "urllib.request": "FancyURLopener URLopener",
+    },
 }
 _ADDED = {
     "3.4": {

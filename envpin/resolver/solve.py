@@ -20,6 +20,7 @@ from envpin.resolver.validate import faults
 MOST_ERA_ROUNDS = 10
 _MOST_BACKTRACKED_PACKAGES = 64  # past this, PubGrub is far quicker
 SETUPTOOLS = Requirement("setuptools")
+_OLD_PYTHONS = ("2.7", "3.5", "3.6", "3.7")  # even their newest packages count on it
 _OLDEST_SETUPTOOLS = "2017-01-01"  # older ones may have no wheel, or fail on markers
 
 
@@ -134,7 +135,8 @@ def _date_by(search: Search, graph: Graph) -> Eras:
     newest = max([eras.default, *eras.of.values()])
     catalogue.source.releases_matter_until(None if newest == NOW else date.fromisoformat(newest))
     # Old code imports pkg_resources and distutils without saying so.
-    wanted = eras.oldest != NOW and not problem.for_build and SETUPTOOLS.name not in problem.without
+    is_old = eras.oldest != NOW or (problem.dating.auto and problem.target.minor in _OLD_PYTHONS)
+    wanted = is_old and not problem.for_build and SETUPTOOLS.name not in problem.without
     if wanted and SETUPTOOLS not in search.roots:
         search.lookahead.follow(SETUPTOOLS, eras.oldest, eras)
         if _best_alone(search, SETUPTOOLS) is not None:

@@ -35,6 +35,9 @@ def exports(files, **more):
         ("__getattr__, __dir__ = lazy.attach(__name__)", None),
         ("tools.fill(__name__)", None),
         ("register_operators()", None),
+        ("pairs = list(globals().items())", False),
+        ("if typing.TYPE_CHECKING:\n  from x import name", False),
+        ("if TYPE_CHECKING:\n  from x import name\nelse:\n  sys.modules['a'] = Lazy()", True),
         ("def broken(:", None),
     ],
 )

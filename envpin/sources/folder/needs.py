@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from envpin.base.paths import shown
-from envpin.knowledge.frameworks import BACKENDS, REDIRECTS
+from envpin.knowledge.frameworks import BACKENDS, COMPANIONS, REDIRECTS
 from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB
 from envpin.model.names import name_of, normalise
@@ -43,12 +43,14 @@ def add_needs(
     further = third_party(code.notebooks, own, where)
     rare |= further.always.keys() - found.always.keys()
     implied = [*_wanted(draft, further, rare, hints), *_redirected(every, where)]
+    uses = _uses(every, own, where)
+    implied += _companions(uses)
     for module, path in own.absent.items():
         implied += _submodule(draft, module, path, every, where)
     if code.wants_kernel:
         implied.append(Import(_KERNEL, shown(root), _KERNEL, reason="notebooks need a kernel"))
     usage = Usage(
-        uses=_uses(every, own, where),
+        uses=uses,
         implied=tuple({i.module: i for i in implied if i.module not in found.always}.values()),
         declined=frozenset(_spoken_for(draft).union(*draft.extras.values())),
         maybe_own=frozenset(filter(own.could_have, (*found.always, *further.always))),
@@ -121,6 +123,14 @@ def _redirected(files: list[Code], where: Callable[[str, int], str]) -> list[Imp
                     module, name = look_up(real + dotted.removeprefix(prefix))
                     found.append(Import(module, where(code.path, line), name))
     return found
+
+
+def _companions(uses: Sequence[Use]) -> list[Import]:
+    return [
+        Import(module, use.where, look_up(module)[1], reason=f"{use.name} needs {module}")
+        for use in uses
+        if (module := COMPANIONS.get(use.name))
+    ]
 
 
 def _submodule(

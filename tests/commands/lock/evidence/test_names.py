@@ -166,3 +166,11 @@ def test_members_of_a_large_wheel_are_read_by_ranges(index, lock_project):
     assert ["tqdm.d.lost" in each["message"] for each in found(report, "missing-name")] == [True]
     ranges = [headers["Range"] for path, headers in index.requests if "tqdm-1" in path]
     assert all(ranges) and len(ranges) == len(set(ranges)) == 4  # the directory, and three files
+
+
+@pytest.mark.parametrize(("name", "added"), [("imread", {"pillow"}), ("comb", set())])
+def test_a_function_brings_the_package_that_it_needs(index, lock_project, name, added):
+    index.wheel("scipy", "1", files={"scipy/__init__.py": "", "scipy/misc.py": "imread = comb = 1"})
+    index.wheel("pillow", "1", files={"PIL/__init__.py": ""})
+    report = lock_project({"run.py": f"import scipy.misc\ndef f(): scipy.misc.{name}()"})
+    assert set(report["packages"]) == {"scipy", *added}

@@ -120,3 +120,11 @@ def test_clues_that_agree_outweigh_a_stronger_one_and_the_loser_is_named(index, 
 )
 def test_an_abandoned_module_holds_the_python_if_it_is_needed(index, lock_project, code, is_held):
     assert (lock_project({"run.py": code}, "--native", "never")["python"] == "3.6") == is_held
+
+
+def test_setuptools_joins_an_undated_lock_only_on_an_old_python(index, lock):
+    index.wheel("a", "1")
+    index.wheel("setuptools", "59")
+    assert set(lock("a", python="3.6")["packages"]) == {"a", "setuptools"}
+    assert set(lock("a", "--reset", python="3.8")["packages"]) == {"a"}
+    assert set(lock("a", "--reset", "--as-of=now", python="3.6")["packages"]) == {"a"}
