@@ -75,12 +75,10 @@ def settle(
     if placer:
         missing = placer.place(missing, target, doubtful=False)
     settled = _with_imports(spec, declared, missing, solve, contents_of)
-    # A little-known distribution is sought only for what nothing else has brought in.
-    left = [each for each in _missing(missing, settled, contents_of) if not each.requirement]
-    if placer and left:
-        found = {each.module: each for each in placer.place(left, target, doubtful=True)}
+    if placer and (left := _missing(missing, settled, contents_of)):
+        found = {each.module: each for each in placer.last_resorts(left, target)}
         missing = [found.get(each.module, each) for each in missing]
-        if any(each.requirement for each in found.values()):
+        if found:
             settled = _with_imports(spec, declared, missing, solve, contents_of)
     absent = _missing(missing, settled, contents_of)
     asked = {need.name: need for need in settled.needs if need not in declared.needs}

@@ -10,6 +10,7 @@ from functools import partial
 from envpin.base.threads import Once
 from envpin.knowledge.import_table import Provider, providers
 from envpin.knowledge.misnomers import only_on
+from envpin.model.names import name_of
 from envpin.model.spec import Import, Spec, Usage, Use
 from envpin.model.target import Target
 from envpin.resolver.dating import YEAR, later
@@ -51,6 +52,15 @@ class Placer:
         for each in imports:
             self._source.soon(partial(placed, each))
         return list(map(placed, imports))
+
+    def last_resorts(self, imports: Sequence[Import], target: Target) -> list[Import]:
+        """For what nothing has brought in: a little-known distribution, or another release."""
+        unknown = [each for each in imports if not each.requirement]
+        found = [each for each in self.place(unknown, target, doubtful=True) if each.requirement]
+        # The newest release may have dropped the module, as setuptools did pkg_resources.
+        bare = [each for each in imports if each.requirement == name_of(each.requirement) != ""]
+        again = self.place([replace(e, requirement="") for e in bare], target, doubtful=False)
+        return found + [each for each in again if each.requirement != name_of(each.requirement)]
 
     def _uses(self, module: str) -> list[Use]:
         return [use for use in self._usage.uses if f"{use.name}.".startswith(f"{module}.")]

@@ -141,3 +141,9 @@ def test_a_once_popular_name_is_taken_unless_it_has_changed_hands(
     assert report["packages"] == packages
     (warning,) = found(report, "doubtful-import" if packages else "unresolved-import")
     assert ("much downloaded in 2018" in warning["message"]) == bool(packages)
+
+
+def test_a_well_known_module_that_was_dropped_takes_its_last_release(index, lock_project):
+    index.wheel("setuptools", "81", files={"pkg_resources/__init__.py": ""})
+    index.wheel("setuptools", "82")
+    assert lock_project({"run.py": "import pkg_resources"})["packages"] == {"setuptools": "81"}
