@@ -31,6 +31,7 @@ class Means(NamedTuple):
     contents_of: ContentsOf
     kept_pins: Callable[[Target], Sequence[Package]]  # of an earlier lock
     step: Callable[[str], None]  # shows progress
+    foresee: Callable[[Solution], None] = lambda _: None  # is told of one that may well stand
 
 
 class Inquiry:
@@ -86,14 +87,17 @@ class Inquiry:
             solve_it = partial(self.settle, target_of(python), {}, lessons, keeps_pins)
             return solved.get((python, lessons.moves), solve_it)
 
+        def learn(settled: Settled, lessons: Lessons) -> list[Lessons]:
+            self._means.foresee(settled.solution)
+            return self.review.learn(settled, lessons, may_change_python=not fixed)
+
         solved: Once[tuple[str, tuple[Move, ...]], Settled] = Once()
-        learn = partial(self.review.learn, may_change_python=not fixed)
         return Weighing(pythons, settle_on, learn, self.review.contradicts).outcome(lessons)
 
     def settle(
         self, target: Target, shared: Mapping[str, str], lessons: Lessons, keeps_pins: bool = True
     ) -> Settled:
-        index, contents_of, kept_pins, step = self._means
+        index, contents_of, kept_pins, step, _ = self._means
         step(f"Resolving for Python {target.python} on {target.platform}")
         kept = kept_pins(target) if keeps_pins else ()
 

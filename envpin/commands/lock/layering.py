@@ -10,10 +10,11 @@ from datetime import date
 
 from envpin.checks.collisions import collision_findings
 from envpin.checks.overlaps import Distribution, find_overlaps
+from envpin.commands.lock.channels import Channels
 from envpin.commands.lock.job import Earlier
 from envpin.commands.lock.stand_ins import Choices
 from envpin.conda.archives import Archives
-from envpin.conda.channel import Channel, is_match, spec_name
+from envpin.conda.channel import is_match, spec_name
 from envpin.conda.layer import Wanted, can_solve, solve_layer
 from envpin.distributions.modules import importable_modules
 from envpin.knowledge.conda_names import distribution_of
@@ -25,23 +26,22 @@ from envpin.model.names import name_of, normalise
 from envpin.model.native import CHANNEL, CondaPackage, Native, NativeNeed
 from envpin.model.release import Contents
 from envpin.model.requirement import admits, parse
-from envpin.model.settings import Settings
 from envpin.model.target import Target
 
 
 def on_channel(
-    choices: Choices, target: Target, earlier: Earlier, settings: Settings
+    choices: Choices, target: Target, earlier: Earlier, channels: Channels
 ) -> dict[str, NativeNeed]:
     """The first spec of each distribution that the channel has for this Python."""
     before = _before(earlier, target)
     kept = [need for need in before.needs if before.packages and need.spec not in before.unmet]
-    channel, found = Channel(target, settings), {}
+    python, found = f"python={target.python}", {}
     for name, needs in choices.items():
         with suppress(SurroundingsError, StopIteration):  # then the index's answer stands
             found[name] = next(
                 need
                 for need in needs
-                if need in kept or can_solve(channel, [f"python={target.python}", need.spec])
+                if need in kept or can_solve(channels.of(target), [python, need.spec])
             )
     return found
 
@@ -51,7 +51,7 @@ def with_layer(
     lock: Lock,
     earlier: Earlier,
     contents: Callable[[], dict[str, Contents]],
-    settings: Settings,
+    channels: Channels,
     *,
     refresh: bool,
 ) -> tuple[Resolution, list[Finding]]:
@@ -62,13 +62,14 @@ def with_layer(
     if foreign and not (wanted.to_run or wanted.to_build or lock.request.options.native):
         return _with(resolution, Native(needs, (), foreign), "has no compiler", {})
     kept = [package for package in before.packages if package.name not in earlier.upgrades]
+    settings = channels.settings
     archives, why = Archives(settings), "has no build"
     try:
         if not refresh and before.needs == needs and _still_fits(before, resolution, earlier):
             native = before
         else:
             settings.progress.step(f"Solving on {CHANNEL} for {target.platform}")
-            layer = solve_layer(Channel(target, settings), wanted._replace(kept=kept))
+            layer = solve_layer(channels.of(target), wanted._replace(kept=kept))
             asked = (need.spec for need in needs)
             unmet = (*foreign, *(spec for spec in asked if spec in layer.unmet))
             native = Native(needs, tuple(_labelled(p, archives) for p in layer.packages), unmet)

@@ -8,6 +8,7 @@ from functools import cache, partial
 
 from envpin.base.text import decode
 from envpin.commands.lock import platforms, stand_ins
+from envpin.commands.lock.channels import Channels
 from envpin.commands.lock.job import Job
 from envpin.commands.lock.native_needs import needs_of
 from envpin.commands.lock.solving import Planner
@@ -24,7 +25,8 @@ from envpin.resolver.explain import Unsolvable
 
 
 def solve_with_layer(job: Job, index: Index, settings: Settings, *, refresh: bool) -> Lock:
-    lock, supplied = _solve(job, index, settings)
+    channels = Channels(settings)
+    lock, supplied = _solve(job, index, channels)
     resolutions, findings = [], [*lock.findings]
     findings += platforms.host_findings(job.request.options, job.spec)
     variables = (job.spec.conda or CondaFile()).variables
@@ -38,7 +40,7 @@ def solve_with_layer(job: Job, index: Index, settings: Settings, *, refresh: boo
 
             contents = partial(_contents, resolution, index)
             resolution, found = with_layer(
-                resolution, lock, job.earlier, contents, settings, refresh=refresh
+                resolution, lock, job.earlier, contents, channels, refresh=refresh
             )
             findings += found
         resolutions.append(resolution)
@@ -49,20 +51,20 @@ def _wants_layer(needs: Sequence[NativeNeed], choice: str | None) -> bool:
     return choice == "always" or (choice != "never" and any(n.kind != "apt" for n in needs))
 
 
-def _solve(job: Job, index: Index, settings: Settings) -> tuple[Lock, list[NativeNeed]]:
+def _solve(job: Job, index: Index, channels: Channels) -> tuple[Lock, list[NativeNeed]]:
     """The index alone is tried first. What it cannot give, the channel may."""
     try:
-        first = Planner(job, index, settings).lock()
+        first = Planner(job, index, channels).lock()
     except Unsolvable as error:
-        if not (supplied := _supplied(job, error.target, None, index, settings)):
+        if not (supplied := _supplied(job, error.target, None, index, channels)):
             raise
         python, reason = error.target.python, "the first choice for the requirements"
     else:
         solved = first.resolution()
-        if not (supplied := _supplied(job, solved.target, solved, index, settings)):
+        if not (supplied := _supplied(job, solved.target, solved, index, channels)):
             return first, []
         python, reason = first.python, first.request.python_reason
-    lock = Planner(stand_ins.without_stand_ins(job, supplied, python), index, settings).lock()
+    lock = Planner(stand_ins.without_stand_ins(job, supplied, python), index, channels).lock()
     options = job.request.options
     reason = lock.request.python_reason if options.python else reason
     notes = [
@@ -74,7 +76,7 @@ def _solve(job: Job, index: Index, settings: Settings) -> tuple[Lock, list[Nativ
 
 
 def _supplied(
-    job: Job, target: Target, solved: Resolution | None, index: Index, settings: Settings
+    job: Job, target: Target, solved: Resolution | None, index: Index, channels: Channels
 ) -> dict[str, NativeNeed]:
     if job.request.options.native == "never":
         return {}
@@ -86,7 +88,7 @@ def _supplied(
         return {}
     from envpin.commands.lock.layering import on_channel
 
-    return on_channel(choices, target, job.earlier, settings)
+    return on_channel(choices, target, job.earlier, channels)
 
 
 def _named_by_builds(resolution: Resolution, index: Index) -> Iterator[NativeNeed]:

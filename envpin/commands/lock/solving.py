@@ -10,6 +10,7 @@ from envpin.base.locations import relative_indexes
 from envpin.commands.lock import platforms
 from envpin.commands.lock.assemble import Assembler
 from envpin.commands.lock.builds import Builds
+from envpin.commands.lock.channels import Channels
 from envpin.commands.lock.direct import read_directs
 from envpin.commands.lock.guesses import Settled
 from envpin.commands.lock.inquiry import Inquiry, Means, Python
@@ -23,7 +24,6 @@ from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding, Severity, in_order
 from envpin.model.lock import Lock, Package, Resolution
-from envpin.model.settings import Settings
 from envpin.model.target import Target
 from envpin.resolver.project import python_fits
 
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 
 class Planner:
-    def __init__(self, job: Job, index: Index, settings: Settings) -> None:
+    def __init__(self, job: Job, index: Index, channels: Channels) -> None:
+        settings = channels.settings
         spec, request, folder, earlier = job.spec, job.request, job.folder, job.earlier
         self._request, self._options, self._folder = request, request.options, folder
         self._earlier, self._index = earlier, index
@@ -61,6 +62,9 @@ class Planner:
             spec, self._dating, self._remedies, self._directs.releases, self._rules, self._backends
         )
         means = Means(index, self._assembler.contents, self._kept_pins, settings.progress.step)
+        # An earlier lock's layer may still fit, and then the channel is not asked.
+        if not (earlier.lock or self._options.native == "never"):
+            means = means._replace(foresee=channels.foresee)
         self._inquiry = Inquiry(problems, means)
 
     def lock(self) -> Lock:

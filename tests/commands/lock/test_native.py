@@ -87,6 +87,17 @@ def test_the_layer_is_kept_until_it_is_upgraded(locked, channel):
     assert layer()["tool"] == "3"
 
 
+def test_the_channels_listings_are_read_once_and_only_if_wanted(locked, channel):
+    for flags in (["--native", "never"], ["--without", "tool"]):
+        locked("a", *flags, rule="conda = 'tool'")
+        shutil.rmtree("lock")
+    assert not channel.requests
+    chemistry(channel)
+    locked("a\nchem", rule="conda = 'tool'")
+    listings = [path for path in channel.requests if path.endswith("/repodata.json")]
+    assert len(listings) == len(set(listings)) == 2
+
+
 def test_never_and_without_leave_it_to_the_host(locked, channel):
     locked("a", "--native", "never", rule="conda = 'tool'")
     assert not layer() and "#   tool (for a)" in Path("lock/requirements.txt").read_text()

@@ -1,0 +1,48 @@
+"""conda-forge for each target, opened once, and early if a solution is going to need it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from envpin.base.threads import Once, meanwhile
+from envpin.model.names import name_of
+from envpin.model.settings import Settings
+from envpin.model.target import Target
+from envpin.resolver.solve import Solution
+
+if TYPE_CHECKING:
+    from envpin.conda.channel import Channel
+
+
+class Channels:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._opened: Once[Target, Channel] = Once()
+
+    def of(self, target: Target) -> Channel:
+        """With its listings read, or raises ChannelDown."""
+        return self._opened.get(target, lambda: self._open(target))
+
+    def foresee(self, solution: Solution) -> None:
+        """Reading the listings takes most of a second, in which the solution can be checked."""
+        if _needs_more_than_wheels(solution):
+            meanwhile(lambda: self.of(solution.catalogue.problem.target))
+
+    def _open(self, target: Target) -> Channel:
+        from envpin.conda.channel import Channel
+
+        channel = Channel(target, self.settings)
+        channel.records(["python"])
+        return channel
+
+
+def _needs_more_than_wheels(solution: Solution) -> bool:
+    catalogue, problem = solution.catalogue, solution.catalogue.problem
+    for name, position in solution.graph.pins.items():
+        release = catalogue.release(name, position)
+        needs = (need for effect in release.effects for need in effect.system.needs)
+        if any(need.kind != "apt" and name_of(need.spec) not in problem.without for need in needs):
+            return True
+        if problem.target.os == "linux" and release.metadata.needs_compiler:
+            return True
+    return False
