@@ -21,7 +21,7 @@ class Removal(NamedTuple):
 
 def removals(exports: Exports, modules: Iterable[str]) -> Iterator[Removal]:
     """In `modules`, and in those of the release that importing them imports."""
-    for _, path, tree, until in reached(exports, modules):
+    for path, tree, until in reached(exports, modules):
         if until:
             syntax = "Python 2 syntax" if until == PYTHON_3 else "`async` as a name"
             yield Removal(until, syntax, path, True)

@@ -15,7 +15,6 @@ _MOST_MODULES = 30
 
 
 class Reached(NamedTuple):
-    package: str  # the one that it stands in
     path: str
     tree: ast.Module
     until: str  # the first Python that cannot parse it
@@ -32,7 +31,7 @@ def reached(exports: Exports, names: Iterable[str]) -> Iterator[Reached]:
         tree, until = parse_any(exports.source_of(module) or "")
         if tree is not None:
             package = module if "/__init__." in path else module.rpartition(".")[0]
-            yield Reached(package, path, tree, until)
+            yield Reached(path, tree, until)
             pending += [m for m in _modules(exports, _imports(tree, package)) if m not in pending]
 
 

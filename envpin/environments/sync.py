@@ -82,9 +82,10 @@ class _Sync:
         venv, resolution, target = self.venv, self.resolution, self.resolution.target
         was = interpreters.describe(venv.python)
         fits = was and not venv.is_conda and not was.objection(target, resolution.packages)
-        keeps_python = bool(was if self.layer else fits)
+        host = was if fits and not self.layer else None
+        keeps_python = bool(was if self.layer else host)
         keeps_python &= self.state.layer == layer_digest(self.layer)
-        search = None if self.layer or fits else self._search()
+        search = None if self.layer or host else self._search()
         editable, tools = self._editable(), layer_digest(resolution.native.packages)
         wanted = {
             package.name: recipe(package) + (tools if package.from_source else "")
@@ -102,7 +103,7 @@ class _Sync:
         archives = {} if keeps_python else fetch_layer(self.layer, self.supply, self.settings)
         with self.installer.unpacking_ahead(target.minor) as arrived:
             wheels = fetch_wheels(coming, self.supply, self.settings, arrived)
-            host = search() if search else None if self.layer else was
+            host = search() if search else host
             wheels |= build_wheels(coming, resolution, host, self.installer, self.supply)
 
         if present is None:
