@@ -129,7 +129,7 @@ def _note_machinery(found: Bindings, node: ast.expr) -> None:
     match node:
         case ast.Attribute(ast.Name("__all__")):
             found.listed = None
-        case ast.Name("globals" | "exec" | "execfile"):
+        case ast.Name("globals" | "exec" | "execfile") | ast.Attribute(attr="export"):
             found.has_hidden_names = True
         case ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Load() | ast.Del()):
             found.has_hidden_names = True  # it may fill itself, or make way for another

@@ -98,15 +98,16 @@ def _add_chains(
     chains: list[tuple[list[str], ast.Attribute, bool]],
 ) -> None:
     meanings = {alias: min(each) for alias, each in aliases.items() if len(each) == 1}
+    depths = {name: sighting.modules for name, sighting in found.items()}
     named = [
-        (".".join([meanings[first], *rest]), node, is_outer)
+        (".".join([meanings[first], *rest]), node, is_outer, depths.get(meanings[first], 1))
         for (first, *rest), node, is_outer in chains
         if meanings.get(first)
     ]
-    patched = tuple(f"{name}." for name, node, _ in named if not isinstance(node.ctx, ast.Load))
-    for name, node, is_outer in named:
+    patched = tuple(f"{name}." for name, node, *_ in named if not isinstance(node.ctx, ast.Load))
+    for name, node, is_outer, modules in named:
         if not f"{name}.".startswith(patched):
-            _keep(found, name, Sighting(node.lineno, 1, is_outer))
+            _keep(found, name, Sighting(node.lineno, modules, is_outer))
 
 
 def _keep(found: dict[str, Sighting], name: str, sighting: Sighting) -> None:

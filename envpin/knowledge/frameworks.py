@@ -33,7 +33,7 @@ COMPANIONS = {
     "pandas.read_hdf": "tables",
 }
 # The files of the first are imported under the second name.
-MOVED_PACKAGES = {"tensorflow_core.": "tensorflow."}
+MOVED_PACKAGES = {f"tensorflow_core.{part}": f"tensorflow.{part}" for part in ("contrib", "python")}
 
 
 class Rewrite(NamedTuple):

@@ -38,6 +38,7 @@ def exports(files, **more):
         ("pairs = list(globals().items())", False),
         ("if typing.TYPE_CHECKING:\n  from x import name", False),
         ("if TYPE_CHECKING:\n  from x import name\nelse:\n  sys.modules['a'] = Lazy()", True),
+        ("@Backend.export\nclass _Agg: pass", None),
         ("def broken(:", None),
     ],
 )
@@ -108,6 +109,9 @@ def test_a_name_of_python_2_is_missing_on_python_3(source, on_3):
 def test_a_package_that_is_imported_under_another_name_is_read():
     lazy = "import sys\nsys.modules['tensorflow.python'] = Lazy()"
     files = {"tensorflow/__init__.py": lazy, "tensorflow_core/python/ops.py": "name = 1"}
+    assert (
+        exports(files | {"tensorflow_core/lite/__init__.py": ""}).has("tensorflow.lite.X") is None
+    )
     assert exports(files).has("tensorflow.python.ops.name")
     assert exports(files).has("tensorflow.python.ops.other") is False
 

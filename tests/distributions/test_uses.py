@@ -35,3 +35,8 @@ def test_a_use_knows_its_line_its_modules_and_whether_it_runs_on_import():
     found = uses("from a.b import c\nimport d.e\nclass X(d.Base):\n  def f(self):\n    d.late")
     assert found["a.b.c"] == (1, 2, True) and found["d.e"] == (2, 2, True)
     assert found["d.Base"] == (3, 1, True) and found["d.late"] == (5, 1, False)
+
+
+def test_a_chain_keeps_the_modules_of_the_import_that_it_starts_from():
+    found = uses_in(ast.parse("from a.b import c\nimport d.e as f\nc.x, f.y"))
+    assert (found["a.b.c.x"].modules, found["d.e.y"].modules) == (2, 2)
