@@ -122,6 +122,10 @@ def _shortfall(history: History, position: int, uses: tuple[Use, ...]) -> Shortf
     if not (missing := history.missing(position, uses)):
         return None
     found, nearest = history.nearest_with(position, missing), None
+    if found is not None and not history.is_better(found, missing, uses):
+        # It trades some names for others. A release further off may have both.
+        both = history.nearest_with(position, history.missing(found, uses) | missing)
+        found = both if both is not None and history.is_better(both, missing, uses) else found
     if found is not None:
         if history.is_better(found, missing, uses):
             version, day = project.versions[found], project.days[found]

@@ -174,3 +174,9 @@ def test_a_function_brings_the_package_that_it_needs(index, lock_project, name, 
     index.wheel("pillow", "1", files={"PIL/__init__.py": ""})
     report = lock_project({"run.py": f"import scipy.misc\ndef f(): scipy.misc.{name}()"})
     assert set(report["packages"]) == {"scipy", *added}
+
+
+def test_a_release_that_trades_one_name_for_another_is_passed_over(index, lock_project):
+    for version, names in enumerate(["old = kept = 1", "old = 1", "kept = 1"], 1):
+        index.wheel("tqdm", str(version), files={"tqdm/__init__.py": names})
+    assert lock_project({"run.py": "from tqdm import old, kept"})["packages"] == {"tqdm": "1"}
