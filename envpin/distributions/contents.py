@@ -13,8 +13,8 @@ from envpin.model.release import Contents
 _NOT_INSTALLED = ("test", "tests", "doc", "docs", "example", "examples", "benchmarks", "build")
 
 
-def source_contents(tree: SourceTree, name: str = "") -> Contents:
-    return contents_of(SourceProject(tree, name))
+def source_contents(tree: SourceTree) -> Contents:
+    return contents_of(SourceProject(tree))
 
 
 def contents_of(project: SourceProject) -> Contents:

@@ -35,12 +35,8 @@ class Exports:
             if module := module_of(installed_path(path)):
                 self._paths[module] = path
         for real, shown in MOVED_PACKAGES.items():
-            moved = {
-                shown + m.removeprefix(real): p
-                for m, p in self._paths.items()
-                if m.startswith(real)
-            }
-            self._paths = moved | self._paths
+            for module in [each for each in self._paths if each.startswith(real)]:
+                self._paths.setdefault(shown + module.removeprefix(real), self._paths[module])
         self._packages = {name[:at] for name in self._paths for at in _dots(name)}
         self._modules: dict[str, Bindings] = {}
 

@@ -81,8 +81,7 @@ class _Sync:
     def run(self) -> Synced:
         venv, resolution, target = self.venv, self.resolution, self.resolution.target
         was = interpreters.describe(venv.python)
-        fits = was and not venv.is_conda and not was.objection(target, resolution.packages)
-        host = was if fits and not self.layer else None
+        host = was if was and self._may_stay_host(was) else None
         keeps_python = bool(was if self.layer else host)
         keeps_python &= self.state.layer == layer_digest(self.layer)
         search = None if self.layer or host else self._search()
@@ -133,6 +132,10 @@ class _Sync:
     def _fetch_pip(self) -> Path | None:
         pip = self.resolution.pip
         return self.supply.fetch(pip, best_file(pip)) if pip else None
+
+    def _may_stay_host(self, was: Interpreter) -> bool:
+        target, packages = self.resolution.target, self.resolution.packages
+        return not (self.layer or self.venv.is_conda or was.objection(target, packages))
 
     def _search(self) -> Callable[[], Interpreter]:
         """Starts looking for a Python, which need not hold up the downloads."""

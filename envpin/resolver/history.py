@@ -69,9 +69,13 @@ class History:
         return max((at for at in self.positions if early >> at & 1), default=self.positions[0])
 
     def nearest(
-        self, start: int, holds: Callable[[int], bool], *, closely: bool = False
+        self, start: int, holds: Callable[[int], bool], *, insists: bool = False
     ) -> int | None:
-        """A later release that `holds`, else an earlier one."""
+        """A later release that `holds`, else an earlier one. `insists` looks again, closely."""
+        found = self._nearest(start, holds, closely=False)
+        return self._nearest(start, holds, closely=True) if found is None and insists else found
+
+    def _nearest(self, start: int, holds: Callable[[int], bool], *, closely: bool) -> int | None:
         for side in self._sides(start):
             looks = self._looks(side, closely)
             for look in looks[2:] if looks and not holds(side[looks[0]]) else ():
@@ -83,14 +87,9 @@ class History:
     def nearest_with(self, start: int, missing: dict[Use, str]) -> int | None:
         """The nearest release that has the missing names, or else the most of them."""
         gained = partial(self._gained, missing)
-
-        def has_all(position: int) -> bool:
-            return len(gained(position)) == len(missing)
-
-        found = self.nearest(start, has_all)
-        if found is None and any(use.is_certain for use in missing):
-            # The program cannot start without it, so a short-lived name is worth a closer look.
-            found = self.nearest(start, has_all, closely=True)
+        # If the program cannot start without it, a short-lived name is worth a closer look.
+        insists = any(use.is_certain for use in missing)
+        found = self.nearest(start, lambda at: len(gained(at)) == len(missing), insists=insists)
         if found is None:
             looked = [side[look] for side in self._sides(start) for look in self._looks(side)]
             most = max(map(gained, looked), key=_weight, default=set())

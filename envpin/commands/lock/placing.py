@@ -138,9 +138,7 @@ def _range_with(history: History, start: int, module: str, uses: list[Use]) -> s
     has_module = not history.exports(start).missing_part(module, module.count(".") + 1)
     if has_module and not history.missing(start, certain):
         return ""
-    found = history.nearest(start, serves)
-    if found is None and has_module:
-        found = history.nearest(start, serves, closely=True)
+    found = history.nearest(start, serves, insists=has_module)
     if found is None:
         return None
     # Missing names are left to the check of the whole lock, which also learns a date from them.
