@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 
-from envpin.commands.lock.report import Relocking
+from envpin.locking.report import Relocking
 from envpin.model.errors import EnvpinError
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings
@@ -48,7 +48,7 @@ def lock(
     cache_dir: _Path | None = None,
 ) -> Result:
     """As `envpin lock`; `add` is its `--with`."""
-    from envpin.commands.lock.run import lock_source
+    from envpin.commands.lock import lock_source
 
     lists = {"platforms": tuple(platforms), "add": tuple(add), "without": tuple(without)}
     options = {"python": python, "as_of": as_of, **lists}

@@ -13,9 +13,9 @@ import click
 from envpin.base.text import decode
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.commands.doctor.environment import examine_environment
-from envpin.commands.doctor.report import Report
-from envpin.commands.doctor.text import examine_text
+from envpin.doctor.environment import examine_environment
+from envpin.doctor.report import Report
+from envpin.doctor.text import examine_text
 from envpin.index.client import Index
 from envpin.knowledge.rules.loading import load_rules
 from envpin.model.errors import InputError

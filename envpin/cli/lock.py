@@ -11,8 +11,8 @@ import click
 from envpin.cli.arguments import platforms, source_argument
 from envpin.cli.common import Decorator, python_option, with_options, with_settings
 from envpin.cli.console import Console
-from envpin.commands.lock.report import LockReport, Move, Relocking
-from envpin.commands.lock.run import lock_source
+from envpin.commands.lock import lock_source
+from envpin.locking.report import LockReport, Move, Relocking
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 

@@ -9,10 +9,10 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.searching import show_found, with_test
 from envpin.commands.locate import open_lock
-from envpin.commands.search.repair import repair
-from envpin.commands.search.smoke import Smoke
-from envpin.commands.search.trials import Bounds
 from envpin.model.settings import Settings
+from envpin.search.repair import repair
+from envpin.search.smoke import Smoke
+from envpin.search.trials import Bounds
 
 
 @click.command("repair", cls=BeforeCommand)

@@ -13,16 +13,16 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.lock import lock_options
 from envpin.cli.searching import show_found, with_test
-from envpin.commands.lock.report import Relocking
-from envpin.commands.search import report
-from envpin.commands.search.drafts import Drafter
-from envpin.commands.search.ending import Found
-from envpin.commands.search.revive import revive
-from envpin.commands.search.smoke import Smoke
-from envpin.commands.search.trials import Bounds
+from envpin.locking.report import Relocking
 from envpin.model.lock import Options
 from envpin.model.settings import Settings
 from envpin.model.words import counted
+from envpin.search import report
+from envpin.search.drafts import Drafter
+from envpin.search.ending import Found
+from envpin.search.revive import revive
+from envpin.search.smoke import Smoke
+from envpin.search.trials import Bounds
 
 
 @click.command("revive", cls=BeforeCommand)

@@ -13,10 +13,10 @@ import click
 
 from envpin.cli.console import Console
 from envpin.cli.lock import as_json, show
-from envpin.commands.search import report
-from envpin.commands.search.ending import Found
-from envpin.commands.search.smoke import Smoke
-from envpin.commands.search.trials import Bounds
+from envpin.search import report
+from envpin.search.ending import Found
+from envpin.search.smoke import Smoke
+from envpin.search.trials import Bounds
 
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 

@@ -9,11 +9,11 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.searching import show_found, with_test
 from envpin.commands.locate import open_lock
-from envpin.commands.search.smoke import Smoke
-from envpin.commands.search.trials import Bounds
-from envpin.commands.search.upgrade import upgrade
 from envpin.model.settings import Settings
 from envpin.model.words import counted
+from envpin.search.smoke import Smoke
+from envpin.search.trials import Bounds
+from envpin.search.upgrade import upgrade
 
 
 @click.command("upgrade", cls=BeforeCommand)

@@ -31,7 +31,7 @@ def open_lock(argument: str, settings: Settings) -> StoredLock:
                 "this is not a lock", where=argument, hint=f"make one with `envpin lock {argument}`"
             )
         return store.read(path)
-    from envpin.commands.lock.run import lock_source
+    from envpin.commands.lock import lock_source
     from envpin.sources.profile import builtin_names
 
     if argument not in builtin_names():

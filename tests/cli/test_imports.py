@@ -37,7 +37,7 @@ def test_no_two_threads_can_deadlock_on_an_import():
     names -= {"collections.abc"} | {name for name in names if name.startswith("pip.")}
     packages = {name.rpartition(".")[0] for name in names}
     loaded = {package: modules_after(f"import {package}") for package in packages}
-    at_start = modules_after("import envpin.cli.lock, envpin.commands.lock.pipeline")
+    at_start = modules_after("import envpin.cli.lock, envpin.locking.pipeline")
     assert len(names) > 20
     assert {name for name in names - at_start if name in loaded[name.rpartition(".")[0]]} == set()
 
@@ -45,7 +45,7 @@ def test_no_two_threads_can_deadlock_on_an_import():
 @pytest.mark.parametrize(
     ("out", "unwanted"),
     [
-        ("first", {"envpin.commands.lock.pipeline", "packaging"}),
+        ("first", {"envpin.locking.pipeline", "packaging"}),
         ("second", {"ssl", "urllib3", "rattler", "zipfile"}),
     ],
     ids=["unchanged", "warm"],
@@ -60,5 +60,5 @@ def test_a_repeated_lock_loads_only_what_it_needs(index, out, unwanted):
         code = f"from envpin.cli import main\nmain({arguments!r}, standalone_mode=False)"
         return modules_after(code)
 
-    assert {"envpin.commands.lock.pipeline", "urllib3"} <= lock("first")
+    assert {"envpin.locking.pipeline", "urllib3"} <= lock("first")
     assert not unwanted & lock(out)

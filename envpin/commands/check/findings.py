@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from envpin.base.threads import concurrently
 from envpin.commands.check.stale import relock_command, stale_findings
-from envpin.commands.lock.notices import effects_in_words
-from envpin.commands.lock.options import applied
 from envpin.index.locked_files import LockedFiles
 from envpin.knowledge.rules.loading import load_rules
 from envpin.lockfile.store import altered_files, digest
+from envpin.locking.notices import effects_in_words
+from envpin.locking.options import applied
 from envpin.model.finding import Finding
 from envpin.model.lock import File, Package, StoredLock
 from envpin.model.names import name_of

@@ -28,8 +28,8 @@ def check_lock(argument: str, settings: Settings) -> CheckReport:
 
     from envpin.commands.check import findings as audit
     from envpin.commands.locate import open_lock
-    from envpin.commands.lock.options import applied
     from envpin.lockfile import store
+    from envpin.locking.options import applied
 
     stored = open_lock(argument, settings)
     findings, spec = audit.local_findings(stored)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from envpin.base.locations import relative_indexes
 from envpin.commands.check.local import changed_packages
-from envpin.commands.lock.request import read_again, request_of, source_of
+from envpin.locking.request import read_again, request_of, source_of
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding, Severity
 from envpin.model.lock import StoredLock

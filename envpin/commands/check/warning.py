@@ -50,7 +50,7 @@ def _changes_of_source(stored: StoredLock, source: Path, settings: Settings) -> 
     if (answer := stamps.recall()) and answer[0] == outline:
         return list(answer[1])
     from envpin.commands.check.stale import source_findings
-    from envpin.commands.lock.options import applied
+    from envpin.locking.options import applied
 
     findings, spec = source_findings(stored)
     changes = sorted({each.message for each in findings if each.severity == "error"})

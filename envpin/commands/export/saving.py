@@ -12,8 +12,8 @@ from envpin.base.cache import Cache
 from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import file_digest
 from envpin.base.paths import write_whole
-from envpin.commands.lock.request import read_again, source_of
 from envpin.lockfile import store
+from envpin.locking.request import read_again, source_of
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.lock import StoredLock

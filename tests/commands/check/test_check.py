@@ -79,7 +79,7 @@ def test_newer_templates_and_rules_are_only_notes(check, monkeypatch):
 def test_a_newer_built_in_profile_is_only_a_note(index, envpin, monkeypatch, tmp_path):
     shipped = tmp_path / "shipped"
     (shipped / "rules").mkdir(parents=True)
-    for module in ("sources.source", "sources.profile", "commands.lock.request", "commands.stamps"):
+    for module in ("sources.source", "sources.profile", "locking.request", "commands.stamps"):
         monkeypatch.setattr(f"envpin.{module}.profiles_folder", lambda: shipped)
     profile = 'format = 1\ndescription = "x"\npython = "3.10"\n[requirements]\na = "why"\n'
     (shipped / "stack.toml").write_text(profile)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from envpin.commands.doctor.diagnosis import diagnose
+from envpin.doctor.diagnosis import diagnose
 from envpin.environments import interpreters
 from envpin.knowledge.rules.loading import load_rules
 from envpin.model.platforms import host_platform

@@ -1,0 +1,172 @@
+"""`doctor` on an environment. It reads files, and neither runs nor changes anything there."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from envpin.checks.collisions import describe, keep_and_drop, with_examples
+from envpin.checks.overlaps import Distribution, Overlap, find_overlaps
+from envpin.distributions.installed import Environment, Installed, read_environment
+from envpin.distributions.modules import is_stray
+from envpin.doctor.disk import Disk
+from envpin.doctor.known import known_issues
+from envpin.doctor.managed import lock_of
+from envpin.doctor.mending import Mending, commands, commands_through_lock
+from envpin.doctor.needs import requirements_on, unmet_finding
+from envpin.doctor.report import Report
+from envpin.knowledge.rules.book import RuleBook
+from envpin.model.finding import Finding, in_order
+from envpin.model.names import name_of
+from envpin.model.platforms import DEFAULT_PLATFORM, PLATFORMS, host_platform
+from envpin.model.rule import Subject
+from envpin.model.target import Target
+
+
+def examine_environment(root: Path, rules: RuleBook) -> Report:
+    return _Examination(read_environment(root), rules).report()
+
+
+def _target(environment: Environment) -> Target:
+    platform = "windows-x86_64" if environment.windows else host_platform() or DEFAULT_PLATFORM
+    python = environment.python or "{}.{}".format(*sys.version_info)
+    return Target(python, platform, PLATFORMS[platform][3])
+
+
+class _Examination:
+    """Each check yields findings, and notes in `plan` what would mend them."""
+
+    def __init__(self, environment: Environment, rules: RuleBook) -> None:
+        self.environment, self.rules = environment, rules
+        self.target = _target(environment)
+        self.disk = Disk(environment)
+        self.plan = Mending()
+        self.by_name: dict[str, Installed] = {}
+        for name, records in groupby(environment.distributions, key=lambda each: each.name):
+            *stale, self.by_name[name] = self._least_intact_first(list(records))
+            self.plan.stale += [
+                each for each in stale if each.version != self.by_name[name].version
+            ]
+        self.versions = {name: each.version for name, each in self.by_name.items()}
+        self.needs = {
+            name: tuple(requirements_on(each, self.target)) for name, each in self.by_name.items()
+        }
+        self.damage = {name: self.disk.damage(each) for name, each in self.by_name.items()}
+
+    def _least_intact_first(self, records: list[Installed]) -> list[Installed]:
+        def intact(each: Installed) -> float:
+            damage = self.disk.damage(each)
+            broken = len(damage.missing) + len(damage.overwritten)
+            return 1 - broken / len(each.files) if each.files else 0
+
+        return sorted(records, key=intact) if len(records) > 1 else records
+
+    def report(self) -> Report:
+        findings = in_order(
+            [*self._collisions(), *self._doubles(), *self._lost_files(), *self._requirements()]
+        )
+        if lock := lock_of(self.environment.root):
+            steps = commands_through_lock(self.plan, self.environment, self.needs, lock)
+        else:
+            steps = commands(self.plan, self.environment, self.by_name, self.needs)
+        return Report(self.environment.python or None, self.versions, findings, steps)
+
+    def _collisions(self) -> Iterator[Finding]:
+        required = {name: set(map(name_of, needs)) for name, needs in self.needs.items()}
+        distributions = {
+            name: Distribution(
+                name,
+                each.version,
+                self.disk.contents(each),
+                tuple(other for other, names in required.items() if name in names),
+                each.requested,
+            )
+            for name, each in self.by_name.items()
+        }
+
+        def read(name: str, path: str) -> bytes | None:
+            each = self.by_name[name]
+            return self.disk.stub_source(each, path) if path in each.files else None
+
+        for overlap in find_overlaps(distributions.values(), self.target, read):
+            if not overlap.harmful:
+                yield Finding(overlap.code, "note", describe(overlap), overlap.names)
+                continue
+            keep, drop, why = keep_and_drop(overlap, distributions)
+            hint = f"keep {keep.name} ({why}) and remove {drop.name}"
+            if gone := self.plan.remove.intersection(overlap.names):
+                hint = f"removing {min(gone)} mends this too"
+            else:
+                self.plan.remove.add(drop.name)
+            if self.damage[keep.name].overwritten:
+                self.plan.restore.add(keep.name)
+            message = " ".join([describe(overlap), *self._outcome(overlap)])
+            yield Finding(overlap.code, "warning", message, overlap.names, hint)
+
+    def _outcome(self, overlap: Overlap) -> Iterator[str]:
+        """Who won, by the bytes on disk. After parallel installs, each may have won some."""
+        for winner, loser in (overlap.names, overlap.names[::-1]):
+            recorded = self.by_name[winner].files
+            won = sum(
+                path in recorded and recorded[path].sha256 == self.disk.digest(path)
+                for path in overlap.files
+            )
+            if won:
+                yield f"On disk, {winner} overwrote {loser} in {won:,} of them."
+
+    def _doubles(self) -> Iterator[Finding]:
+        for stale in self.plan.stale:
+            message = (
+                f"{stale.name} is installed twice, as {stale.version} and "
+                f"{self.versions[stale.name]}. The files on disk are closest to the latter."
+            )
+            yield Finding("clobber", "warning", message, (stale.name,))
+
+    def _lost_files(self) -> Iterator[Finding]:
+        restored: set[str] = set()
+        for name in sorted(self.by_name, key=lambda name: len(self.by_name[name].files)):
+            release, damage = f"{name} {self.versions[name]}", self.damage[name]
+            # Image builders prune tests to save space.
+            lost = [path for path in damage.missing if not is_stray(path) and "/tests/" not in path]
+            # Nobody wants to download TensorFlow for a script that TensorBoard brings back.
+            if not restored.issuperset(lost) and name not in self.plan.remove:
+                self.plan.restore.add(name)
+                restored.update(self.by_name[name].files)
+            if lost:
+                message = (
+                    f"{release} has lost {with_examples(lost, 'file')}, as happens when a "
+                    "distribution that shared them is uninstalled."
+                )
+                yield Finding("missing-files", "warning", message, (name,))
+            if damage.edited:
+                message = (
+                    f"{release} differs from its record in {with_examples(damage.edited, 'file')}."
+                )
+                yield Finding("edited-files", "note", message, (name,))
+
+    def _requirements(self) -> Iterator[Finding]:
+        visible = {**self.environment.inherited, **self.versions}
+        subjects = {name: self._subject(name, version) for name, version in visible.items()}
+        for name, each in self.by_name.items():
+            dropped = {n for effect in self.rules.effects(subjects[name]) for n in effect.drop}
+            for requirement in self.needs[name]:
+                finding = unmet_finding(each, requirement, visible, self.rules)
+                if finding and name_of(requirement) not in dropped:
+                    yield finding
+                    if finding.severity != "note":
+                        self.plan.wanted.append((name, requirement))
+        for issue in known_issues(list(subjects.values()), self.rules, complete=True):
+            yield issue.finding
+            self.plan.wanted += [(issue.subject, text) for text in issue.wanted]
+
+    def _subject(self, name: str, version: str) -> Subject:
+        files = self.by_name[name].files if name in self.by_name else ()
+        return Subject(
+            name,
+            version,
+            self.target,
+            dependencies=frozenset(map(name_of, self.needs.get(name, ()))),
+            compiled=any(path.endswith((".so", ".pyd")) for path in files),
+        )

@@ -1,0 +1,203 @@
+"""Locks the environment in which each sdist is built."""
+
+from __future__ import annotations
+
+import sys
+from bisect import bisect
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from envpin.base.threads import Once
+from envpin.distributions.modules import provides
+from envpin.index.client import Index
+from envpin.locking.packages import bare_package
+from envpin.model.errors import NoSolution
+from envpin.model.lock import Package, Remedy
+from envpin.model.release import Contents, Metadata
+from envpin.model.requirement import Requirement, parse
+from envpin.model.rule import Effect, Rules
+from envpin.model.target import Target
+from envpin.resolver.eras import python_floor
+from envpin.resolver.problem import Dating, Problem
+from envpin.resolver.solve import Solution, solve
+
+# setuptools 40.8 had just come out: the first that today's installers can drive.
+_OLDEST_TOOLS = "2019-02-15"
+_SETUPTOOLS_BREAKS = (46, 58, 66, 78, 82)  # Feature, 2to3, loose versions, dashes, pkg_resources
+_DEFAULT_TOOLS = ("setuptools", "wheel")
+_PROVIDED_BY_TOOLS = {"setuptools", "pkg_resources", "distutils", "wheel", "pip"}
+# What a setup.py imports in order to build, and so may need though nothing else does.
+_BUILD_MODULES = {
+    "Cython": "cython",
+    "cffi": "cffi",
+    "numpy": "numpy",
+    "packaging": "packaging",
+    "pbr": "pbr",
+    "pip": "pip",
+    "pybind11": "pybind11",
+    "setuptools_rust": "setuptools-rust",
+    "setuptools_scm": "setuptools-scm",
+    "six": "six",
+    "skbuild": "scikit-build",
+}
+
+
+class BuildPlan(NamedTuple):
+    target: Target
+    day: str  # empty: the newest tools
+    roots: tuple[Requirement, ...]
+    advice: tuple[tuple[Requirement, str], ...] = ()  # rules' limits, which may be set aside
+    limits: tuple[tuple[Requirement, str], ...] = ()
+    locked: tuple[tuple[str, str], ...] = ()  # versions to share with the lock
+
+
+def plan_build(
+    target: Target,
+    metadata: Metadata,
+    released: str,
+    effects: Sequence[Effect] = (),
+    remedies: Iterable[Remedy] = (),
+    locked: Mapping[str, str] | None = None,
+    imported: Iterable[str] = (),
+) -> BuildPlan:
+    """`imported` names the locked packages that setup.py imports; `locked` has their versions."""
+    locked = locked or {}
+    texts = [*metadata.build_requires, *(text for effect in effects for text in effect.build)]
+    declared = {parse(text).name for text in texts}
+    if not metadata.declares_backend or "setuptools" in declared:
+        texts += _DEFAULT_TOOLS
+    texts += [_BUILD_MODULES[each] for each in metadata.setup_needs if each in _BUILD_MODULES]
+    # The C that Cython made for an sdist does not compile on a Python that came out after it.
+    if "Cython" in metadata.setup_imports and "" < released < target.python_released.isoformat():
+        texts.append("cython")
+    if "imp" in metadata.setup_needs and target.python_info >= (3, 12):
+        texts.append("zombie-imp")  # the module that Python 3.12 removed
+    # A project that chooses its own NumPy to build against knows best.
+    chosen = declared | ({"numpy"} if "oldest-supported-numpy" in declared else set())
+    texts += [f"{name}=={locked[name]}" for name in imported if name not in chosen]
+    limits = tuple((parse(remedy.requirement), "`envpin repair`") for remedy in remedies)
+    roots = {r._replace(marker="") for r in map(parse, texts) if r.applies(target) and not r.url}
+    mended = {requirement.name for requirement, _ in limits}
+    roots = {root for root in roots if root.name not in mended} | {*map(Requirement, mended)}
+    return BuildPlan(
+        target,
+        released and max(released, python_floor(target), _OLDEST_TOOLS),
+        tuple(sorted(roots)),
+        tuple(
+            (parse(text), f"the rule {effect.rule}")
+            for effect in effects
+            for text in effect.build_cap
+            if parse(text).name not in mended
+        ),
+        limits,
+        tuple(sorted(locked.items())),
+    )
+
+
+def locked_imports(
+    solution: Solution, name: str, metadata: Metadata, contents: Mapping[str, Contents]
+) -> tuple[list[str], dict[str, str]]:
+    """The locked packages that an sdist's setup.py imports, and the versions to build with."""
+    graph = solution.graph
+    modules = set(metadata.setup_imports) - _PROVIDED_BY_TOOLS - sys.stdlib_module_names
+    found = {
+        other
+        for module in modules
+        for other in contents
+        if other != name and provides(contents[other], module)
+    }
+    if metadata.imports_itself:
+        found.update(graph.children(name))
+    unusable = {*_DEFAULT_TOOLS, *solution.catalogue.problem.direct}
+    found = {other for other in found - unusable if name not in graph.below(other)}
+    # An extension must be built against the NumPy that it will run with.
+    shared = {*found, *(each for other in found for each in graph.below(other)), "numpy"}
+    shared = (shared & graph.pins.keys()) - unusable
+    return sorted(found), {other: solution.version(other) for other in shared}
+
+
+def with_shared_tools(packages: Sequence[Package], plans: Mapping[str, BuildPlan]) -> list[Package]:
+    """Pure sdists that need only setuptools take the newest tools among them, to share a build.
+
+    They must have the same limits, and none crosses a release of setuptools that broke old scripts.
+    """
+    groups: dict[tuple[int, BuildPlan], list[Package]] = {}
+    for package in packages:
+        tools = {tool.name: tool.version for tool in package.build}
+        is_plain = "setuptools" in tools and tools.keys() <= {*_DEFAULT_TOOLS, "packaging"}
+        if is_plain and package.files and not package.compiles:
+            band = bisect(_SETUPTOOLS_BREAKS, Version(tools["setuptools"]).major)
+            if band < len(_SETUPTOOLS_BREAKS):  # the next break is not known
+                undated = plans[package.name]._replace(day="")
+                groups.setdefault((band, undated), []).append(package)
+    shared = {
+        package.name: max(group, key=lambda each: each.released or date.max).build
+        for group in groups.values()
+        for package in group
+    }
+    return [replace(p, build=shared.get(p.name, p.build)) for p in packages]
+
+
+class Builds:
+    """Many sdists share one plan, which is solved once."""
+
+    def __init__(self, index: Index, rules: Rules | None) -> None:
+        self._index, self._rules = index, rules
+        self._solved: Once[BuildPlan, tuple[Package, ...]] = Once()
+
+    def soon(self, plan: BuildPlan) -> None:
+        self._index.soon(lambda: self.environment(plan))
+
+    def environment(self, plan: BuildPlan) -> tuple[Package, ...]:
+        """Raises NoSolution if the build requirements cannot be met."""
+        return self._solved.get(plan, lambda: self._tools(plan))
+
+    def _tools(self, plan: BuildPlan) -> tuple[Package, ...]:
+        tools = self._packages(self._solve(plan))
+        lacking = set(_DEFAULT_TOOLS) - {tool.name for tool in tools}
+        if lacking and any(tool.from_source for tool in tools):  # it is built with the others
+            roots = sorted({*plan.roots, *map(Requirement, lacking)})
+            return self._packages(self._solve(plan._replace(roots=tuple(roots))))
+        return tools
+
+    def _solve(self, plan: BuildPlan) -> Solution:
+        problem = Problem(
+            plan.target,
+            plan.roots,
+            dating=Dating(date.fromisoformat(plan.day) if plan.day else None),
+            preferred=dict(plan.locked),
+            were_sdists=frozenset(dict(plan.locked)),
+            rules=self._rules,
+            for_build=True,
+        )
+        # A tool that had to be built itself would need a locked build of its own.
+        tools = frozenset(root.name for root in plan.roots if root.name not in problem.preferred)
+        bounded = {root.name for root in plan.roots if root.specifier}
+        uncontested = tuple(each for each in plan.advice if each[0].name not in bounded)
+        attempts = [
+            replace(problem, limits=(*advice, *plan.limits), only_binary=only_binary)
+            for advice in dict.fromkeys((plan.advice, uncontested, ()))
+            for only_binary in (tools, frozenset())
+        ]
+        for attempt in attempts[:-1]:
+            try:
+                return solve(attempt, self._index)
+            except NoSolution:
+                continue
+        return solve(attempts[-1], self._index)
+
+    def _packages(self, solution: Solution) -> tuple[Package, ...]:
+        names = solution.graph.dependants_first()[::-1]
+        packages = [
+            bare_package(solution.catalogue, name, solution.graph.pins[name], self._index)
+            for name in names
+        ]
+        wheels = sorted((p for p in packages if not p.from_source), key=lambda p: p.name)
+        return (
+            *wheels,
+            *(package for package in packages if package.files and package.from_source),
+        )

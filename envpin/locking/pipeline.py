@@ -1,0 +1,101 @@
+"""A lock from its source to its folder, top to bottom."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from envpin.index.client import Index
+from envpin.lockfile import store
+from envpin.locking import summary
+from envpin.locking.job import Job, read_job
+from envpin.locking.native import solve_with_layer
+from envpin.locking.pythons import for_each_python
+from envpin.locking.report import LockReport, Relocking
+from envpin.locking.request import source_of
+from envpin.model.errors import NoSolution, Refusal
+from envpin.model.finding import Finding, in_order
+from envpin.model.lock import Lock, Options, StoredLock
+from envpin.model.settings import Settings
+from envpin.model.words import counted
+from envpin.outputs.folder import output_findings, render
+
+
+class UnsavedLock(NamedTuple):
+    stored: StoredLock
+    findings: tuple[Finding, ...]  # to show: with their places, and some that are not stored
+    job: Job
+
+
+def make(
+    source: str, given: Options, settings: Settings, out: Path | None, how: Relocking
+) -> UnsavedLock:
+    """Reads the source and the index, and writes nothing but the cache."""
+    # 1. Read the source, and merge the options with those of the lock that is there.
+    job = read_job(source, given, out, how, settings)
+    return complete(job, settings, refresh=how.asks_index)
+
+
+def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedLock:
+    # 2. Choose a Python, solve for each platform, lock the builds and look for collisions.
+    #    Then take from conda-forge what wheels do not bring.
+    lock = _solve(job, settings, refresh=refresh)
+    source = Path(source_of(StoredLock(job.folder, lock)))
+    if not (lock.request.builtin or lock.request.captured) and source.is_dir():
+        from envpin.locking.own_project import own_project
+
+        lock = replace(lock, project=own_project(source, lock.request.source))
+    # 3. Say what the outputs cannot do, and what is odd beside the earlier lock.
+    found = [*lock.findings, *output_findings(lock)]
+    shown = [*found, *job.spec.remarks]
+    if before := job.earlier.lock:
+        shown += summary.rehashed(before, lock)
+        shown += summary.unmoved(job.earlier.upgrades, before, lock)
+    lock = replace(lock, findings=in_order(replace(each, where="") for each in found))
+    return UnsavedLock(StoredLock(job.folder, lock), in_order(shown), job)
+
+
+def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, StoredLock]:
+    (folder, lock), previous = made.stored, made.job.previous
+    warnings = sum(finding.severity != "note" for finding in made.findings)
+    if strict and warnings:
+        message = f"{counted(warnings, 'warning')} under --strict, so nothing was written"
+        error = Refusal(message, findings=made.findings)
+        error.report = {"python": lock.python, "packages": lock.resolution().versions}
+        raise error
+    was_whole = previous is not None and not store.altered_files(previous)
+    # 4. Render requirements.txt, environment.yml and the Dockerfile, and write the folder.
+    saved, backups = store.write(folder, lock, render(lock), made.job.spec.inputs)
+    pythons: dict[str, dict[str, dict[str, str]]] = {}
+    for each in lock.resolutions:
+        pythons.setdefault(each.target.python, {})[each.target.platform] = each.versions
+    report = LockReport(
+        folder=str(folder),
+        python=lock.python,
+        packages=lock.resolution().versions,
+        platforms=pythons[lock.python],
+        as_of=lock.request.as_of,
+        findings=(*made.findings, *backups),
+        changes=summary.changes(previous.lock, lock) if previous else (),
+        changed=not (previous and was_whole and previous.lock == saved.lock),
+        summary=summary.summary(lock),
+        pythons=pythons,
+    )
+    return report, saved
+
+
+def _solve(job: Job, settings: Settings, *, refresh: bool) -> Lock:
+    with closing(Index(settings, job.spec.indexes, refresh=refresh)) as index:
+        try:
+            return for_each_python(
+                job, lambda part: solve_with_layer(part, index, settings, refresh=refresh)
+            )
+        except NoSolution as error:
+            if refresh or settings.offline or not index.listings.trusted_cache:
+                error.findings = in_order([*error.findings, *job.spec.findings, *job.spec.remarks])
+                raise
+    # What was missing may have been published since the cache was filled.
+    settings.progress.step("No solution in the cached listings, so asking the index again")
+    return _solve(job, settings, refresh=True)
