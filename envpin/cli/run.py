@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 
@@ -18,6 +19,7 @@ from envpin.commands.locate import open_lock
 from envpin.commands.parts import Part, to_install
 from envpin.environments.cached import cached_environment
 from envpin.environments.host import Choice, host_resolution
+from envpin.environments.venv import no_such_command
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
 
@@ -46,12 +48,17 @@ def command(
     venv = cached_environment(stored, settings, choice)
     resolution = host_resolution(stored.lock, choice)
     variables = venv.activated({**resolution.system.env, **os.environ})
-    program = venv.program(words[0], variables)
+    if not (program := venv.find_program(words[0], variables, Path.cwd())):
+        raise no_such_command(words[0])
     if words[0] in ("pip", "pip3") and "pip" not in resolution.versions:
         raise InputError(
             "the lock holds no pip, and the one on PATH belongs to another Python",
             hint="to add a package, lock again with --with",
         )
+    if not venv.has_program(program):
+        from envpin.environments.witness import guarded
+
+        variables = guarded(venv, variables)
     console.pause()
     if sys.platform == "win32":  # exec there returns to the shell before the command ends
         signal.signal(signal.SIGINT, lambda *_: None)

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from envpin.model.settings import Progress
 
 SCRIPTS = Path(__file__).parent / "scripts"
+_KEPT_BYTES = 8_000_000  # of the end of a build's or a tool's output
+_LINE_BYTES = 65_536
 _HOST_SETTINGS = ("PIP_", "UV_", "PYTHON", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__", "ENVPIN_INDEX_")
 
 
@@ -37,6 +39,50 @@ def isolated_variables() -> dict[str, str]:
     }
 
 
+class Tail:
+    """The end of a process's output, in bounded memory."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._kept = limit, bytearray()
+
+    def read(self, process: subprocess.Popen[bytes], progress: Progress) -> None:
+        """Read until the output is closed, and show each line as progress."""
+        assert process.stdout
+        with process.stdout as output:
+            while line := output.readline(_LINE_BYTES):
+                self._kept += line
+                del self._kept[: -self._limit]
+                text = line.decode(errors="replace").rstrip()
+                progress.tick(text.lstrip()[:60])
+                progress.detail(text)
+
+    @property
+    def text(self) -> str:
+        return self._kept.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def start(
+    command: Sequence[str | Path],
+    progress: Progress,
+    variables: Mapping[str, str],
+    cwd: Path | None,
+    *,
+    own_session: bool = False,
+) -> subprocess.Popen[bytes]:
+    """Start a command with no input, and with its output and errors in one pipe."""
+    words = list(map(str, command))
+    progress.detail(f"$ {shlex.join(words)}")
+    return subprocess.Popen(
+        words,
+        cwd=cwd,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=own_session,
+    )
+
+
 def call(
     command: Sequence[str | Path],
     progress: Progress,
@@ -44,26 +90,13 @@ def call(
     variables: Mapping[str, str] | None = None,
     cwd: Path | None = None,
 ) -> Outcome:
-    """Run to the end, showing each line of output as progress."""
-    words = list(map(str, command))
-    progress.detail(f"$ {shlex.join(words)}")
-    lines = []
-    with subprocess.Popen(
-        words,
-        cwd=cwd,
-        env=isolated_variables() if variables is None else variables,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
+    """Run a command to its end, and return its status and the end of its output."""
+    tail = Tail(_KEPT_BYTES)
+    variables = isolated_variables() if variables is None else variables
+    with start(command, progress, variables, cwd) as process:
         try:
-            for line in process.stdout or ():
-                lines.append(line)
-                progress.tick(line.strip()[:60])
-                progress.detail(line.rstrip())
+            tail.read(process, progress)
         except BaseException:
             process.kill()
             raise
-    return Outcome(process.returncode, "".join(lines))
+    return Outcome(process.returncode, tail.text)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome
+from envpin.environments.runner import Result, SmokeTest, run_test
+from envpin.environments.venv import Venv
 from envpin.model.errors import EnvpinError, HashMismatch, InputError, Refusal, SurroundingsError
 from envpin.model.finding import Finding
 from envpin.model.lock import Resolution, StoredLock
@@ -26,10 +28,22 @@ class Sandbox:
     """An environment that is ready to test."""
 
     resolution: Resolution
-    run: Callable[[Path], Outcome]  # a script, on the environment's Python
-    run_here: Callable[[Sequence[str]], Outcome]  # a command, in the current folder
+    run: Callable[[SmokeTest], Result]  # a script in a scratch folder, a command in the current one
     findings: tuple[Finding, ...] = ()
     has_project: bool = False
+
+
+def local_runner(
+    venv: Venv, variables: Mapping[str, str], scratch: Path, settings: Settings
+) -> Callable[[SmokeTest], Result]:
+    """Return the `run` of a sandbox whose environment is on this machine."""
+    (work := scratch / "work").mkdir()
+
+    def run(test: SmokeTest) -> Result:
+        folder = work if test.script else Path.cwd()
+        return run_test(test.words, venv, folder, settings.progress, variables=variables)
+
+    return run
 
 
 def rendered_file(stored: StoredLock, name: str, settings: Settings) -> Path:

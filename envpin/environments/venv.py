@@ -23,6 +23,11 @@ _CONDA_ON_WINDOWS = (
 )
 
 
+def no_such_command(name: str) -> InputError:
+    hint = f"to run a script, give `python {name}`" if name.endswith(".py") else ""
+    return InputError(f"`{name}` is not a command in the environment or on PATH", hint=hint)
+
+
 @dataclass(frozen=True)
 class State:
     """It has no digest while the environment is being changed, so an interruption shows."""
@@ -80,12 +85,13 @@ class Venv:
     def write_state(self, state: State) -> None:
         write_whole(self.state_file, json.dumps(asdict(state), indent=1).encode())
 
-    def program(self, name: str, variables: Mapping[str, str]) -> str:
-        """The path of a command, under `activated` variables."""
-        if found := shutil.which(name, path=variables["PATH"]):
-            return found
-        hint = f"to run a script, give `python {name}`" if name.endswith(".py") else ""
-        raise InputError(f"`{name}` is not a command in the environment or on PATH", hint=hint)
+    def find_program(self, name: str, variables: Mapping[str, str], folder: Path) -> str | None:
+        """Return the path of a command that is given in `folder`, under `activated` variables."""
+        name = os.path.join(folder, name) if os.path.dirname(name) else name
+        return shutil.which(name, path=variables["PATH"])
+
+    def has_program(self, path: str) -> bool:
+        return os.path.dirname(path) in self.program_folders
 
     def activated(self, variables: Mapping[str, str]) -> dict[str, str]:
         """`variables`, as they would be after activating the environment."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import json
-import shlex
 import shutil
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,16 +17,17 @@ from envpin.environments.compare import differences
 from envpin.environments.errors import SmokeFailed
 from envpin.environments.host import Choice, project_folder, system_findings
 from envpin.environments.logs import excerpt
-from envpin.environments.process import SCRIPTS, Outcome, call, isolated_variables
-from envpin.environments.sandbox import Sandbox
-from envpin.environments.smoke import as_script, default_test
+from envpin.environments.process import SCRIPTS
+from envpin.environments.runner import Result, SmokeTest, Verdict, default_test, given_test
+from envpin.environments.sandbox import Sandbox, local_runner
 from envpin.environments.sync import sync
+from envpin.environments.venv import no_such_command
 from envpin.environments.via_conda import conda_sandbox
 from envpin.environments.via_docker import docker_sandbox
 from envpin.lockfile.store import altered_files
 from envpin.model.errors import HashMismatch, InputError, Refusal
 from envpin.model.finding import Finding
-from envpin.model.lock import Lock, Resolution, StoredLock
+from envpin.model.lock import Resolution, StoredLock
 from envpin.model.release import Metadata
 from envpin.model.settings import Settings
 
@@ -50,8 +52,6 @@ def verify(
 ) -> Verified:
     """Raises Refusal for a wrong hash, a failed build or test, or metadata unlike the lock."""
     choice = choice or Choice()
-    if smoke and command:
-        raise InputError("give the test as --smoke FILE or as a command after --, not both")
     if via != "venv" and (choice.saved or not choice.native):
         raise InputError(f"--via {via} takes neither --from nor --no-native")
     make = {"venv": _venv_sandbox, "conda": conda_sandbox, "docker": docker_sandbox}[via]
@@ -60,11 +60,14 @@ def verify(
         for name in altered_files(stored)
     ]
     try:
-        with (
-            TemporaryDirectory(prefix="envpin-verify-", ignore_cleanup_errors=True) as scratch,
-            make(stored, choice, Path(scratch), settings) as sandbox,
-        ):
-            test = _test(sandbox, stored.lock, smoke, command, Path(scratch), settings)
+        with TemporaryDirectory(prefix="envpin-verify-", ignore_cleanup_errors=True) as scratch:
+            (scripts := Path(scratch, "test")).mkdir(mode=0o755)
+            given = given_test(command, smoke, scripts)
+            with make(stored, choice, Path(scratch), settings) as sandbox:
+                test = given or default_test(
+                    stored.lock, sandbox.resolution, scripts, has_project=sandbox.has_project
+                )
+                _check(sandbox, test, scripts, settings)
     except HashMismatch as error:
         finding = Finding(error.code, "error", error.message, (), error.hint, error.where)
         message = "a file does not have its locked hash"
@@ -75,45 +78,41 @@ def verify(
     if not test:
         message = "nothing was run: the lock has no smoke test, and names no module to import"
         findings.append(Finding("no-smoke-test", "warning", message, hint="give --smoke FILE"))
-    return Verified(sandbox.resolution, test, (*findings, *sandbox.findings))
+    return Verified(sandbox.resolution, test.title if test else "", (*findings, *sandbox.findings))
 
 
-def _test(
-    sandbox: Sandbox,
-    lock: Lock,
-    given: Path | None,
-    command: Sequence[str],
-    scratch: Path,
-    settings: Settings,
-) -> str:
-    folder = scratch / "test"
-    folder.mkdir(mode=0o755)
-    unlike = differences(sandbox.resolution, _installed(sandbox, folder))
-    code, test = default_test(lock, sandbox.resolution, has_project=sandbox.has_project)
-    script = folder / "envpin_smoke.py"
-    script.write_text(code, encoding="utf-8")
-    if given:
-        script, test = as_script(given, folder), str(given)
-    if test := shlex.join(command) or test:
+def _check(sandbox: Sandbox, test: SmokeTest | None, scripts: Path, settings: Settings) -> None:
+    """Raise unless the test passes and the environment matches the lock."""
+    unlike = differences(sandbox.resolution, _installed(sandbox, scripts))
+    if test:
         settings.progress.step("Running the smoke test")
-        outcome = sandbox.run_here(command) if command else sandbox.run(script)
-        if outcome.status:
+        result = sandbox.run(test)
+        if result.verdict is Verdict.NOT_FOUND:
+            raise no_such_command(result.program)
+        if not result.passed:
             raise SmokeFailed(
-                f"the smoke test failed ({outcome.ending}):\n{excerpt(outcome.log)}",
-                hint="-v shows all of its output, and `envpin repair` looks for pins that pass",
+                f"the smoke test failed ({result.reason}):\n{excerpt(result.log)}",
+                hint=_hint(result),
                 findings=[*sandbox.findings, *system_findings(sandbox.resolution), *unlike],
             )
     if unlike:
         raise Refusal("the environment does not match the lock", findings=unlike)
-    return test
+
+
+def _hint(result: Result) -> str:
+    if result.verdict in (Verdict.HOST_PROGRAM, Verdict.NO_PYTHON):
+        return "add the tool's package to the lock with --with, or start the test with `python`"
+    return "-v shows all of its output, and `envpin repair` looks for pins that pass"
 
 
 def _installed(sandbox: Sandbox, folder: Path) -> list[Metadata]:
-    outcome = sandbox.run(Path(shutil.copy(SCRIPTS / "list_installed.py", folder)))
-    lines = [line for line in outcome.log.splitlines() if line.startswith(_MARK)]
-    if not lines:
-        raise Refusal(f"Python does not start in the environment:\n{excerpt(outcome.log)}")
-    return [read_core_metadata(text.encode()) for text in json.loads(lines[-1][len(_MARK) :])]
+    """Ask the sandbox's own Python what it has, since its files may be in a container."""
+    script = Path(shutil.copy(SCRIPTS / "list_installed.py", folder))
+    log = sandbox.run(SmokeTest(("python", str(script)), script.name, script)).log
+    if not (lines := [line for line in log.splitlines() if line.startswith(_MARK)]):
+        raise Refusal(f"Python does not start in the environment:\n{excerpt(log)}")
+    listed = zlib.decompress(base64.b64decode(lines[-1].removeprefix(_MARK)))
+    return [read_core_metadata(text.encode()) for text in json.loads(listed)]
 
 
 @contextmanager
@@ -121,16 +120,5 @@ def _venv_sandbox(
     stored: StoredLock, choice: Choice, scratch: Path, settings: Settings
 ) -> Iterator[Sandbox]:
     synced = sync(stored, scratch / "env", settings, choice)
-    venv, resolution = synced.venv, synced.resolution
-    variables = venv.activated(isolated_variables() | dict(resolution.system.env))
-    work = scratch / "work"
-    work.mkdir()
-
-    def run(script: Path) -> Outcome:
-        return call([venv.python, script], settings.progress, variables=variables, cwd=work)
-
-    def run_here(words: Sequence[str]) -> Outcome:
-        command = [venv.program(words[0], variables), *words[1:]]
-        return call(command, settings.progress, variables=variables)
-
-    yield Sandbox(resolution, run, run_here, synced.findings, project_folder(stored) is not None)
+    run = local_runner(synced.venv, synced.resolution.system.env, scratch, settings)
+    yield Sandbox(synced.resolution, run, synced.findings, project_folder(stored) is not None)

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from envpin.base.pip_config import default_index_url, pip_setting
 from envpin.base.secrets import filled
 from envpin.environments.host import Choice, host_resolution
-from envpin.environments.process import Outcome, call, isolated_variables
-from envpin.environments.sandbox import Sandbox, failure, rendered_file
+from envpin.environments.process import call, isolated_variables
+from envpin.environments.sandbox import Sandbox, failure, local_runner, rendered_file
+from envpin.environments.venv import Venv
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import StoredLock
 from envpin.model.settings import Settings
 from envpin.outputs.conda import environment_names
+
+_SHOW_VARIABLES = "import json, os; print(json.dumps(dict(os.environ)))"
 
 
 @contextmanager
@@ -40,8 +45,7 @@ def conda_sandbox(
             variables[f"PIP_{option.upper().replace('-', '_')}"] = value
     if any(member.departures for member in names[name]):
         variables["PIP_NO_DEPS"] = "1"
-    prefix, work = scratch / "env", scratch / "work"
-    work.mkdir()
+    prefix = scratch / "env"
     is_conda = Path(tool).stem == "conda"
     settings.progress.step(f"Creating {name} with {Path(tool).stem}")
     command: list[str | Path] = [tool, "env", "create", "-p", prefix, "-f", file]
@@ -50,14 +54,13 @@ def conda_sandbox(
     if outcome.status:
         raise failure(f"creating {name}", outcome)
 
-    def run(script: Path) -> Outcome:
-        command: list[str | Path] = [tool, "run", "-p", prefix, "python", script]
-        return call(command, settings.progress, cwd=work)
-
-    def run_here(words: Sequence[str]) -> Outcome:
-        return call([tool, "run", "-p", prefix, *words], settings.progress)
-
-    yield Sandbox(resolution, run, run_here)
+    # The tool only activates the environment: conda itself runs on a Python of the host.
+    shown = call([tool, "run", "-p", prefix, "python", "-c", _SHOW_VARIABLES], settings.progress)
+    if not (found := re.search(r"(?m)^\{.*\}$", shown.log)):
+        raise failure(f"activating {name}", shown)
+    activated = {k: v for k, v in json.loads(found[0]).items() if k != "PWD"}
+    venv = Venv(prefix, resolution.target.minor)
+    yield Sandbox(resolution, local_runner(venv, activated, scratch, settings))
 
 
 def _tool() -> str:

@@ -16,6 +16,7 @@ from envpin.base.pip_config import default_index_url, is_default_index
 from envpin.base.secrets import filled
 from envpin.environments.host import Choice
 from envpin.environments.process import Outcome, call
+from envpin.environments.runner import Result, SmokeTest, Verdict
 from envpin.environments.sandbox import Sandbox, failure, rendered_file
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.lock import StoredLock
@@ -90,16 +91,17 @@ def docker_sandbox(
     if outcome.status:
         raise failure("building the Dockerfile", outcome)
 
-    def run(script: Path) -> Outcome:
-        """The script's whole folder is mounted, so that it can import its neighbours."""
-        return engine.run(tag, mount_options(script), ["python", "-u", f"/smoke/{script.name}"])
-
-    def run_here(words: Sequence[str]) -> Outcome:
-        start = ["sh", "-c", 'cd /smoke && exec "$@"', "sh", *words]
-        return engine.run(tag, ["-v", f"{Path.cwd()}:/smoke:ro", "--user", "0"], start)
+    def run(test: SmokeTest) -> Result:
+        if script := test.script:  # its whole folder is mounted, so it can import its neighbours
+            options, words = mount_options(script), ["python", "-u", f"/smoke/{script.name}"]
+        else:
+            options = ["-v", f"{Path.cwd()}:/smoke:ro", "--user", "0"]
+            words = ["sh", "-c", 'cd /smoke && exec "$@"', "sh", *test.words]
+        status, log = engine.run(tag, options, words)
+        return Result(Verdict.FAILED if status else Verdict.PASSED, status, log)
 
     try:
-        yield Sandbox(usable[0], run, run_here)
+        yield Sandbox(usable[0], run)
     finally:
         engine("rmi", tag)
 

@@ -1,9 +1,11 @@
 """Prints the headers of each installed distribution's metadata. Runs on Python 2.7 and later."""
 
+import base64
 import json
 import os
 import sys
 import sysconfig
+import zlib
 
 FILES = {".dist-info": "METADATA", ".egg-info": "PKG-INFO"}
 FIELDS = ("Name:", "Version:", "Requires-Dist:")
@@ -19,4 +21,6 @@ for site in {os.path.realpath(sysconfig.get_path(kind)) for kind in ("purelib", 
                 text = file.read().decode("utf-8", "replace").replace("\r\n", "\n")
             headers = text.partition("\n\n")[0].splitlines()
             found.append("\n".join(line for line in headers if line.startswith(FIELDS)))
-sys.stdout.write("\nenvpin-installed " + json.dumps(found) + "\n")
+# Compressed, since only the end of a test's output is kept.
+packed = base64.b64encode(zlib.compress(json.dumps(found).encode())).decode()
+sys.stdout.write("\nenvpin-installed " + packed + "\n")

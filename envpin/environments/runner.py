@@ -1,0 +1,184 @@
+"""The test runner: chooses what tests a lock, runs it in an environment, and gives the verdict."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+from envpin.base.text import decode
+from envpin.environments.process import SCRIPTS, Outcome, Tail, isolated_variables, start
+from envpin.environments.venv import Venv
+from envpin.environments.witness import watching
+from envpin.model.errors import InputError
+from envpin.model.lock import Lock, Resolution
+from envpin.model.settings import Progress
+
+KEPT_BYTES = 200_000  # of the end of a test's output
+_ENDS_IN_TRACEBACK = re.compile(r"^Traceback \(most .*\n(?: .*\n)+\w.*\s*\Z", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class SmokeTest:
+    """A command that tests a lock."""
+
+    words: tuple[str, ...]
+    title: str  # what it is, for messages
+    script: Path | None = None  # what `python` runs, unless the user gave a command
+
+
+class Verdict(Enum):
+    PASSED = auto()
+    FAILED = auto()
+    TIMED_OUT = auto()
+    NOT_FOUND = auto()  # its first word is no program
+    HOST_PROGRAM = auto()  # it started a Python, or a Python tool, that is not the lock's
+    NO_PYTHON = auto()  # it succeeded without ever starting the lock's Python
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Verdict
+    status: int | None = None  # None if it never started, or was still running
+    log: str = ""  # the last KEPT_BYTES of its output and errors, interleaved
+    program: str = ""  # what the lock lacks: a tool's name, or the path of another Python
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict is Verdict.PASSED
+
+    @property
+    def reason(self) -> str:
+        """Why it did not pass, in words."""
+        reasons = {
+            Verdict.TIMED_OUT: "it ran out of time",
+            Verdict.NOT_FOUND: f"`{self.program}` is not a command in the environment or on PATH",
+            Verdict.HOST_PROGRAM: f"`{self.program}` is not in the lock, and is the host's",
+            Verdict.NO_PYTHON: "it never started the lock's Python",
+        }
+        ending = Outcome(self.status, "").ending if self.status else "it hung after an error"
+        return reasons.get(self.verdict, ending)
+
+
+def given_test(words: Sequence[str], file: Path | None, scratch: Path) -> SmokeTest | None:
+    """Return the user's command, script or notebook as a test, or None if they gave none."""
+    if file and words:
+        raise InputError("give the test as --smoke FILE or as a command after --, not both")
+    if not file:
+        return SmokeTest(tuple(words), shlex.join(words)) if words else None
+    script = as_script(file, scratch)
+    return SmokeTest(("python", str(script)), str(file), script)
+
+
+def default_test(
+    lock: Lock, resolution: Resolution, scratch: Path, *, has_project: bool
+) -> SmokeTest | None:
+    """Write the lock's smoke test, or else its imports, to `scratch`. None: it has neither."""
+    modules = sorted({module for package in resolution.packages for module in package.modules})
+    modules += lock.project.modules if lock.project and has_project else ()
+    if not (code := lock.smoke or "".join(f"__import__({module!a})\n" for module in modules)):
+        return None
+    script = scratch / "envpin_smoke.py"
+    script.write_text(code, encoding="utf-8")
+    title = "the smoke test" if lock.smoke else f"importing {', '.join(modules)}"
+    return SmokeTest(("python", str(script)), title, script)
+
+
+def as_script(path: Path, scratch: Path) -> Path:
+    """Return a script's absolute path. For a notebook, write one that runs its cells in order."""
+    if path.suffix.lower() != ".ipynb":
+        return path.absolute()
+    from envpin.sources.readers.notebook import Notebook
+
+    cells = list(Notebook(path, decode(path.read_bytes())).cells())
+    runner = (SCRIPTS / "run_cells.py").read_text(encoding="utf-8")
+    arguments = ", ".join(map(json.dumps, (str(path.absolute().parent), json.dumps(cells))))
+    script = scratch / "envpin_notebook.py"
+    script.write_text(f"{runner}\n\nrun({arguments})\n", encoding="utf-8")
+    return script
+
+
+def run_test(
+    words: Sequence[str],
+    venv: Venv,
+    folder: Path,
+    progress: Progress,
+    *,
+    variables: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    pass_after: float | None = None,
+) -> Result:
+    """Run a command in `folder` with the environment activated, and kill what it leaves running.
+
+    `variables` are added to the user's own, from which Python's and pip's settings are removed.
+    A command that still runs after `pass_after` seconds has passed, if that is within `timeout`.
+    """
+    activated = venv.activated({**isolated_variables(), "PWD": str(folder), **(variables or {})})
+    seconds = min((each for each in (pass_after, timeout) if each is not None), default=None)
+    with watching(venv, activated) as witness:
+        if not (program := venv.find_program(words[0], witness.variables, folder)):
+            return Result(Verdict.NOT_FOUND, program=words[0])
+        command = [program, *words[1:]]
+        status, log = _run(command, folder, witness.variables, seconds, progress)
+        if witness.host_program:
+            return Result(Verdict.HOST_PROGRAM, status, log, witness.host_program)
+        if status is None and seconds != pass_after:
+            verdict = Verdict.TIMED_OUT
+        elif status or (status is None and _ENDS_IN_TRACEBACK.search(log)):
+            verdict = Verdict.FAILED  # a program whose worker died may wait for it for ever
+        elif witness.saw_own_python or venv.has_program(program):
+            verdict = Verdict.PASSED
+        else:
+            verdict = Verdict.NO_PYTHON
+    return Result(verdict, status, log)
+
+
+def _run(
+    command: Sequence[str],
+    folder: Path,
+    variables: Mapping[str, str],
+    seconds: float | None,
+    progress: Progress,
+) -> tuple[int | None, str]:
+    """Return the exit status, which is None if the command was still running, and its output."""
+    try:
+        process = start(command, progress, variables, folder, own_session=True)
+    except OSError as error:
+        raise InputError(f"`{command[0]}` cannot be started: {error.strerror}") from None
+    tail = Tail(KEPT_BYTES)
+    reader = threading.Thread(target=tail.read, args=(process, progress), daemon=True)
+    reader.start()
+    try:
+        status = process.wait(seconds)
+    except subprocess.TimeoutExpired:
+        status = None
+    finally:
+        _kill_all(process, f"ENVPIN_WITNESS={variables['ENVPIN_WITNESS']}\0")
+    reader.join(5)  # a daemon that could not be found may keep the pipe open
+    return status, tail.text
+
+
+def _kill_all(process: subprocess.Popen[bytes], mark: str) -> None:
+    """Kill the process group, and on Linux those that left it but still have the variable."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        process.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        for other in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if os.fsencode(mark) in (other / "environ").read_bytes():
+                    os.kill(int(other.name), signal.SIGKILL)
+    process.wait()
