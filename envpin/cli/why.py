@@ -113,9 +113,9 @@ def _lines(resolution: Resolution, package: Package) -> Iterator[str]:
         route = " <- ".join([*_route(resolution, parent), "you"])
         yield f"  {parent.name} {parent.version} requires {', '.join(wanted) or 'it'} ({route})"
     for rule in resolution.rules:
-        limits = [e for e in rule.effects if e.startswith(("cap ", "add "))]
-        if rule.package == package.name or any(name_of(e[4:]) == package.name for e in limits):
-            yield f"  rule {rule.rule} on {rule.package}: {', '.join(rule.effects)}. {rule.reason}"
+        if package.name in (rule.package, *map(name_of, rule.values("cap", "add"))):
+            effects = ", ".join(map(str, rule.effects))
+            yield f"  rule {rule.rule} on {rule.package}: {effects}. {rule.reason}"
     if needs := [n.spec for n in resolution.native.needs if n.by == package.name]:
         yield f"  needs {', '.join(dict.fromkeys(needs))}, which wheels do not bring"
     if package.build:

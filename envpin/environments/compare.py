@@ -34,7 +34,7 @@ def _unmet(package: Package, metadata: Metadata, resolution: Resolution) -> Iter
     versions = resolution.versions
     departed = {
         normalise(word.strip("."))
-        for word in re.findall(r"[\w.-]+", " ".join(resolution.departures))
+        for word in re.findall(r"[\w.-]+", " ".join(map(str, resolution.departures)))
     }
     for requirement in map(parse, metadata.requires):
         name, extras = requirement.name, ("", *package.extras)

@@ -1,4 +1,4 @@
-"""The keys that format 2 adds to format 1, and how a format 1 lock gets them."""
+"""The keys that format 2 adds, and the migration to it. It is released, so no key may change."""
 
 from typing import Annotated, Literal
 

@@ -12,7 +12,7 @@ import msgspec
 import tomli_w
 
 from envpin.base.document import Document
-from envpin.lockfile import format1, format2
+from envpin.lockfile import format1, format2, format3
 from envpin.model.errors import InputError
 from envpin.model.lock import Lock
 from envpin.model.native import CondaPackage
@@ -26,7 +26,11 @@ class Format(NamedTuple):
     migrate: Callable[[Any], msgspec.Struct] | None = None  # from the format before it
 
 
-FORMATS = {1: Format(format1.Lock), 2: Format(format2.Lock, format2.from_format1)}
+FORMATS = {
+    1: Format(format1.Lock),
+    2: Format(format2.Lock, format2.from_format1),
+    3: Format(format3.Lock, format3.from_format2),
+}
 
 
 class NewerFormat(InputError):
@@ -60,11 +64,11 @@ def loads(text: str, filename: str) -> Lock:
         )
     try:
         stored = msgspec.convert(document.data, FORMATS[stated].keys, builtin_types=[date])
+        for number, later in FORMATS.items():
+            if number > stated and later.migrate:
+                stored = later.migrate(stored)
     except msgspec.ValidationError as error:
         raise _invalid(str(error), document) from None
-    for number, later in FORMATS.items():
-        if number > stated and later.migrate:
-            stored = later.migrate(stored)
     return msgspec.convert(stored, Lock, from_attributes=True)
 
 
@@ -93,7 +97,8 @@ def _invalid(problem: str, document: Document) -> InputError:
     cause, _, path = problem.partition(" - at `$.")
     value: Any = document.data
     for key in re.findall(r"[\w-]+", path):
-        value = value[int(key) if isinstance(value, list) else key]
+        if not isinstance(value, str):  # else a migration has split an older format's sentence
+            value = value[int(key) if isinstance(value, list) else key]
     cause = "it is malformed" if "matching regex" in cause else cause[0].lower() + cause[1:]
     message = ": ".join(filter(None, ["not a valid lock", path.rstrip("`"), cause]))
     trail = [f'"{value}"'] if isinstance(value, str) else re.findall(r"[a-z][\w-]+", path)

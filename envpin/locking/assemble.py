@@ -23,16 +23,17 @@ from envpin.locking.builds import (
     with_shared_tools,
 )
 from envpin.locking.packages import bare_package, installer
+from envpin.model.change import Change
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
-from envpin.model.lock import File, Package, Remedy, Resolution
+from envpin.model.lock import File, Package, Resolution
 from envpin.model.release import Contents, DirectRelease
 from envpin.model.requirement import parse
 from envpin.model.spec import Need, Spec
 from envpin.resolver.project import NOW
 from envpin.resolver.solve import SETUPTOOLS, Solution
 from envpin.resolver.versions import descending
-from envpin.resolver.why import why
+from envpin.resolver.why import holding_rules, why
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Assembler:
     index: Index
     builds: Builds
     directs: Mapping[str, DirectRelease]
-    remedies: Sequence[Remedy]
+    remedies: Sequence[Change]
 
     def contents(self, solution: Solution) -> dict[str, Contents]:
         """The files of each package that will be installed."""
@@ -137,6 +138,7 @@ class Assembler:
                 ),
                 extras=tuple(sorted(graph.extras[name] - {""})),
                 why=reason,
+                held_by=holding_rules(solution, original, incoming[original]),
                 modules=importable_modules(contents[name]) if name in asked else (),
             )
             yield (

@@ -15,8 +15,9 @@ from envpin.base.threads import Once
 from envpin.distributions.modules import provides
 from envpin.index.client import Index
 from envpin.locking.packages import bare_package
+from envpin.model.change import Change
 from envpin.model.errors import NoSolution
-from envpin.model.lock import Package, Remedy
+from envpin.model.lock import Package
 from envpin.model.release import Contents, Metadata
 from envpin.model.requirement import Requirement, parse
 from envpin.model.rule import Effect, Rules
@@ -60,7 +61,7 @@ def plan_build(
     metadata: Metadata,
     released: str,
     effects: Sequence[Effect] = (),
-    remedies: Iterable[Remedy] = (),
+    remedies: Iterable[Change] = (),
     locked: Mapping[str, str] | None = None,
     imported: Iterable[str] = (),
 ) -> BuildPlan:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from envpin.model.finding import Finding, Severity
-from envpin.model.lock import AppliedRule
+from envpin.model.lock import Departure
 from envpin.model.requirement import admits, parse
-from envpin.model.rule import Effect
+from envpin.model.rule import AppliedRule, Effect, RuleEffect
 from envpin.resolver.catalogue import node_of
 from envpin.resolver.project import NOW
 from envpin.resolver.solve import Solution
@@ -128,42 +128,26 @@ def _about_dates(solution: Solution) -> Iterator[Finding]:
         yield Finding("undated", "warning" if matters else "note", message, tuple(undated), hint)
 
 
-def effects_in_words(effect: Effect, locked: Collection[str]) -> tuple[str, ...]:
-    """Less the caps on packages that are not in the lock."""
-    system = effect.system
-    groups = {
-        "cap": tuple(text for text in effect.cap if parse(text).name in locked),
-        "add": effect.add,
-        "drop": effect.drop,
-        "build with": effect.build,
-        "cap in its build": effect.build_cap,
-        "system": (*system.apt, *system.build_apt, *system.conda, *system.cuda),
-        "set": tuple(f"{key}={value}" for key, value in system.env.items()),
-    }
-    words = tuple(f"{verb} {item}" for verb, items in groups.items() for item in items)
-    return (*words, "warn") if effect.warning else words
-
-
 def applied_rules(solution: Solution) -> Iterator[AppliedRule]:
     for name, position in sorted(solution.graph.pins.items()):
         if rule := solution.catalogue.project(name).offer(position).substitute:
-            yield AppliedRule(rule.rule, name, (f"substitute {rule.name}",), rule.reason)
+            yield AppliedRule(rule.rule, name, (RuleEffect("substitute", rule.name),), rule.reason)
         for effect in solution.catalogue.release(name, position).effects:
-            if words := effects_in_words(effect, solution.graph.pins):
-                yield AppliedRule(effect.rule, name, words, effect.reason)
+            if recorded := effect.recorded(solution.graph.pins):
+                yield AppliedRule(effect.rule, name, recorded, effect.reason)
 
 
-def departures(solution: Solution) -> Iterator[str]:
-    """Each declared dependency that the lock does not meet."""
+def departures(solution: Solution) -> Iterator[Departure]:
+    """Yield each declared dependency that the lock does not meet."""
     catalogue, graph = solution.catalogue, solution.graph
     for name, position in sorted(graph.pins.items()):
         metadata = catalogue.release(name, position).metadata
         for extra in sorted(graph.extras[name]):
             for wanted in catalogue.declared(metadata, extra):
-                other, needs = wanted.name, f"{node_of(name, extra)} requires {wanted}"
+                other, needs = wanted.name, (node_of(name, extra), str(wanted))
                 if other not in graph.pins:
-                    yield f"{needs}, which is left out"
+                    yield Departure(*needs, "left-out")
                 elif substitute := catalogue.project(other).offer(graph.pins[other]).substitute:
-                    yield f"{needs}, which is locked as {substitute.name}"
+                    yield Departure(*needs, "substituted", substitute.name)
                 elif not admits(wanted.specifier, solution.version(other)):
-                    yield f"{needs}, which is locked at {solution.version(other)}"
+                    yield Departure(*needs, "version", solution.version(other))

@@ -7,13 +7,13 @@ from datetime import date
 
 from envpin.index.client import Index
 from envpin.model.lock import Package
+from envpin.model.pythons import python_release
 from envpin.model.target import Target
 from envpin.resolver.catalogue import Catalogue
 from envpin.resolver.problem import Problem
 from envpin.resolver.project import Project
 
 # Fixed, so that a new pip changes no lock. 24.0 is the last to accept malformed metadata.
-_LAST_PIP = {"2.7": "20.3.4", "3.4": "19.1.1", "3.5": "20.3.4", "3.6": "21.3.1"}
 _LENIENT_PIP = "24.0"
 _RECENT_PIP = "25.2"
 
@@ -43,7 +43,7 @@ def _with_files(project: Project, position: int, index: Index) -> Package:
 def installer(target: Target, index: Index, *, is_lenient: bool) -> Package | None:
     usual = _LENIENT_PIP if is_lenient or target.python_info < (3, 13) else _RECENT_PIP
     project = Project("pip", Problem(target, (), only_binary=frozenset({"pip"})), index)
-    position = project.position_of(_LAST_PIP.get(target.minor, usual))
+    position = project.position_of(python_release(target.minor).last_pip or usual)
     if position is None or project.offer(position).refusal:
         return None
     return _with_files(project, position, index)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from envpin.locking.blockers import loosened
 from envpin.locking.lessons import Lessons
 from envpin.locking.remedies import added_by
-from envpin.model.lock import Package, Remedy
+from envpin.model.change import Change
+from envpin.model.lock import Package
 from envpin.model.release import DirectRelease
 from envpin.model.requirement import Requirement, parse
 from envpin.model.rule import Rules
@@ -33,7 +34,7 @@ def dating_of(option: str | None, sources_date: date | None, committed: date | N
 class Problems(NamedTuple):
     spec: Spec
     dating: Dating
-    remedies: Sequence[Remedy]
+    remedies: Sequence[Change]
     directs: Mapping[str, DirectRelease]
     rules: Rules | None
     backends: Backends | None

@@ -10,6 +10,7 @@ from envpin.locking.guesses import all_imports, import_needs
 from envpin.locking.lessons import Lessons
 from envpin.locking.problems import Problems
 from envpin.model.errors import InputError
+from envpin.model.pythons import USABLE_PYTHONS
 from envpin.model.requirement import Requirement
 from envpin.model.spec import SYNTAX
 from envpin.model.target import PYTHONS, Target
@@ -24,7 +25,6 @@ from envpin.resolver.ties import is_left_behind
 if TYPE_CHECKING:
     from envpin.locking.placing import Placer
 
-_NEVER_GUESSED = {"3.4"}  # its tools no longer install
 _PYTHON_3_TOOK_OVER = PYTHONS["3.5"][0].isoformat()
 # Where the date is only inferred from what is gone, nothing older than these is risked.
 _OLDEST_FOR_NAMES = PYTHONS["3.6"][0].isoformat()
@@ -73,8 +73,8 @@ def candidates(
 def _within(requires_python: str) -> list[str]:
     return [
         python
-        for python, (_, patch) in PYTHONS.items()
-        if python not in _NEVER_GUESSED and python_fits(requires_python, f"{python}.{patch}")
+        for python in USABLE_PYTHONS
+        if python_fits(requires_python, Target(python).full_python)
     ]
 
 

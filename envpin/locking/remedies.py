@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from envpin.model.lock import Options, Remedy, Request
+from envpin.model.change import Change
+from envpin.model.lock import Options, Request
 from envpin.model.names import name_of
 from envpin.model.requirement import parse
 from envpin.model.spec import Need, Spec
@@ -15,7 +16,7 @@ from envpin.model.words import counted
 _FEW = 3  # moved pins, to give each a line of the summary
 
 
-def remedied(spec: Spec, remedies: Sequence[Remedy]) -> Spec:
+def remedied(spec: Spec, remedies: Sequence[Change]) -> Spec:
     """`spec` with its moved pins, dropped packages and added variables."""
     declared = [need.text for need in (*spec.requirements, *spec.constraints)]
     for remedy in in_force(remedies, declared):
@@ -34,7 +35,7 @@ def said_of(name: str, declared: Iterable[str]) -> str:
     return " and ".join(sorted({text for text in declared if name_of(text) == name}))
 
 
-def in_force(remedies: Iterable[Remedy], declared: Sequence[str]) -> list[Remedy]:
+def in_force(remedies: Iterable[Change], declared: Sequence[str]) -> list[Change]:
     """One that overrules the source lapses when the source says something else."""
     return [
         each
@@ -44,12 +45,12 @@ def in_force(remedies: Iterable[Remedy], declared: Sequence[str]) -> list[Remedy
     ]
 
 
-def added_by(remedies: Iterable[Remedy]) -> set[str]:
+def added_by(remedies: Iterable[Change]) -> set[str]:
     """The distributions that a search added to the source's."""
     return {name_of(each.requirement) for each in remedies if each.kind == "add"}
 
 
-def kept_remedies(recorded: Options, given: Options) -> tuple[Remedy, ...]:
+def kept_remedies(recorded: Options, given: Options) -> tuple[Change, ...]:
     """A flag takes the place of the Python or the date that a search had found."""
     if given.remedies is not None:
         return given.remedies

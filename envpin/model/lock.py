@@ -8,10 +8,14 @@ from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from envpin.model.change import Change
+from envpin.model.claim import Purpose, Strength
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
+from envpin.model.names import name_of
 from envpin.model.native import Native
 from envpin.model.places import Indexes, Origin
+from envpin.model.rule import AppliedRule
 from envpin.model.system import System
 from envpin.model.target import Target
 
@@ -53,6 +57,7 @@ class Package:
     compiles: bool = False  # its build needs a compiler
     yanked: bool = False  # already when it was locked
     contested: bool = False  # another package writes some of its files, so install order matters
+    held_by: tuple[str, ...] = ()  # the rules that keep it from a newer release
 
     @property
     def from_source(self) -> bool:
@@ -64,13 +69,36 @@ class Package:
 
 
 @dataclass(frozen=True)
-class AppliedRule:
-    """A rule that had an effect on a package."""
+class Departure:
+    """A dependency that a package declares, and that the lock does not meet on purpose."""
 
-    rule: str
-    package: str
-    effects: tuple[str, ...]  # in words, as in `cap protobuf<3.21`
+    package: str  # with the extra that declares it, as in `gym[atari]`
+    requirement: str
+    kind: Literal["left-out", "substituted", "version", "other"]
+    locked: str = ""  # the substitute, or the version; for `other`, an older lock's own words
+
+    @property
+    def dependency(self) -> str:
+        return name_of(self.requirement)
+
+    def __str__(self) -> str:
+        if self.kind == "other":
+            return self.locked
+        verb = {"left-out": "left out", "substituted": "locked as ", "version": "locked at "}
+        fate = verb[self.kind] + self.locked
+        return f"{self.package} requires {self.requirement}, which is {fate}"
+
+
+@dataclass(frozen=True)
+class SettledClaim:
+    """A claim as a lock records it, with whether it stood."""
+
+    subject: str  # a package's name, `Python` or `Date`
+    allows: str
+    strength: Strength
     reason: str
+    purpose: Purpose = "run"
+    lost: str = ""  # why the lock does not meet it; empty if it does
 
 
 @dataclass(frozen=True)
@@ -81,11 +109,12 @@ class Resolution:
     packages: tuple[Package, ...] = ()  # sorted by name
     pip: Package | None = None  # a pip that can install all of this; None if the index has none
     system: System = field(default_factory=System)
-    # Where the lock departs from metadata (`--without`, a rule), in words. When there is
-    # any, an installer that follows dependencies would undo it.
-    departures: tuple[str, ...] = ()
+    # When there is any, an installer that follows dependencies would undo it.
+    departures: tuple[Departure, ...] = ()
     rules: tuple[AppliedRule, ...] = ()
     native: Native = field(default_factory=Native)
+    claims: tuple[SettledClaim, ...] = ()  # all but the declared requirements that were met
+    project_build: tuple[Package, ...] = ()  # the environment in which the project is built
 
     @property
     def versions(self) -> dict[str, str]:
@@ -103,22 +132,7 @@ class Resolution:
         return next((package for package in self.packages if package.name == name), None)
 
 
-@dataclass(frozen=True)
-class Remedy:
-    """A change that a search found, which later locks keep."""
-
-    # cap: limit a package that is locked. add: lock one more. build: add to, or limit, the
-    # build environment of the sdist `package`. native, native-build: a conda spec, to run or to
-    # build with. replace, drop: overrule the source's requirement. variable: NAME=value.
-    # python, date: the option of that name was found, not given.
-    kind: Literal[
-        "cap", "add", "build", "native", "native-build",
-        "replace", "drop", "variable", "python", "date",
-    ]  # fmt: skip
-    requirement: str
-    reason: str
-    package: str = ""
-    replaces: str = ""  # what the source said of the package; the remedy lapses when that changes
+Remedy = Change
 
 
 @dataclass(frozen=True)
@@ -143,10 +157,11 @@ class Options:
     extra_index_urls: tuple[str, ...] | None = None
     find_links: tuple[str, ...] | None = None
     merge_indexes: bool | None = None
-    remedies: tuple[Remedy, ...] | None = None
+    remedies: tuple[Change, ...] | None = None
     dates_from: str | None = None
     native: str | None = None  # auto, always or never
     conda: tuple[str, ...] | None = None
+    channels: tuple[str, ...] | None = None  # conda channels besides conda-forge
 
     @property
     def pythons(self) -> list[str]:
@@ -198,6 +213,15 @@ class OwnProject:
 
 
 @dataclass(frozen=True)
+class RecordedTest:
+    """The command that shows whether the lock runs its project."""
+
+    command: tuple[str, ...]
+    folder: str = ""  # in which it runs, relative to the project's root
+    pass_after: float | None = None  # it also passes by still running after so many seconds
+
+
+@dataclass(frozen=True)
 class Lock:
     """Everything that `envpin.lock` holds."""
 
@@ -210,6 +234,7 @@ class Lock:
     findings: tuple[Finding, ...] = ()
     rendered: Mapping[str, str] = field(default_factory=dict)  # file beside the lock: sha256
     project: OwnProject | None = None
+    test: RecordedTest | None = None
 
     @property
     def python(self) -> str:

@@ -33,6 +33,7 @@ class CondaPackage:
     noarch: Literal["", "python", "generic"] = ""
     build_only: bool = False
     provides: str = ""  # the Python distribution that it stands in for
+    channel: str = ""  # empty for conda-forge
 
     @property
     def pin(self) -> str:

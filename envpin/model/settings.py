@@ -1,11 +1,14 @@
-"""How to reach the surroundings. Nothing here changes what a lock holds."""
+"""How to reach the surroundings. No lock records any of it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from envpin.model.finding import Finding
+
+clock = date.today  # read once for each run, and nowhere else
 
 
 class Progress:
@@ -45,3 +48,4 @@ class Settings:
     cache_dir: Path | None = None  # None: ENVPIN_CACHE_DIR, else the user's cache folder
     progress: Progress = field(default_factory=Progress)
     named: tuple[str, ...] = ()  # other addresses that this run's flags name
+    today: date = field(default_factory=lambda: clock())

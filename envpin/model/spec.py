@@ -108,6 +108,7 @@ class Spec:
     smoke: str = ""  # the smoke test's source code
     accepted: tuple[AcceptedOverlap, ...] = ()
     rule_files: tuple[Path, ...] = ()
+    hashes: Mapping[str, frozenset[str]] = field(default_factory=dict)  # sha256, by name==version
 
     # Every file whose bytes decided this Spec. `exhaustive` promises that nothing else did
     # (no folder scan, no environment variable), so an unchanged lock need not read them again.

@@ -8,23 +8,8 @@ from datetime import date
 
 from envpin.model.errors import InputError
 from envpin.model.platforms import DEFAULT_PLATFORM, PLATFORMS, split_platform
-
-# X.Y: its first release, and the lowest patch release that an emitted environment has.
-PYTHONS: dict[str, tuple[date, int]] = {
-    "2.7": (date(2010, 7, 3), 15),
-    "3.4": (date(2014, 3, 16), 5),
-    "3.5": (date(2015, 9, 13), 5),
-    "3.6": (date(2016, 12, 23), 15),
-    "3.7": (date(2018, 6, 27), 12),
-    "3.8": (date(2019, 10, 14), 20),
-    "3.9": (date(2020, 10, 5), 23),
-    "3.10": (date(2021, 10, 4), 18),
-    "3.11": (date(2022, 10, 24), 13),
-    "3.12": (date(2023, 10, 2), 11),
-    "3.13": (date(2024, 10, 7), 7),
-    "3.14": (date(2025, 10, 7), 0),
-    "3.15": (date(2026, 10, 1), 0),
-}
+from envpin.model.pythons import PYTHONS as PYTHONS
+from envpin.model.pythons import SETTLING, python_release
 
 
 @dataclass(frozen=True)
@@ -56,13 +41,16 @@ class Target:
         """X.Y.Z"""
         if self.python != self.minor:
             return self.python
-        return f"{self.minor}.{PYTHONS[self.minor][1] if self.minor in PYTHONS else 0}"
+        return f"{self.minor}.{python_release(self.minor).patch}"
 
     @property
     def python_released(self) -> date:
-        if self.minor in PYTHONS:
-            return PYTHONS[self.minor][0]
-        return date(2011 + self.python_info[1], 10, 1)  # one release each October (PEP 602)
+        return python_release(self.minor).released
+
+    @property
+    def python_settled(self) -> date:
+        """Return the day from which packages supported this Python."""
+        return self.python_released + SETTLING
 
     @property
     def os(self) -> str:

@@ -154,7 +154,7 @@ def _libraries(resolution: Resolution) -> list[str]:
 
 
 def _departures(lock: Lock) -> list[str]:
-    return sorted({departure for r in lock.resolutions for departure in r.departures})
+    return sorted({str(departure) for r in lock.resolutions for departure in r.departures})
 
 
 def _held_back(name: str, packages: Iterable[Package]) -> str:

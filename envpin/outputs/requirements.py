@@ -86,7 +86,7 @@ def _notes(lock: Lock) -> list[str]:
             [_SET_PWD] if lacks_pwd else []
         ),
         "--no-deps matters, since the lock departs from its packages' metadata:": sorted(
-            {departure for r in resolutions for departure in r.departures}
+            {str(departure) for r in resolutions for departure in r.departures}
         ),
         "pip cannot install these, which `envpin sync` takes from conda-forge:": sorted(
             {f"{n} {v}" for r in resolutions for n, v in r.native.provided.items()}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
 
 from envpin.model.target import Target
 from envpin.resolver.catalogue import Catalogue
@@ -13,11 +12,9 @@ from envpin.resolver.graph import Graph
 from envpin.resolver.project import NEWEST, NOW
 from envpin.resolver.ties import Tie, held_back
 
-SETTLING = timedelta(days=90)  # how long packages take to support a new Python
-
 
 def python_floor(target: Target) -> str:
-    return (target.python_released + SETTLING).isoformat()
+    return target.python_settled.isoformat()
 
 
 @dataclass

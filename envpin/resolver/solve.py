@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from envpin.model.errors import EnvpinError
+from envpin.model.pythons import python_release
 from envpin.model.requirement import Requirement, admits
 from envpin.resolver import greedy
 from envpin.resolver.catalogue import Catalogue
@@ -20,7 +21,6 @@ from envpin.resolver.validate import faults
 MOST_ERA_ROUNDS = 10
 _MOST_BACKTRACKED_PACKAGES = 64  # past this, PubGrub is far quicker
 SETUPTOOLS = Requirement("setuptools")
-_OLD_PYTHONS = ("2.7", "3.5", "3.6", "3.7")  # even their newest packages count on it
 _OLDEST_SETUPTOOLS = "2017-01-01"  # older ones may have no wheel, or fail on markers
 
 
@@ -135,7 +135,8 @@ def _date_by(search: Search, graph: Graph) -> Eras:
     newest = max([eras.default, *eras.of.values()])
     catalogue.source.releases_matter_until(None if newest == NOW else date.fromisoformat(newest))
     # Old code imports pkg_resources and distutils without saying so.
-    is_old = eras.oldest != NOW or (problem.dating.auto and problem.target.minor in _OLD_PYTHONS)
+    is_old_python = python_release(problem.target.minor).needs_setuptools
+    is_old = eras.oldest != NOW or (problem.dating.auto and is_old_python)
     wanted = is_old and not problem.for_build and SETUPTOOLS.name not in problem.without
     if wanted and SETUPTOOLS not in search.roots:
         search.lookahead.follow(SETUPTOOLS, eras.oldest, eras)

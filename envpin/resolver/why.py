@@ -57,3 +57,18 @@ def why(solution: Solution, name: str, incoming: Sequence[tuple[str, Want]], kep
     if era != NOW and project.offer(best).is_sdist and not project.offer(position).is_sdist:
         return f"{text} with a wheel for this target"
     return f"{text} that fits with the other packages"
+
+
+def holding_rules(
+    solution: Solution, name: str, incoming: Sequence[tuple[str, Want]]
+) -> tuple[str, ...]:
+    """Return the rules that forbid or avoid the release which its era would have chosen."""
+    catalogue, project = solution.catalogue, solution.catalogue.project(name)
+    newer = ~span(0, solution.graph.pins[name] + 1)
+    era = solution.eras.to_choose(name)
+    best = next(project.usable(project.ordinary & project.until(era) & newer), None)
+    if best is None:
+        return ()
+    caps = [w.rule for _, w in incoming if w.rule and not catalogue.mask(w.requirement) >> best & 1]
+    avoiding = [effect.rule for mask, effect in project.avoided if mask >> best & 1]
+    return tuple(sorted({*caps, *avoiding}))

@@ -55,7 +55,9 @@ class Freedom:
 
     def heeding_rules(self, names: Collection[str], resolution: Resolution) -> Adjustments:
         """The caps that rules on these packages have, and that were set aside for a pin."""
-        effects = (e for rule in resolution.rules if rule.package in names for e in rule.effects)
+        effects = (
+            str(e) for rule in resolution.rules if rule.package in names for e in rule.effects
+        )
         caps = (parse(found[1]) for found in map(_CAP.fullmatch, effects) if found)
         return tuple(
             self.mover(cap.name, resolution).limited(cap.specifier)

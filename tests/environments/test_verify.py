@@ -10,6 +10,7 @@ from envpin.environments.process import Outcome
 from envpin.environments.sandbox import failure
 from envpin.environments.via_docker import mount_options
 from envpin.model.errors import HashMismatch, Refusal, SurroundingsError
+from envpin.model.lock import Departure
 from envpin.model.system import System
 
 
@@ -74,7 +75,8 @@ def test_metadata_that_the_lock_missed_fails_unless_it_is_a_departure(stack, env
     unmet = [f["packages"] for f in report["findings"] if f["code"] == "unmet-requirement"]
     assert unmet == [["a", "hidden"], ["a", "b"]]
 
-    stack.lock(*packages, smoke="import a", departures=("hidden is left out", "a needs b<1."))
+    departures = Departure("a", "hidden>=2", "left-out"), Departure("a", "b<1", "version", "1")
+    stack.lock(*packages, smoke="import a", departures=departures)
     envpin("verify", "lock")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from envpin.lockfile import store
+from envpin.model.lock import Departure
 from tests.support.index import EXTENSION
 from tests.support.reports import failure, found, locked, snapshot
 
@@ -38,7 +39,7 @@ def test_with_replaces_and_without_leaves_out(index, lock):
     index.wheel("a", "1", ["b"]), index.wheel("a", "2", ["b"]), index.wheel("b", "1")
     assert lock("a==2", "--with", "a==1", "--without", "B")["packages"] == {"a": "1"}
     departures = store.read(Path("lock")).lock.resolutions[0].departures
-    assert departures == ("a requires b, which is left out",)
+    assert departures == (Departure("a", "b", "left-out"),)
 
 
 def test_yanked_releases_need_a_pin_and_warn(index, lock):

@@ -72,7 +72,7 @@ def test_an_edited_file_is_restored_and_the_edit_kept(aged, lock):
 
 def test_a_newer_format_is_refused_even_by_reset(aged, lock):
     path = Path("lock/envpin.lock")
-    path.write_text(path.read_text().replace("format = 2", "format = 3"))
+    path.write_text(path.read_text().replace("format = 3", "format = 4"))
     before = snapshot()
     assert "upgrade envpin" in failure(lock("a\nb", "--reset", status=2))
     assert snapshot() == before

@@ -16,7 +16,7 @@ from envpin.cli import main
 from envpin.commands.export.formats import FORMATS, export
 from envpin.lockfile.store import read
 from envpin.model.errors import InputError
-from envpin.model.lock import StoredLock
+from envpin.model.lock import Departure, StoredLock
 from envpin.model.places import Indexes
 from envpin.model.settings import Settings
 from envpin.model.system import System
@@ -35,7 +35,9 @@ FIELDS = {
     "base image": lambda text: lock_of(resolution(), base_image=text),
     "index": lambda text: lock_of(resolution(), indexes=Indexes(f"https://h.test/{text}")),
     "find-links": lambda text: lock_of(resolution(), indexes=Indexes(find_links=(f"./{text}",))),
-    "departure": lambda text: lock_of(resolution(departures=(text,))),
+    "departure": lambda text: lock_of(
+        resolution(departures=(Departure(text, text, "version", text),))
+    ),
     "variable": lambda text: lock_of(resolution(system=System(env={text: "1"}))),
     "value": lambda text: lock_of(resolution(system=System(env={"V": text}))),
     "git": lambda text: lock_of(resolution(repository("a", f"https://h.test/{text}"))),

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from envpin.model.lock import Package
+from envpin.model.lock import Departure, Package
 from envpin.model.places import Indexes, Origin
 from envpin.model.platforms import PLATFORMS
 from envpin.model.system import System
@@ -117,7 +117,7 @@ def test_condas_setuptools_suits_the_lock(locked, built_with, spec):
 
 
 def test_a_departure_gives_the_command_that_keeps_it():
-    lock = lock_of(resolution(wheel("a"), departures=("b is left out",)))
+    lock = lock_of(resolution(wheel("a"), departures=(Departure("a", "b", "left-out"),)))
     (finding,) = output_findings(lock)
     assert finding.hint == "PIP_NO_DEPS=1 conda env create -f environment.yml"
     assert finding.hint in render(lock)["environment.yml"]

@@ -9,7 +9,6 @@ from envpin.commands.check.stale import relock_command, stale_findings
 from envpin.index.locked_files import LockedFiles
 from envpin.knowledge.rules.loading import load_rules
 from envpin.lockfile.store import altered_files, digest
-from envpin.locking.notices import effects_in_words
 from envpin.locking.options import applied
 from envpin.model.finding import Finding
 from envpin.model.lock import File, Package, StoredLock
@@ -53,12 +52,8 @@ def _rule_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding
         locked = resolution.versions
         for package in resolution.packages:
             # A rule's own additions are in `requires`, but were not in the metadata.
-            added = {
-                name_of(effect.removeprefix("add "))
-                for (_, name), effects in known.items()
-                for effect in effects
-                if name == package.name and effect.startswith("add ")
-            }
+            own = (rule for rule in resolution.rules if rule.package == package.name)
+            added = {name_of(text) for rule in own for text in rule.values("add")}
             subject = Subject(
                 package.name,
                 package.version,
@@ -69,8 +64,7 @@ def _rule_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding
                 package.from_source,
             )
             for effect in rules.effects(subject):
-                words = effects_in_words(effect, locked)
-                if set(words) - known.get((effect.rule, package.name), set()):
+                if set(effect.recorded(locked)) - known.get((effect.rule, package.name), set()):
                     new.add(effect.rule)
     if new:
         message = f"newer rules match this lock: {', '.join(sorted(new))}"
