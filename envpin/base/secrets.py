@@ -1,6 +1,7 @@
-"""Variables in URLs. A URL stays as it was written, and is filled in only to be sent.
+"""Fills in the variables of URLs, and keeps their values out of everything else.
 
-So `${NAME}` in a URL always comes from the user or a source: `from_server` disarms the rest.
+A URL stays as it was written until it is sent. `${NAME}` in one always comes from the user or a
+source, because `from_server` escapes it in whatever a server says.
 """
 
 from __future__ import annotations
@@ -9,10 +10,11 @@ import os
 import re
 from urllib.parse import quote, urljoin
 
-from envpin.base.urls import VARIABLE, without_credentials
+from envpin.base.urls import VARIABLE, userinfo, without_any_credentials, without_credentials
 from envpin.model.errors import InputError
 
 _SHORTEST_DISTINCTIVE = 6  # a shorter value, such as `1`, turns up in any text by chance
+_SHORTEST_TOKEN = 16
 _used: set[str] = set()  # the variables that this process has filled in
 
 
@@ -35,7 +37,7 @@ class Secret:
 
 
 def filled(url: str) -> Secret:
-    """The text with its variables' values."""
+    """Replace each `${NAME}` by its value."""
 
     def value(match: re.Match[str]) -> str:
         if match[1] not in os.environ:
@@ -52,12 +54,31 @@ def filled(url: str) -> Secret:
     return Secret(text, without_credentials(url))
 
 
+def filled_for_programs(url: str) -> Secret:
+    """Fill in a URL, and escape its login so that no other parser can find another host in it."""
+    login = userinfo(url) or userinfo(url := filled(url).reveal())
+    escaped = quote(filled(login).reveal(), safe=":%")
+    return filled(url.replace(login, escaped, 1))
+
+
 def concealed(text: str) -> str:
-    """For what other programs and libraries say: each value becomes its variable again."""
+    """Replace the value of each variable that a URL has used by `${NAME}`."""
     for name in sorted(_used):
         if len(os.environ.get(name, "")) >= _SHORTEST_DISTINCTIVE:
             text = _put_back(text, name)
     return text
+
+
+def redacted(text: str) -> str:
+    """Return a program's output without logins, or values of variables that could be secrets."""
+    for name, value in sorted(os.environ.items(), key=lambda item: -len(item[1])):
+        if len(value) >= (_SHORTEST_DISTINCTIVE if is_secret_name(name) else _SHORTEST_TOKEN):
+            text = _put_back(text, name)
+    return concealed(without_any_credentials(text))
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(re.search(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH|_PWD?$|_PAT$", name.upper()))
 
 
 def disarmed(text: str) -> str:
@@ -65,7 +86,7 @@ def disarmed(text: str) -> str:
 
 
 def from_server(link: str, asked: str) -> str:
-    """A link in the answer to `asked`. It names no variable, and repeats no secret of that URL."""
+    """Clean a link from the answer to `asked`: no variables of its own, and no echoed secret."""
     link = disarmed(without_credentials(link))
     for name in VARIABLE.findall(asked):
         link = _put_back(link, name)
@@ -73,7 +94,7 @@ def from_server(link: str, asked: str) -> str:
 
 
 def resolved(page: str, link: str) -> str:
-    """A link that `from_server` has seen, as an absolute URL. Raises ValueError if malformed."""
+    """Make a link from `from_server` absolute. Raises ValueError if it is malformed."""
     if "${" not in page and not link.startswith("${"):
         return urljoin(page, link)
     if page.startswith("${") and page.endswith("/") and link.startswith("../"):

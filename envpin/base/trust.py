@@ -6,16 +6,10 @@ Every decision about a path, a secret or running code is made here. docs/trust.m
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from envpin.base.paths import shown
-from envpin.base.pip_config import pip_builtin_index, pip_setting
-from envpin.base.urls import VARIABLE, without_any_credentials
 from envpin.model.errors import InputError
-from envpin.model.finding import Finding
-from envpin.model.settings import Settings
 
 _ALLOWED = "ENVPIN_ALLOW_PATHS"
 _PROJECT_FILES = (".txt", ".in", ".pip", ".toml", ".lock", ".py", ".cfg", ".yml", ".yaml", ".ipynb")
@@ -24,32 +18,6 @@ _PROJECT_FILES = (".txt", ".in", ".pip", ".toml", ".lock", ".py", ".cfg", ".yml"
 def may_run_code(given: bool | None) -> bool:
     """Only this run's `--allow-build` counts. A recorded one came with the project."""
     return given is True
-
-
-def password_index(settings: Settings, sources_index: str) -> str:
-    """The one index that ENVPIN_INDEX_PASSWORD is for."""
-    return settings.index_url or pip_setting("index-url") or sources_index or pip_builtin_index()
-
-
-def report_variables(url: str, settings: Settings) -> None:
-    report_sending(VARIABLE.findall(url), url, settings)
-
-
-def report_sending(names: Sequence[str], url: str, settings: Settings) -> None:
-    """Say so before variables go to a host that only the project named."""
-    site = _site(url)
-    users = (settings.index_url or "", pip_setting("index-url"), *settings.named)
-    # Where the host is a variable too, the user has chosen it.
-    is_users = site in map(_site, users) or VARIABLE.fullmatch(site.rpartition("/")[2])
-    if names and site and not is_users and not site.startswith("file:"):
-        message = f"the project has the value of {', '.join(sorted(set(names)))} sent to {site}"
-        hint = "if you do not trust that host with it, unset the variable"
-        settings.progress.notice(Finding("secret-sent", "note", message, hint=hint))
-
-
-def _site(url: str) -> str:
-    found = re.search(r"\w+://[^/?#]*|^\$\{[^/?#]*", without_any_credentials(url))
-    return found[0] if found else ""
 
 
 def repository_of(folder: Path) -> Path | None:

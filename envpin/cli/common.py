@@ -15,6 +15,7 @@ from envpin.model.settings import Settings
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
+_NAME_PLACES = ("extra_index_urls", "find_links", "add")
 _OPTIONS = (
     click.option("--index-url", metavar="URL", help="The package index. Default: pip's."),
     click.option("--offline", is_flag=True, help="Use only the cache."),
@@ -46,7 +47,9 @@ def with_settings(function: Callable[..., None]) -> Callable[..., None]:
         meta["console"] = console
         for finding in meta.get("notices", ()):
             console.notice(finding)
-        settings = Settings(index_url, offline, cache_dir, console)
+        named = [each for key in _NAME_PLACES for each in arguments.get(key) or ()]
+        named.append(arguments.get("dates_from") or "")
+        settings = Settings(index_url, offline, cache_dir, console, named=tuple(named))
         try:
             function(settings=settings, console=console, **arguments)
         finally:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from envpin.base import trust
 from envpin.base.cache import Cache
 from envpin.base.pip_config import default_index_url
 from envpin.base.threads import Once
-from envpin.base.urls import as_url, storable
+from envpin.base.urls import storable
 from envpin.index.dates import Days, days_of, is_saved_file, read_saved, redated
 from envpin.index.fetcher import Fetcher
 from envpin.index.listing import Listing, merged
@@ -23,10 +22,7 @@ class Listings:
         self._indexes = indexes
         self._main = settings.index_url or indexes.index_url or default_index_url(settings)
         self.fetcher = Fetcher(settings, http, cache, refresh, self._main)
-        with_password = trust.password_index(settings, indexes.index_url)
-        is_used = http.credentials.adopt_environment(as_url(with_password))
-        if is_used and with_password == indexes.index_url:
-            trust.report_sending(["ENVPIN_INDEX_PASSWORD"], with_password, settings)
+        http.credentials.adopt_environment(indexes, settings)
         self._listings: Once[tuple[str, str], Listing] = Once()
         self._from_main: Once[str, Listing] = Once()
         self._saved_days: Once[None, dict[str, Days]] = Once()

@@ -10,14 +10,14 @@ from pathlib import Path
 from time import sleep, time
 from typing import TYPE_CHECKING, TypeVar
 
-from envpin.base import limits, trust
+from envpin.base import limits
 from envpin.base.paths import temporary_beside
 from envpin.base.secrets import concealed
 from envpin.base.threads import Once
 from envpin.base.urls import as_url, local_path
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
 from envpin.model.settings import Settings
-from envpin.net.credentials import Credentials
+from envpin.net.credentials import Credentials, check_variables
 from envpin.net.response import Response, Transient
 
 if TYPE_CHECKING:
@@ -40,9 +40,8 @@ class Http:
         self._transport: Once[None, Transport] = Once()
 
     def admit(self, location: str) -> str:
-        """The URL to ask for, of a place that the user or the project named."""
-        if "${" in location:
-            trust.report_variables(location, self._settings)
+        """Return the URL to request for a place that the user or the project named."""
+        check_variables(location, self._settings)
         return self.credentials.adopt(as_url(location))
 
     def get(

@@ -1,36 +1,89 @@
-"""Which credentials go to which host. None ever goes to another."""
+"""Decides which hosts may get the user's variables and logins."""
 
 from __future__ import annotations
 
 import netrc
 import os
+import re
+import shlex
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from envpin.base.secrets import Secret, filled
-from envpin.base.urls import as_url, userinfo, without_credentials
+from envpin.base.pip_config import is_default_index, pip_setting
+from envpin.base.secrets import Secret, filled, is_secret_name
+from envpin.base.urls import VARIABLE, as_url, userinfo, without_credentials
 from envpin.model.errors import InputError
+from envpin.model.places import Indexes
+from envpin.model.settings import Settings
 
-Site = tuple[str, str, int | None]
+Site = tuple[str, str, int | None]  # scheme, host and port
+
+_ALLOWED = "ENVPIN_ALLOW_HOSTS"
+_PASSWORD = "ENVPIN_INDEX_PASSWORD"
+_PORTS = {"http": 80, "https": 443}
 
 
 def sendable(url: str) -> Secret:
-    """The address to request: with its variables filled in, and without a login."""
+    """Return the address to request, with its variables filled in and without a login."""
     return Secret(without_credentials(filled(url).reveal()), url)
 
 
 def site_of(url: str) -> Site:
     try:
         parts = urlsplit(sendable(url).reveal())
-        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+        port = parts.port or _PORTS.get(parts.scheme)
     except ValueError:
         raise InputError(f"{without_credentials(url)} is not a valid URL") from None
     return parts.scheme, parts.hostname or "", port
 
 
+def check_variables(url: str, settings: Settings) -> None:
+    """Refuse a URL that would send a variable's value to a host that the user did not name."""
+    if (names := VARIABLE.findall(url)) and not _is_users(url, settings):
+        raise _not_allowed(names, url)
+
+
+def _is_users(url: str, settings: Settings) -> bool:
+    """Tell whether the URL is local, or on a host that the user named in any way."""
+    site = scheme, host, _ = site_of(url)
+    if scheme == "file" or len(scheme) < 2 or _is_allowed(site):  # one letter is a Windows drive
+        return True
+    named = [settings.index_url or "", *settings.named]
+    named += map(pip_setting, ("index-url", "extra-index-url", "find-links"))
+    # The value alone is compared, since text after the variable could make it another host.
+    whole = re.match(r"(\w+://)?\$\{(\w+)\}", without_credentials(url))
+    if whole and not (whole[1] and is_secret_name(whole[2])):
+        named.append(whole[0] + "".join(re.findall(r"^:\d+", whole.string[whole.end() :])))
+    for address in re.findall(r"\w+://\S+|\$\{\S+", " ".join(named)):
+        with suppress(InputError):
+            if host and site_of(address) == site:
+                return True
+    return _netrc_login(host) is not None
+
+
+def _is_allowed(site: Site) -> bool:
+    scheme, host, port = site
+    host = f"[{host}]" if ":" in host else host
+    entries = re.split(r"[\s,]+", os.environ.get(_ALLOWED, "").lower())
+    spellings = {start + host + end for start in ("", f"{scheme}://") for end in ("", f":{port}")}
+    return any(entry.rstrip("/") in spellings for entry in entries)
+
+
+def _not_allowed(names: list[str], url: str) -> InputError:
+    scheme, host, port = site_of(url)
+    host = f"[{host}]" if ":" in host else host
+    place = host if port in (None, _PORTS.get(scheme)) else f"{host}:{port}"
+    listed = ",".join(filter(None, (os.environ.get(_ALLOWED), place)))
+    return InputError(
+        f"{', '.join(sorted(set(names)))} would be sent to {place}, which only the project names",
+        hint=f"if you trust that host with it: export {_ALLOWED}={shlex.quote(listed)}",
+    )
+
+
 class Credentials:
-    """A login is `user:password`."""
+    """The logins of one run, each as `user:password`, by the site that they are for."""
 
     def __init__(self) -> None:
         self._given: dict[Site, dict[str, Secret]] = {}
@@ -51,14 +104,22 @@ class Credentials:
             self._remember(bare, Secret(unquote(inside if ":" in inside else f"{inside}:")))
         return bare
 
-    def adopt_environment(self, index: str) -> bool:
-        """Whether ENVPIN_INDEX_USERNAME and ENVPIN_INDEX_PASSWORD now stand for this index."""
+    def adopt_environment(self, indexes: Indexes, settings: Settings) -> None:
+        """Give ENVPIN_INDEX_USERNAME and its password to the user's index and to allowed ones."""
         user = os.environ.get("ENVPIN_INDEX_USERNAME", "")
-        password = "${ENVPIN_INDEX_PASSWORD}" if os.environ.get("ENVPIN_INDEX_PASSWORD") else ""
-        if not (user or password) or site_of(index := self.adopt(index)) in self._given:
-            return False
-        self._remember(index, Secret(f"{user or '__token__'}:{filled(password).reveal()}"))
-        return True
+        password = f"${{{_PASSWORD}}}" if os.environ.get(_PASSWORD) else ""
+        if not (user or password):
+            return
+        main = settings.index_url or pip_setting("index-url")
+        if not main and (main := indexes.index_url) and not _is_users(main, settings):
+            if not is_default_index(main):
+                raise _not_allowed([_PASSWORD], main)
+            main = ""
+        others = filter(None, (indexes.index_url, *indexes.extra_urls))
+        login = Secret(f"{user or '__token__'}:{filled(password).reveal()}")
+        for place in filter(None, (main, *(at for at in others if _is_allowed(site_of(at))))):
+            if site_of(index := self.adopt(as_url(place))) not in self._given:
+                self._remember(index, login)
 
     def login_for(self, url: str) -> Secret | None:
         site = site_of(url)
@@ -81,7 +142,7 @@ def _shared_segments(one: str, other: str) -> int:
 
 
 def _netrc_login(host: str) -> Secret | None:
-    """Only a `machine` entry counts: `default` would go to every host."""
+    """Return the login of a `machine` entry. A `default` entry would go to every host."""
     names = [os.environ["NETRC"]] if os.environ.get("NETRC") else ["~/.netrc", "~/_netrc"]
     path = next((p for name in names if (p := Path(os.path.expanduser(name))).is_file()), None)
     if path is None:

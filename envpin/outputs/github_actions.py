@@ -67,7 +67,9 @@ def github_actions(lock: Lock, lock_folder: str) -> str:
     lines += [f"name: {quoted(f'envpin {slug(lock.name)}')}", _TRIGGERS]
     lines += [line for resolution in lock.resolutions for line in _matrix_entry(resolution)]
     lines += ["    env:", f"      LOCK: {quoted(checked('path', lock_folder))}"]
-    lines += [f"      {name}: ${{{{ secrets.{name} }}}}" for name in variable_names(lock)]
+    if names := variable_names(lock):
+        lines.append("      ENVPIN_ALLOW_HOSTS: ${{ vars.ENVPIN_ALLOW_HOSTS }}")
+        lines += [f"      {name}: ${{{{ secrets.{name} }}}}" for name in names]
     return document([*lines, _STEPS])
 
 

@@ -11,6 +11,7 @@ from envpin.base.urls import VARIABLE, is_url
 from envpin.model.lock import File, Lock, Package, Resolution
 from envpin.model.places import Origin
 from envpin.model.platforms import PLATFORMS, platform_marker
+from envpin.model.settings import Settings
 from envpin.model.target import Target
 from envpin.outputs.text import checked
 
@@ -166,11 +167,22 @@ def local_paths(lock: Lock, resolutions: Iterable[Resolution]) -> dict[str, bool
     return paths
 
 
-def variable_names(lock: Lock) -> list[str]:
-    """The environment variables that the lock's URLs name."""
+def _addresses(lock: Lock) -> list[str]:
     urls = [p.origin.location for p in every_package(lock.resolutions) if p.origin]
-    urls += [location for _, location in index_sources(lock)]
-    return sorted({name for url in urls for name in VARIABLE.findall(url)})
+    return urls + [location for _, location in index_sources(lock)]
+
+
+def variable_names(lock: Lock) -> list[str]:
+    """Return the environment variables that the lock's URLs name."""
+    return sorted({name for url in _addresses(lock) for name in VARIABLE.findall(url)})
+
+
+def check_addresses(lock: Lock, settings: Settings) -> None:
+    """Refuse a lock whose files would have pip send a variable to a host of the project's."""
+    from envpin.net.credentials import check_variables
+
+    for url in _addresses(lock):
+        check_variables(url, settings)
 
 
 def index_options(lock: Lock) -> list[str]:

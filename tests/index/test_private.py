@@ -38,6 +38,7 @@ def test_credentials_work_and_are_stored_nowhere(private, index, envpin, monkeyp
         text, flags = f"--extra-index-url {with_login(private)}\ninner", []
     elif way == "variable":
         monkeypatch.setenv("TOKEN", SECRET)
+        monkeypatch.setenv("ENVPIN_ALLOW_HOSTS", private.root)
         text, flags = f"--extra-index-url {with_login(private, 'me:${TOKEN}')}\ninner", []
     elif way == "netrc":
         Path("netrc").write_text(f"machine 127.0.0.1 login me password {SECRET}")

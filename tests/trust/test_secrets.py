@@ -6,16 +6,17 @@ import os
 import pickle
 from pathlib import Path
 from unittest.mock import ANY
+from urllib.parse import urlsplit
 
 import pytest
 
-from envpin.base.secrets import filled
+from envpin.base.secrets import filled, filled_for_programs, redacted
 from envpin.base.urls import without_any_credentials, without_credentials
 from envpin.cli import COMMANDS
 from envpin.model.platforms import host_platform
 from tests.environments.stack import PYTHON
 from tests.sources.sources import write
-from tests.support.reports import found, snapshot
+from tests.support.reports import failure, found, snapshot
 
 MARK = "M4RKED-S3CRET"
 WAYS = {
@@ -93,6 +94,7 @@ def test_a_marked_secret_is_found_only_in_requests_to_its_host(
     right.fault, other.fault = guard, lambda h: setattr(h, "path", h.path.partition("?")[0])
     flags = ["-v"]
     monkeypatch.setenv("TOKEN", MARK)
+    monkeypatch.setenv("ENVPIN_ALLOW_HOSTS", host if "{{TOKEN" in WAYS[way] else "")
     monkeypatch.setenv("WHOLE", f"http://{host}/{MARK}/simple")
     monkeypatch.setattr("os.execve", lambda *_: None)
     monkeypatch.setattr("signal.signal", lambda *_: None)
@@ -133,26 +135,93 @@ def test_the_test_above_runs_every_command():
 def test_the_password_is_for_the_index_that_the_user_named(index, make_index, lock, monkeypatch):
     theirs = make_index()
     theirs.wheel("a", "1")
+    host = theirs.root.removeprefix("http://")
     monkeypatch.setenv("ENVPIN_INDEX_PASSWORD", MARK)
-    assert not found(lock(f"-i {theirs.url}\na"), "secret-sent")
-    assert not any(MARK in text for text in seen_by(theirs))
-
+    lock(f"-i {theirs.url}\na")
     monkeypatch.delenv("PIP_INDEX_URL")
-    (told,) = found(lock(f"-i {theirs.url}\na", "--refresh"), "secret-sent")
-    assert "ENVPIN_INDEX_PASSWORD" in told["message"] and theirs.root in told["message"]
+    said = failure(lock(f"-i {theirs.url}\na", "--refresh", status=2))
+    assert f"export ENVPIN_ALLOW_HOSTS={host}" in said
+    assert theirs.requests and not any(MARK in text for text in seen_by(theirs))
+
+    monkeypatch.setenv("ENVPIN_ALLOW_HOSTS", f"example.org, {host}")
+    lock(f"-i {theirs.url}\na", "--refresh")
     assert MARK in seen_by(theirs)[-1]
 
 
-def test_a_variable_for_a_host_that_only_the_project_named_is_reported(
-    index, make_index, lock, envpin, monkeypatch
+@pytest.mark.parametrize(
+    "line",
+    [
+        "-i http://{host}/${{TOKEN}}/simple",
+        "--extra-index-url http://me:${{TOKEN}}@{host}/simple",
+        "-f http://{host}/simple/a/?key=${{TOKEN}}",
+        "a @ http://{host}/${{TOKEN}}/a-1-py3-none-any.whl",
+        "a @ git+http://${{TOKEN}}@{host}/a.git",
+        "a @ git+http://${{TOKEN}}:x@{host}/a.git@v1",
+        "--extra-index-url ${{MINE}}@{host}/${{TOKEN}}",
+        "--extra-index-url ${{EMPTY}}http://{host}/${{TOKEN}}",
+        "--extra-index-url http://${{EMPTY}}{host}/${{TOKEN}}",
+    ],
+)
+def test_no_variable_goes_to_a_host_that_only_the_project_names(
+    line, index, make_index, lock, monkeypatch
 ):
+    theirs = make_index()
+    host = theirs.root.removeprefix("http://")
+    for name, value in {"TOKEN": MARK, "MINE": index.root, "EMPTY": ""}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("ENVPIN_ALLOW_HOSTS", "127.0.0.1:1")
+    said = failure(lock(line.format(host=host) + "\na", status=2))
+    assert "TOKEN would be sent" in said and f"ENVPIN_ALLOW_HOSTS=127.0.0.1:1,{host}" in said
+    assert not theirs.requests
+
+
+def test_a_recorded_option_is_the_projects_word(index, make_index, lock, envpin, monkeypatch):
     theirs = make_index()
     theirs.wheel("a", "1")
     monkeypatch.setenv("TOKEN", MARK)
-    url = theirs.url.replace("://", "://me:${TOKEN}@")
-    assert not found(lock("a", "--extra-index-url", url), "secret-sent")
-    for report in (lock("a"), json.loads(envpin("check", "lock", "--json").stdout)):
-        assert f"TOKEN sent to {theirs.root}" in found(report, "secret-sent")[0]["message"]
+    lock("a", "--extra-index-url", theirs.url.replace("://", "://me:${TOKEN}@"), python=PYTHON)
+    theirs.requests.clear()
+    monkeypatch.setenv("ENVPIN_CACHE_DIR", "another-cache")
+    commands = ["lock lock", "check lock", "audit lock", "sync lock", "download lock saved"]
+    for command in [*commands, "export lock --format pylock"]:
+        assert "ENVPIN_ALLOW_HOSTS" in envpin(*command.split(), status=2).output
+    assert not theirs.requests
+    monkeypatch.setenv("ENVPIN_ALLOW_HOSTS", "127.0.0.1")
+    envpin("check", "lock")
+
+
+@pytest.mark.parametrize("way", ["pip", "netrc", "variable"])
+def test_each_way_of_naming_a_host_counts(way, index, make_index, lock, monkeypatch):
+    mine = make_index()
+    mine.wheel("a", "1")
+    host = mine.root.removeprefix("http://")
+    monkeypatch.setenv("TOKEN", MARK)
+    if way == "pip":
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{index.url} {mine.url}")
+    elif way == "netrc":
+        Path("netrc").write_text("machine 127.0.0.1 login me password other")
+        monkeypatch.setenv("NETRC", "netrc")
+    else:
+        monkeypatch.setenv("HOST", host)
+        host = "${HOST}"
+    lock(f"-i http://me:${{TOKEN}}@{host}/simple\na")
+    assert MARK in seen_by(mine)[0]
+
+
+@pytest.mark.parametrize("login", ["other.invalid${SLASH}${TOKEN}", "other.invalid:1?${TOKEN}"])
+def test_git_is_given_the_host_that_was_checked(login, monkeypatch):
+    monkeypatch.setenv("TOKEN", MARK)
+    monkeypatch.setenv("SLASH", "/")
+    url = filled_for_programs(f"https://{login}@mine.invalid/a.git").reveal()
+    assert urlsplit(url).hostname == "mine.invalid"
+
+
+def test_a_programs_output_is_redacted(monkeypatch):
+    monkeypatch.setenv("SERVICE_API_KEY", MARK)
+    monkeypatch.setenv("DSN", "0123456789abcdef0")
+    monkeypatch.setenv("BACKEND", "tensorflow")
+    said = redacted(f"tensorflow: bad {MARK!r}, 0123456789abcdef0 at https://me:pw@example.org")
+    assert said == "tensorflow: bad '${SERVICE_API_KEY}', ${DSN} at https://example.org"
 
 
 @pytest.mark.parametrize("by", ["json", "html", "redirect", "metadata"])

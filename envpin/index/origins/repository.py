@@ -6,16 +6,16 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from envpin.base import trust
 from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import digest_of
 from envpin.base.git import FETCH_SECONDS, GitFailed, run_git
 from envpin.base.paths import remove_tree, temporary_beside, write_whole
-from envpin.base.secrets import filled
+from envpin.base.secrets import filled_for_programs
 from envpin.base.urls import as_url, without_credentials
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.places import Origin
 from envpin.model.settings import Settings
+from envpin.net.credentials import check_variables
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 
@@ -63,9 +63,9 @@ class _Repository:
         return commit, self.home / commit
 
     def _remote(self, arguments: list[str], folder: Path, seconds: float = FETCH_SECONDS) -> str:
-        """The address travels in a variable, so that no file and no process list shows it."""
-        trust.report_variables(self.url, self.settings)
-        url = filled(self.url).reveal()
+        """Run git with the address in a variable, so that no file or process list shows it."""
+        check_variables(self.url, self.settings)
+        url = filled_for_programs(self.url).reveal()
         if not re.match(r"(https?|ssh|git|file)://(?!-)", url) or not url.isprintable():
             raise GitFailed("its address is not one that git may be given")
         variables = {"ENVPIN_GIT_URL": url}
