@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,13 +15,14 @@ from envpin.model.errors import InputError
 
 MAX_FILES = 500_000
 MAX_FILE_SIZE = 64 * 2**20
+SNAPSHOT = ".envpin-snapshot"  # marks a folder that envpin filled: a checkout, or a download
 
-_TOOL_FOLDERS = frozenset(
+TOOL_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", "__pycache__", ".ipynb_checkpoints"}
-    | {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".idea", ".vscode"}
-    | {"node_modules", "site-packages", "dist-packages", "__pypackages__", "__MACOSX"}
+    | {".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".idea", ".vscode", "__MACOSX"}
 )
-_NOT_SOURCE = frozenset({"pyvenv.cfg", "conda-meta", "envpin.lock", "CACHEDIR.TAG", MARKER})
+_INSTALLED = frozenset({"node_modules", "site-packages", "dist-packages", "__pypackages__"})
+_NOT_SOURCE = {"pyvenv.cfg", "conda-meta", "envpin.lock", "CACHEDIR.TAG", MARKER, SNAPSHOT}
 
 
 class SourceTree(Protocol):
@@ -33,7 +35,7 @@ class SourceTree(Protocol):
 
 
 class FolderTree:
-    """A folder, less version control, caches, virtual environments and envpin's own output."""
+    """A folder without version control, caches, installed packages and envpin's own output."""
 
     def __init__(self, path: Path) -> None:
         self.root = path
@@ -41,30 +43,42 @@ class FolderTree:
     @cached_property
     def paths(self) -> Collection[str]:
         found: list[str] = []
-        for folder, folders, files in os.walk(self.root):
-            prefix = Path(folder).relative_to(self.root).as_posix()
-            if prefix != "." and _is_not_source(folder, {*folders, *files}):
-                folders.clear()
-                continue
-            folders[:] = [name for name in folders if name not in _TOOL_FOLDERS]
-            found += [f"{prefix}/{name}".removeprefix("./") for name in files if name != ".git"]
-            if len(found) > MAX_FILES:
-                raise InputError(
-                    f"the folder holds more than {MAX_FILES:,} files",
-                    where=str(self.root),
-                    hint="name the project's own folder, or its dependency file",
-                )
+        for prefix, folders, files in walk(self.root):
+            folders -= TOOL_FOLDERS | _INSTALLED
+            found += [prefix + name for name in files - {".git"}]
         return dict.fromkeys(sorted(found))
 
-    def read(self, path: str) -> bytes | None:
-        """None also for what is not a regular file inside the folder, or is huge."""
+    def read(self, path: str, limit: int = MAX_FILE_SIZE) -> bytes | None:
+        """Return the bytes of a regular file that is inside the folder and within the limit."""
         try:
             file = (self.root / path).resolve()
             if file.is_relative_to(self.root.resolve()) and file.is_file():
-                return file.read_bytes() if file.stat().st_size <= MAX_FILE_SIZE else None
+                return file.read_bytes() if file.stat().st_size <= limit else None
         except (OSError, ValueError, RuntimeError):
             pass
         return None
+
+
+def walk(root: Path) -> Iterator[tuple[str, set[str], set[str]]]:
+    """Yield each folder as `a/b/`, with its subfolders, which the caller may prune, and files.
+
+    Links count as files. Environments, caches and envpin's outputs are passed over. `os.walk`
+    would overflow the stack on a deep tree.
+    """
+    pending, count = [""], 0
+    while pending:
+        prefix, folders, files = pending.pop(), set[str](), set[str]()
+        with suppress(OSError), os.scandir(f"{root}/{prefix}") as entries:
+            for entry in entries:
+                (folders if entry.is_dir(follow_symlinks=False) else files).add(entry.name)
+        if prefix and _is_not_source(f"{root}/{prefix}", folders | files):
+            continue
+        if (count := count + len(files)) > MAX_FILES:
+            message = f"the folder holds more than {MAX_FILES:,} files"
+            hint = "name the project's own folder, or its dependency file"
+            raise InputError(message, where=str(root), hint=hint)
+        yield prefix, folders, files
+        pending += [f"{prefix}{name}/" for name in folders]
 
 
 def _is_not_source(folder: str, names: set[str]) -> bool:
@@ -79,7 +93,7 @@ def read_text(tree: SourceTree, path: str) -> str | None:
 
 
 def table(document: object, *keys: str) -> dict[str, Any]:
-    """The table at a key path of a TOML or JSON document; empty if there is none."""
+    """Return the table at a key path of a TOML or JSON document, or an empty one."""
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     return document if isinstance(document, dict) else {}

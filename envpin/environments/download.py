@@ -14,6 +14,7 @@ from envpin.base.digests import file_digest
 from envpin.base.paths import temporary_beside, write_whole
 from envpin.base.threads import concurrently
 from envpin.base.trust import check_below, check_output
+from envpin.distributions.files import SNAPSHOT
 from envpin.environments.supply import (
     DOWNLOADS,
     FolderSupply,
@@ -53,6 +54,9 @@ def download(
         for file in package.files:
             want(file, partial(supply.fetch, package, file))
     check_output(folder)
+    if not os.path.lexists(folder):  # marked, so that it never counts as a part of a project
+        folder.mkdir(parents=True)
+        (folder / SNAPSHOT).touch()
     for resolution in resolutions:
         for each in resolution.native.packages or _python(resolution, supply, folder, settings):
             want(conda_file(each), partial(supply.conda, each))
@@ -67,7 +71,6 @@ def download(
             _copy_whole(source, path)
 
     settings.progress.step(f"Saving {len(files) + len(trees)} files")
-    folder.mkdir(parents=True, exist_ok=True)
     for path, package in trees.items():  # first, since `folder` may lie inside one of them
         if not is_saved_whole(path):
             source = supply.tree(package)

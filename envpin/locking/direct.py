@@ -50,6 +50,7 @@ def read_directs(
     pending = [*own, *_with_origins(spec.constraints)]
     if not pending:
         return Directs(spec)
+    from envpin.distributions.shipped import has_digest
     from envpin.index.origins.release import read_direct
 
     commits = {
@@ -58,6 +59,9 @@ def read_directs(
         for package in resolution.packages
         if package.origin and package.name not in upgrades
     }
+    answered = (
+        {each.source.partition(" ")[0] for each in earlier.request.answers} if earlier else ()
+    )
     found = Directs(spec)
     needs = [need for need in spec.requirements if not need.origin]
     without = set(spec.without)
@@ -66,9 +70,13 @@ def read_directs(
         if need.name in without or (need.name in found.releases and need not in own):
             continue
         stored = _unpinned(replace(need.origin, location=relative(need.origin.location, folder)))
+        _check_apart(need, folder)
         settings.progress.step(f"Reading {stored.location}")
         try:
             origin = replace(need.origin, commit=need.origin.commit or commits.get(stored, ""))
+            if origin.kind == "path":  # a backend's answer is filed under the pin of its format
+                pins = (pin for pin in answered if has_digest(Path(origin.location), pin))
+                origin = replace(origin, sha256=origin.sha256 or next(pins, ""))
             release = read_direct(origin, settings)
         except SurroundingsError as error:
             # A bad day must not take a package out of a lock that has it.
@@ -100,6 +108,17 @@ def read_directs(
         spec, requirements=tuple(needs), constraints=limits, without=tuple(sorted(without))
     )
     return found
+
+
+def _check_apart(need: Need, folder: Path) -> None:
+    """Refuse a lock's folder that would change a local package's pin, or hide its code from it."""
+    assert need.origin
+    package, real = Path(need.origin.location).resolve(), folder.resolve()
+    if need.origin.kind == "path" and real.is_relative_to(package):
+        is_own = real != package and all(each.name == "smoke.py" for each in real.rglob("*.py"))
+        if not is_own:
+            message = "the lock would lie among the files of this local package"
+            raise InputError(message, where=need.where, hint="give --out a folder of its own")
 
 
 def _with_origins(needs: Iterable[Need]) -> list[Need]:

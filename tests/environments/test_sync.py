@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from envpin.distributions.folder_digest import folder_digest
+from envpin.distributions.shipped import folder_digest
 from envpin.environments.backend import built_metadata
 from envpin.environments.errors import BuildFailed
 from envpin.environments.installer import Installer

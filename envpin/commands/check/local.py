@@ -6,10 +6,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from envpin.base.digests import file_digest
 from envpin.base.locations import absolute
 from envpin.base.urls import is_url
-from envpin.distributions.folder_digest import folder_digest
+from envpin.distributions.shipped import has_digest
 from envpin.model.lock import Package, StoredLock
 
 
@@ -22,8 +21,7 @@ def changed_packages(stored: StoredLock) -> Iterator[tuple[str, str]]:
         for pin in _local_pins(package, stored.folder)
     }
     for name, location, sha256 in sorted(pins):
-        path = Path(absolute(location, stored.folder))
-        if (folder_digest(path) if path.is_dir() else file_digest(path)) != sha256:
+        if not has_digest(Path(absolute(location, stored.folder)), sha256):
             yield name, f"{name} at {location} is not as it was locked"
 
 

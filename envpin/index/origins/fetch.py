@@ -11,7 +11,7 @@ from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import SHA256, digest_of, file_digest
 from envpin.base.paths import temporary_beside, write_whole
 from envpin.base.urls import without_credentials
-from envpin.distributions.folder_digest import folder_digest
+from envpin.distributions.shipped import folder_digest, has_digest
 from envpin.index.origins.repository import checkout
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
 from envpin.model.places import Origin
@@ -34,11 +34,12 @@ def _local(origin: Origin) -> tuple[str, Path]:
     path = Path(origin.location)
     if not path.is_dir() and not path.is_file():
         raise SurroundingsError("there is no such file or folder", where=str(path))
-    sha256 = folder_digest(path) if path.is_dir() else file_digest(path)
-    if origin.sha256 and sha256 != origin.sha256:
+    if not origin.sha256:
+        return folder_digest(path) if path.is_dir() else file_digest(path), path
+    if not has_digest(path, origin.sha256):
         hint = "if that is meant, run `envpin lock` again"
         raise HashMismatch("it has changed since it was pinned", hint=hint, where=str(path))
-    return sha256, path
+    return origin.sha256, path
 
 
 def _filename(url: str) -> str:

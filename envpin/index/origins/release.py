@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from envpin.base.urls import without_credentials
 from envpin.distributions.archive import ArchiveTree
-from envpin.distributions.folder_digest import source_files
+from envpin.distributions.shipped import shipped_files
 from envpin.distributions.tree import FolderTree, SourceTree, read_release
 from envpin.distributions.wheels import read_local_wheel
 from envpin.index.origins.fetch import fetch
@@ -65,7 +65,7 @@ def _base(origin: Origin) -> str:
 
 def _tree(path: Path, subdirectory: str) -> SourceTree:
     if path.is_dir():  # what an earlier build left there is not part of the pin, so it is not read
-        return _Part(FolderTree(path), source_files(path), subdirectory)
+        return _Part(FolderTree(path), shipped_files(path), subdirectory)
     archive = ArchiveTree(path)
     return _Part(archive, archive.paths, subdirectory)
 

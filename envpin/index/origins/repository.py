@@ -12,6 +12,7 @@ from envpin.base.git import FETCH_SECONDS, GitFailed, run_git
 from envpin.base.paths import remove_tree, temporary_beside, write_whole
 from envpin.base.secrets import filled_for_programs
 from envpin.base.urls import as_url, without_credentials
+from envpin.distributions.files import SNAPSHOT
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.places import Origin
 from envpin.model.settings import Settings
@@ -26,10 +27,13 @@ def checkout(origin: Origin, settings: Settings) -> tuple[str, Path]:
         raise InputError(f"`{origin.commit}` is not a whole commit id")
     repository = _Repository(origin, settings)
     try:
-        return repository.checkout()
+        commit, folder = repository.checkout()
     except GitFailed as error:
         message = f"{repository.label} cannot be fetched: {error.message}"
         raise SurroundingsError(message, hint=error.hint) from None
+    with suppress(OSError):  # it is marked already, or the cache is read-only
+        (folder / SNAPSHOT).touch(exist_ok=False)
+    return commit, folder
 
 
 class _Repository:
