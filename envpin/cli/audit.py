@@ -15,6 +15,7 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.commands.audit.run import Exposure, audit
 from envpin.commands.locate import open_lock
+from envpin.model.errors import SurroundingsError
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 
@@ -29,7 +30,12 @@ _SHOWN = 5  # of one package's advisories; an old TensorFlow has hundreds
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="A folder of OSV records. Default: ask the index's JSON API.",
 )
-@click.option("--accept", metavar="ID", multiple=True, help="Let one pass, by any of its ids.")
+@click.option(
+    "--accept",
+    metavar="ID",
+    multiple=True,
+    help="Pass a vulnerability or a package.",
+)
 @click.option(
     "--accept-from",
     metavar="FILE",
@@ -47,7 +53,7 @@ def command(
 ) -> None:
     """List the known vulnerabilities of a lock's packages.
 
-    Exits 1 if there are any, and 3 if there was no data to ask.
+    Exits 1 if there are any, and otherwise 3 if a package has no data.
     """
     stored = open_lock(lock, settings)
     listed = re.sub("#.*", "", decode(accept_from.read_bytes())).split() if accept_from else []
@@ -72,10 +78,15 @@ def command(
             console.data("\n  ".join([finding.message, *_lines(exposure, console.verbose)]))
         console.findings(findings[len(report.exposures) :])
     audited = counted(report.audited, "release")
+    if not report.exposures and report.unaudited:
+        console.say(f"The audit is incomplete: it covers only {audited}")
+        sys.exit(SurroundingsError.exit_status)
     if not report.exposures:
-        console.say(f"No known vulnerability in the {audited} that could be audited")
+        console.say(f"No known vulnerability in {audited} of Python packages")
         return
-    hints = dict.fromkeys(filter(None, (finding.hint for finding in findings)))
+    hints = dict.fromkeys(
+        filter(None, (finding.hint for finding in findings[: len(report.exposures)]))
+    )
     console.say("\n  hint: ".join([f"Vulnerable: {len(report.exposures)} of {audited}", *hints]))
     sys.exit(1)
 

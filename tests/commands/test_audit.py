@@ -93,3 +93,30 @@ def test_no_data_is_never_a_clean_bill(audit, index):
     audit("--advisories", "osv", status=3)
     write({"osv/cut.json": json.dumps(record("X", "safe"))[:-5]})
     audit("--advisories", "osv", status=2)
+
+
+def test_partial_data_is_never_a_clean_bill(audit, index):
+    serve(index, {"/pypi/safe/1/json": {"vulnerabilities": []}})
+    (gap,) = found(audit(status=3), "not-audited")
+    assert gap["packages"] == ["my-lib"] and "--accept my-lib" in gap["hint"]
+    audit("--accept", "my_lib", status=0)
+
+
+RECORD = "id: X\n{}affected:\n- package:\n    name: {}\n    ecosystem: PyPI\n  {}\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "status"),
+    [
+        (RECORD.format("withdrawn: null\naliases: ~\n", "safe", "versions: [1]"), 1),
+        (RECORD.format("withdrawn:\n", ">-\n      safe", "versions: [1]\n  ranges: null"), 1),
+        (RECORD.format("", "safe", "versions: [1]").encode("utf-16"), 1),
+        (RECORD.format("", "safe", "ranges: [{type: GIT, events: [{introduced: abc}]}]"), 3),
+        (RECORD.format("", "safe", "ranges: [{type: ECOSYSTEM, events: [{introduced: x}]}]"), 3),
+        ("id: X\naffected:\n- package:\n    name: safe\n", 3),
+        ('{"id": "X", "affected": [{"pack', 2),
+    ],
+)
+def test_no_record_is_passed_over(audit, content, status):
+    write({"osv/X.yaml": content})
+    audit(records=[record("Y", "other", "introduced 0")], status=status)

@@ -12,14 +12,22 @@ import yaml
 from packaging.version import Version
 
 from envpin.base.paths import shown
+from envpin.base.text import decode
 from envpin.commands.audit.advisory import Advisory, first_after, headline, version_of
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.names import normalise
 
 _ECOSYSTEM = "PyPI"
-_NAME = re.compile(r"""\bname["']?\s*:\s*["']?([\w.-]+)""")
-# A base loader leaves `1.10` as text.
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NAME = re.compile(r"""(?:\bname["']?\s*:[\s"'>|-]*|pkg:pypi/)([\w.-]+)""")
+_ID = re.compile(r"""\b(id|affected)["']?\s*:""")
+
+
+class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+    """Leaves `1.10` as text, as the base loader does, but knows null."""
+
+
+_Loader.add_implicit_resolver("!null", re.compile(r"(~|null|Null|NULL|)$"), [*"~nN", ""])
+_Loader.add_constructor("!null", lambda *_: None)
 
 
 class _Package(msgspec.Struct):
@@ -53,8 +61,12 @@ class Database:
         self._entries: dict[str, list[tuple[_Record, _Affected]]] = {}
         has_records = False
         for path, text in _texts(folder):
-            has_records = True
-            if any(normalise(name) in names for name in _NAME.findall(text)):
+            is_record = bool(_ID.search(text))
+            has_records |= is_record and _ECOSYSTEM in text
+            named = _NAME.findall(text) if is_record else ()
+            # A record that names no package may have been cut short.
+            is_cut = not named and (path.parent.name in names or text.count("{") > text.count("}"))
+            if is_cut or any(normalise(name) in names for name in named):
                 self._add(_parsed(path, text))
         if not has_records:
             hint = (
@@ -65,35 +77,42 @@ class Database:
 
     def _add(self, record: _Record) -> None:
         for entry in record.affected or ():
-            if entry.package.ecosystem == _ECOSYSTEM and not record.withdrawn:
+            if entry.package.ecosystem in (_ECOSYSTEM, "") and not record.withdrawn:
                 self._entries.setdefault(normalise(entry.package.name), []).append((record, entry))
 
-    def advisories(self, name: str, version: Version) -> list[Advisory]:
-        return [
+    def advisories(self, name: str, version: Version) -> list[Advisory] | None:
+        """Return a release's vulnerabilities, or None if it has none but a record is unclear."""
+        entries = self._entries.get(name, ())
+        found = [
             Advisory(
                 record.id,
                 tuple(record.aliases or ()),
                 headline(record.summary, record.details),
                 first_after(version, (at for kind, at in _events(entry) if kind == "fixed")),
             )
-            for record, entry in self._entries.get(name, ())
+            for record, entry in entries
             if version in map(version_of, entry.versions or ())
             or any(_covers(each, version) for each in _ranges(entry))
         ]
+        return found if found or all(_is_clear(entry) for _, entry in entries) else None
+
+
+def _is_clear(entry: _Affected) -> bool:
+    """Tell whether an entry says which versions it affects, in a way that can be compared."""
+    starts = [version_of(at) for kind, at in _events(entry) if kind == "introduced"]
+    return bool(entry.versions) or (bool(starts) and None not in starts)
 
 
 def _texts(folder: Path) -> Iterator[tuple[Path, str]]:
     for path in sorted(folder.rglob("*")):
         is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
         if path.suffix in (".json", ".yaml", ".yml") and not is_hidden and path.is_file():
-            text = path.read_text(encoding="utf-8-sig", errors="replace")
-            if "affected" in text and "ecosystem" in text and _ECOSYSTEM in text:
-                yield path, text
+            yield path, decode(path.read_bytes())
 
 
 def _parsed(path: Path, text: str) -> _Record:
     try:
-        data = json.loads(text) if path.suffix == ".json" else yaml.load(text, _LOADER)
+        data = json.loads(text) if path.suffix == ".json" else yaml.load(text, _Loader)
         return msgspec.convert(data, _Record)
     except (ValueError, yaml.YAMLError, RecursionError) as error:
         cause = str(error).partition("\n")[0]

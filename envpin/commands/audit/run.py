@@ -20,6 +20,7 @@ from envpin.knowledge.pytorch_index import is_pytorch_index
 from envpin.model.errors import SurroundingsError
 from envpin.model.finding import Finding
 from envpin.model.lock import StoredLock
+from envpin.model.names import normalise
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 
@@ -49,6 +50,7 @@ class AuditReport(NamedTuple):
     audited: int
     exposures: Sequence[Exposure]  # less what was accepted
     findings: Sequence[Finding]
+    unaudited: Sequence[Release]  # less what was accepted
 
 
 def audit(
@@ -60,7 +62,7 @@ def audit(
     known = {
         r: distinct(found) for r, found in zip(releases, answers, strict=True) if found is not None
     }
-    if (releases or unknown) and not known:
+    if releases and not known:
         raise SurroundingsError(
             "there is no vulnerability data for any locked package, so nothing was audited",
             hint="clone github.com/pypa/advisory-database, and give its folder with --advisories",
@@ -73,8 +75,11 @@ def audit(
         if remaining := [each for each in advisories if not hits[each]]:
             exposures.append(Exposure(release, remaining))
     findings = [_finding(each, stored) for each in exposures]
-    findings += _remarks([*unknown, *(r for r in releases if r not in known)], wanted, waived)
-    return AuditReport(len(known), exposures, findings)
+    gaps = sorted([*unknown, *(r for r in releases if r not in known)])
+    waived |= {word for word in wanted if any(normalise(word) == r.name for r in gaps)}
+    gaps = [release for release in gaps if release.name not in map(normalise, waived)]
+    findings += _remarks(gaps, wanted, waived)
+    return AuditReport(len(known), exposures, findings, gaps)
 
 
 def _releases(stored: StoredLock) -> tuple[list[Release], list[Release]]:
@@ -136,7 +141,9 @@ def _finding(exposure: Exposure, stored: StoredLock) -> Finding:
 def _remarks(unaudited: Sequence[Release], wanted: set[str], waived: set[str]) -> Iterator[Finding]:
     if unaudited:
         message = f"there is no data on {', '.join(map(str, sorted(unaudited)))}"
-        yield Finding("not-audited", "warning", message, tuple(sorted({r.name for r in unaudited})))
+        names = tuple(sorted({release.name for release in unaudited}))
+        hint = "to do without it, add " + " ".join(f"--accept {name}" for name in names)
+        yield Finding("not-audited", "error", message, names, hint)
     if waived:
         yield Finding("accepted", "note", f"accepted: {', '.join(sorted(waived))}")
     if stale := sorted(wanted - waived):
