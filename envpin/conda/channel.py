@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import warnings
 from collections.abc import Coroutine, Iterable, Sequence
 from datetime import UTC, date, datetime, time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 import rattler
 from rattler import RepoDataRecord
@@ -15,11 +19,13 @@ from rattler.exceptions import InvalidMatchSpecError, SolverError
 
 from envpin.base.cache_folder import cache_folder
 from envpin.base.pip_config import pip_setting
+from envpin.base.urls import userinfo, without_credentials
 from envpin.model.errors import NoSolution, SurroundingsError
 from envpin.model.native import CHANNEL, CondaPackage
 from envpin.model.platforms import PLATFORMS
 from envpin.model.settings import Settings
 from envpin.model.target import Target
+from envpin.net.credentials import site_of
 
 _T = TypeVar("_T")
 _SECONDS = 120
@@ -48,7 +54,9 @@ class Channel:
         self.target = target
         self._subdir = PLATFORMS[target.platform].conda_subdir
         self._subdirs = [rattler.Subdir(self._subdir), rattler.Subdir("noarch")]
-        self._sources = [rattler.Channel(channel_url())]
+        # rattler writes a channel's address into its cache, so the login is given apart.
+        self._url = without_credentials(channel_url())
+        self._sources = [rattler.Channel(self._url)]
         source = rattler.SourceConfig(
             cache_action="force-cache-only" if settings.offline else "cache-or-fetch"
         )
@@ -91,7 +99,7 @@ class Channel:
         build = rattler.BuildString("wheel")
         record = rattler.PackageRecord(name, version, build, 0, self._subdir)
         filename = f"{name}-{version}-wheel.conda"
-        return RepoDataRecord(record, filename, f"{channel_url()}noarch/{filename}", channel_url())
+        return RepoDataRecord(record, filename, f"{self._url}noarch/{filename}", self._url)
 
 
 def spec_name(spec: str) -> str:
@@ -131,7 +139,7 @@ def _finish(work: Coroutine[Any, Any, _T]) -> _T:
 
 
 def _client() -> rattler.Client:
-    """With the certificates and the proxy that the index gets."""
+    """Make a client with the index's certificates and proxy, and the mirror's login."""
     bundle = pip_setting("cert") or os.environ.get("REQUESTS_CA_BUNDLE")
     if bundle:  # rattler takes a bundle in no other way
         os.environ["SSL_CERT_DIR" if os.path.isdir(bundle) else "SSL_CERT_FILE"] = bundle
@@ -139,7 +147,13 @@ def _client() -> rattler.Client:
     if proxy := pip_setting("proxy"):
         for scheme in ("http", "https"):
             config.set(f"proxy-config.{scheme}", proxy if "://" in proxy else f"http://{proxy}")
-    return rattler.Client.from_config(config, max_retries=2, timeout=_SECONDS)
+    with TemporaryDirectory() as folder:  # the client reads the file as it is made
+        if login := userinfo(channel_url()):
+            user, _, password = map(unquote, login.partition(":"))
+            entry = {"BasicHTTP": {"username": user, "password": password}}
+            Path(folder, "login").write_text(json.dumps({site_of(channel_url())[1]: entry}))
+            config.set("authentication-override-file", str(Path(folder, "login")))
+        return rattler.Client.from_config(config, max_retries=2, timeout=_SECONDS)
 
 
 def _virtual_packages(target: Target) -> list[rattler.GenericVirtualPackage]:

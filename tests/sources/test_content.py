@@ -205,6 +205,7 @@ def test_tensorflow_gpu_avoids_its_failing_stub(index, lock, line, date):
 def test_a_variables_value_is_never_written(index, make_index, lock, monkeypatch):
     private = make_index()
     private.wheel("a", "1")
+    monkeypatch.setenv("ENVPIN_ALLOW_HOSTS", "127.0.0.1")
     monkeypatch.setenv("TOKEN", "hunter2")
     url = private.url.replace("://", "://me:${TOKEN}@")
     assert lock(f"--extra-index-url {url}\na")["packages"] == {"a": "1"}

@@ -100,6 +100,7 @@ class _Handler(SimpleHTTPRequestHandler):
     def send_head(self):
         channel = self.server.channel
         channel.requests.append(self.path)
+        channel.login = self.headers.get("Authorization")
         if not self.path.endswith("/repodata.json"):
             return super().send_head()
         subdir = self.path.split("/")[-2]

@@ -286,3 +286,12 @@ def test_a_secret_cannot_be_printed_or_saved(monkeypatch):
 def test_a_login_is_told_from_a_port_and_a_ref(url, bare):
     assert without_credentials(url) == bare
     assert without_any_credentials(f"see {url} now") == f"see {bare} now"
+
+
+def test_a_conda_mirrors_login_is_sent_and_not_stored(index, channel, lock, monkeypatch):
+    index.wheel("a", "1"), channel.package("tool", "1")
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", channel.url.replace("://", f"://me:{MARK}@"))
+    lock("a", "--conda", "tool", "--platform", host_platform(), python=PYTHON)
+    assert base64.b64decode(channel.login.split()[1]).decode() == f"me:{MARK}"
+    kept = {**snapshot("."), **snapshot(os.environ["ENVPIN_CACHE_DIR"])}
+    assert not [name for name, content in kept.items() if MARK.encode() in content]
