@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,7 @@ def rests_on_its_files(spec: Spec, settings: Settings) -> bool:
     indexes = spec.indexes
     places = filter(None, (_index(settings), indexes.index_url, *indexes.extra_urls, indexes.dates))
     is_fixed = all(place.startswith("http") and "${" not in place for place in places)
-    has_origins = any(need.origin for need in spec.requirements)
+    has_origins = any(need.origin for need in (*spec.requirements, *spec.constraints))
     return spec.exhaustive and is_fixed and not (indexes.find_links or has_origins)
 
 
@@ -38,9 +39,16 @@ def _index(settings: Settings) -> str:
     return settings.index_url or pip_setting("index-url")
 
 
+def _digest(path: Path) -> tuple[str, list[str]]:
+    """Sum up a file, with the names of its neighbours that a reader would look into."""
+    beside = os.listdir(path.parent) if path.parent.is_dir() else ()
+    return file_digest(path), sorted(name for name in beside if name.endswith((".toml", ".cfg")))
+
+
 class Stamps:
     def __init__(self, settings: Settings, *question: object) -> None:
         self._cache = Cache(cache_folder(settings.cache_dir))
+        self._start = time.time()
         self._key = repr((os.getcwd(), _index(settings), *question))  # only its digest is saved
 
     def recall(self) -> Any:
@@ -49,12 +57,15 @@ class Stamps:
         if stamp is None:
             return None
         folder, state, digests, answer = stamp
-        is_same = all(file_digest(Path(path)) == digest for path, digest in digests.items())
+        is_same = all(_digest(Path(path)) == digest for path, digest in digests.items())
         return answer if is_same and state == self._state(folder) else None
 
     def remember(self, folder: Path, files: Iterable[Path], answer: Any) -> None:
-        digests = {os.path.abspath(path): file_digest(path) for path in files}
         place = os.path.abspath(folder)
+        digests = {os.path.abspath(path): _digest(path) for path in files}
+        sources = (path for path in digests if not Path(path).is_relative_to(place))
+        if any(os.path.exists(path) and os.path.getmtime(path) > self._start for path in sources):
+            return  # it was saved while the answer was worked out, perhaps after it was read
         self._cache.store("stamps", self._key, (place, self._state(place), digests, answer))
 
     def forget(self, folder: Path) -> None:
