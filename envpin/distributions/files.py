@@ -14,7 +14,7 @@ from envpin.base.text import decode
 from envpin.model.errors import InputError
 
 MAX_FILES = 500_000
-MAX_FILE_SIZE = 64 * 2**20
+MAX_FILE_SIZE = 200 * 2**20  # outputs make notebooks huge
 SNAPSHOT = ".envpin-snapshot"  # marks a folder that envpin filled: a checkout, or a download
 
 TOOL_FOLDERS = frozenset(
@@ -48,12 +48,12 @@ class FolderTree:
             found += [prefix + name for name in files - {".git"}]
         return dict.fromkeys(sorted(found))
 
-    def read(self, path: str, limit: int = MAX_FILE_SIZE) -> bytes | None:
+    def read(self, path: str) -> bytes | None:
         """Return the bytes of a regular file that is inside the folder and within the limit."""
         try:
             file = (self.root / path).resolve()
             if file.is_relative_to(self.root.resolve()) and file.is_file():
-                return file.read_bytes() if file.stat().st_size <= limit else None
+                return file.read_bytes() if file.stat().st_size <= MAX_FILE_SIZE else None
         except (OSError, ValueError, RuntimeError):
             pass
         return None

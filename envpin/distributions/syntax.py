@@ -8,9 +8,11 @@ import threading
 import warnings
 from collections.abc import Iterator
 from functools import cache, reduce
+from itertools import islice
 from typing import Any
 
 MAX_SOURCE = 2_000_000
+MAX_TOKENS = 200_000  # the parser takes some 500 bytes for each, and only data has so many
 
 PYTHON_3 = "3.4"  # the first that can be a target
 
@@ -57,7 +59,7 @@ def parse(source: str) -> tuple[ast.Module | None, bool]:
 
 def parse_any(source: str) -> tuple[ast.Module | None, str]:
     """The tree, or None; and the first Python that cannot parse the source, if there is one."""
-    if len(source) > MAX_SOURCE:
+    if _is_too_large(source):
         return None, ""
     if tree := _parse(source):
         return tree, ""
@@ -72,7 +74,7 @@ def syntax_error(source: str) -> tuple[str, int]:
     """What is wrong with a source that `parse` refuses, and on which line (0 if on none)."""
     try:
         with _PARSING:
-            ast.parse(_modernised(source[:MAX_SOURCE])[0], _FILENAME)
+            ast.parse("" if _is_too_large(source) else _modernised(source)[0], _FILENAME)
     except SyntaxError as error:
         return error.msg, error.lineno or 0
     except (ValueError, RecursionError, MemoryError):
@@ -95,6 +97,13 @@ def children(node: ast.AST, *, annotations: bool = True) -> list[ast.AST]:
 def _telling(fields: tuple[str, ...], annotations: bool) -> list[str]:
     skipped = {"ctx", "op", "ops", *(() if annotations else ("annotation", "returns"))}
     return [field for field in fields if field not in skipped]
+
+
+def _is_too_large(source: str) -> bool:
+    if not MAX_TOKENS < len(source) <= MAX_SOURCE:
+        return len(source) > MAX_SOURCE
+    tokens = re.finditer(rf"{_STRING_OR_COMMENT.pattern}|\w+|\S", source)
+    return any(islice(tokens, MAX_TOKENS, None))
 
 
 def _parse(source: str) -> ast.Module | None:

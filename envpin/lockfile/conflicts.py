@@ -45,6 +45,14 @@ def read_sides(file: Path) -> Sides:
     return Sides(ours, theirs)
 
 
+def is_plain_merge(file: Path, ours: str, theirs: str, base: str = "") -> bool:
+    """Tell whether a file has each line that both sides have, and only lines that one has."""
+    lines = file.read_text(encoding="utf-8", errors="replace").splitlines()
+    found = {line for line in lines if not re.match(r"[<|=>]{7}", line)}
+    one, other, before = (set(text.splitlines()) for text in (ours, theirs, base))
+    return one & other <= found <= one | other | before
+
+
 def _staged(file: Path, stage: int) -> Lock | None:
     with suppress(GitFailed):
         text = run_git(["cat-file", "blob", f":{stage}:./{file.name}"], file.parent)

@@ -57,6 +57,16 @@ def _options(sides: Sides, findings: list[Finding]) -> Options:
             values[key] = tuple(filter(None, chosen)) or None
         else:
             values[key] = choose(key, *three)
+    for key in ("add", "conda"):
+        for item in values[key] or ():
+            if (name := name_of(item)) in (values["without"] or ()):
+                is_ours = item in (every[0][key] or ())
+                lost, loser = ("without", name) if is_ours else (key, item)
+                values[lost] = tuple(each for each in values[lost] if each != loser) or None
+                outcome = "it was kept" if is_ours else "it was left out"
+                message = f"one side adds {item} and the other leaves it out; {outcome}"
+                hint = f"to change that, give --with or --without {name}"
+                findings.append(Finding("merge", "warning", message, (name,), hint))
     return Options(**values)
 
 

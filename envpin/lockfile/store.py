@@ -6,9 +6,10 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from envpin.base import trust
@@ -25,6 +26,8 @@ LOCKS = Path("locks")
 _JOURNAL = ".envpin-pending"
 _SMOKE = "smoke.py"
 _CONFLICT = re.compile(r"^<{7,} .*?^={7,}\r?$.*?^>{7,} ", re.MULTILINE | re.DOTALL)
+
+Renderer = Callable[[Lock], Mapping[str, str]]  # gives the text of each file beside a lock
 
 
 class Conflicted(InputError):
@@ -91,10 +94,10 @@ def altered_files(stored: StoredLock) -> list[str]:
 
 
 def write(
-    folder: Path, lock: Lock, rendered: Mapping[str, str], sources: Collection[Path] = ()
+    folder: Path, lock: Lock, render: Renderer, sources: Collection[Path] = ()
 ) -> tuple[StoredLock, list[Finding]]:
     """Save the lock and its files. One that envpin did not write is kept as a backup."""
-    contents = {name: text.encode() for name, text in rendered.items()}
+    contents = {name: text.encode() for name, text in render(lock).items()}
     lock = replace(lock, rendered={name: digest(raw) for name, raw in contents.items()})
     contents[LOCK_NAME] = _text_of(lock, folder)
     protected = set(map(os.path.realpath, sources))
@@ -109,7 +112,7 @@ def write(
             )
     try:
         with exclusive(folder):
-            return StoredLock(folder, lock), _replace_files(folder, contents)
+            return StoredLock(folder, lock), _replace_files(folder, contents, render)
     except OSError as error:
         raise SurroundingsError(
             f"cannot write the lock: {error.strerror or error}", where=str(folder)
@@ -124,14 +127,14 @@ def _text_of(lock: Lock, folder: Path) -> bytes:
     return formats.dumps(lock).encode()
 
 
-def _replace_files(folder: Path, contents: dict[str, bytes]) -> list[Finding]:
+def _replace_files(folder: Path, contents: dict[str, bytes], render: Renderer) -> list[Finding]:
     claimed, findings = _claimed_files(folder), []
     changed = {n: raw for n, raw in contents.items() if not _holds(folder / n, digest(raw))}
     coming = {(name, digest(raw)) for name, raw in changed.items()}
     journal = "".join(f"{sha256} {name}\n" for name, sha256 in sorted(claimed | coming))
     staged = {_JOURNAL: journal.encode(), **changed} if changed else {}
     ours = {name for name, sha256 in claimed if _is_ours(folder, name, sha256)}
-    ours |= _lock_and_merged_files(folder)
+    ours |= _lock_and_merged_files(folder, render)
     parents = {(folder / name).parent for name in (*contents, *ours)}
     try:
         # All the bytes reach the disk before any file is replaced, so a full disk changes nothing.
@@ -178,14 +181,24 @@ def _has_our_heading(folder: Path, name: str) -> bool:
     return name == _SMOKE or b"envpin" in b"".join(path.read_bytes().splitlines()[:3])
 
 
-def _lock_and_merged_files(folder: Path) -> set[str]:
-    """envpin.lock if it can be read, and in a merge whatever git made of both sides' files."""
-    with suppress(InputError):
-        stored, of_merge = read_to_replace(folder / LOCK_NAME)
-        listed = filter(_is_inside, stored.lock.rendered if of_merge else ())
-        names = {name for name in listed if _has_our_heading(folder, name)}
-        return names if (folder / LOCK_NAME).is_symlink() else {LOCK_NAME, *names}
-    return set()
+def _lock_and_merged_files(folder: Path, render: Renderer) -> set[str]:
+    """Name envpin.lock if it can be read, and in a merge the files that only git has changed."""
+    file, names = folder / LOCK_NAME, set[str]()
+    try:
+        read(file)
+    except Conflicted:
+        from envpin.lockfile.conflicts import is_plain_merge, read_sides
+
+        try:
+            texts = [render(side) for side in read_sides(file) if side]
+        except InputError:
+            return names
+        for name in filter(partial(_has_our_heading, folder), {*texts[0], *texts[1]}):
+            if is_plain_merge(folder / name, *(each.get(name, "") for each in texts)):
+                names.add(name)
+    except InputError:
+        return names
+    return names if file.is_symlink() else {LOCK_NAME, *names}
 
 
 def _remove(folder: Path, names: Collection[str]) -> None:

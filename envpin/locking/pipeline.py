@@ -11,6 +11,7 @@ from envpin.index.client import Index
 from envpin.lockfile import store
 from envpin.locking import summary
 from envpin.locking.job import Job, read_job
+from envpin.locking.namesakes import check_namesakes
 from envpin.locking.native import solve_with_layer
 from envpin.locking.pythons import for_each_python
 from envpin.locking.report import LockReport, Relocking
@@ -67,7 +68,7 @@ def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, Stored
         raise error
     was_whole = previous is not None and not store.altered_files(previous)
     # 4. Render requirements.txt, environment.yml and the Dockerfile, and write the folder.
-    saved, backups = store.write(folder, lock, render(lock), made.job.spec.inputs)
+    saved, backups = store.write(folder, lock, render, made.job.spec.inputs)
     pythons: dict[str, dict[str, dict[str, str]]] = {}
     for each in lock.resolutions:
         pythons.setdefault(each.target.python, {})[each.target.platform] = each.versions
@@ -89,9 +90,11 @@ def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, Stored
 def _solve(job: Job, settings: Settings, *, refresh: bool) -> Lock:
     with closing(Index(settings, job.spec.indexes, refresh=refresh)) as index:
         try:
-            return for_each_python(
+            lock = for_each_python(
                 job, lambda part: solve_with_layer(part, index, settings, refresh=refresh)
             )
+            check_namesakes(job.spec, lock, index, settings)
+            return lock
         except NoSolution as error:
             if refresh or settings.offline or not index.listings.trusted_cache:
                 error.findings = in_order([*error.findings, *job.spec.findings, *job.spec.remarks])

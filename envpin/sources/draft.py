@@ -25,6 +25,8 @@ from envpin.model.spec import Need, Spec
 from envpin.model.target import checked_python
 from envpin.sources import limits
 
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}|crc32:\d+")
+
 
 class Selection(NamedTuple):
     """What the command line asked of the source."""
@@ -35,6 +37,7 @@ class Selection(NamedTuple):
     committed: date | None = None
     # Under `--allow-build`: settles what reading a folder's setup.py left uncertain.
     ask_backend: Callable[[Path, Metadata], Metadata] | None = None
+    needs_date: bool = False  # so a history that git cannot read is an error
 
     @classmethod
     def of(
@@ -68,6 +71,7 @@ class Draft:
         self._faults: list[Finding] = []
         self._remarks: list[Finding] = []
         self._home: Path | None = None
+        self._hashes: dict[str, frozenset[str]] = {}
 
     def set(self, **fields: Any) -> None:
         self.spec = replace(self.spec, **fields)
@@ -82,6 +86,12 @@ class Draft:
         if len(self.requirements) + len(self.constraints) > limits.REQUIREMENTS:
             message = f"more than {limits.REQUIREMENTS:,} requirements"
             raise limits.Exceeded(message, where=need.where)
+
+    def expect(self, name: str, version: object, hashes: object) -> None:
+        """Record the `sha256:` or `crc32:` digests, anywhere in `hashes`, of a release's files."""
+        pin = f"{normalise(name)}=={str(version).lstrip('=')}"
+        if found := _DIGEST.findall(str(hashes).replace("sha256': '", "sha256:")):
+            self._hashes[pin] = self._hashes.get(pin, frozenset()).union(found)
 
     def tell(
         self, severity: Severity, code: str, message: str, where: str, *names: str, hint: str = ""
@@ -125,9 +135,7 @@ class Draft:
             self._check_place(path, where)
             if not stat.S_ISREG(status.st_mode):
                 raise InputError(f"`{path.name}` is not a regular file", where=where or shown(path))
-            if status.st_size > limit:
-                message = f"the file is over the limit of {limit // limits.MB} MB"
-                raise InputError(message, where=shown(path))
+            limits.check_size(path, limit)
             text = decode(path.read_bytes())
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", "not a usable path")
@@ -179,6 +187,7 @@ class Draft:
             constraints=_distinct(self.constraints),
             files=tuple(dict.fromkeys(self.files)),
             findings=in_order(self.findings),
+            hashes=self._hashes,
             remarks=(*self.spec.remarks, *self._remarks),
         )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envpin.base.paths import shown
+from envpin.model.errors import SurroundingsError
 from envpin.model.finding import Finding
 from envpin.model.names import normalise
 from envpin.sources.draft import Draft
@@ -61,8 +63,11 @@ def _recent(folder: Path, pathspecs: Sequence[str]) -> list[_Commit]:
 
 def take_date(draft: Draft, folder: Path, pathspecs: Sequence[str]) -> None:
     """Set the draft's date to a person's last commit to any of `pathspecs`, if git knows one."""
-    commits = _recent(folder, pathspecs) if _top(folder) and not draft.spec.committed else []
-    if not commits:
+    if draft.spec.committed or not _top(folder):
+        return
+    if not (commits := _recent(folder, pathspecs)):
+        if draft.selection.needs_date:
+            _check_readable(folder)
         return
     last = next((commit for commit in commits if not commit.is_bots), commits[-1])
     draft.set(committed=_day(last))
@@ -71,6 +76,25 @@ def take_date(draft: Draft, folder: Path, pathspecs: Sequence[str]) -> None:
         message = "this clone is shallow, so the dependency file may be older than it seems"
         hint = "run `git fetch --unshallow`, or give a date with --as-of"
         draft.set(remarks=(Finding("shallow-clone", "note", message, (), hint, shown(folder)),))
+
+
+def _check_readable(folder: Path) -> None:
+    """Raise if there may be a history that git did not give. Today is no stand-in for its date."""
+    from envpin.base.git import GitFailed, run_git
+
+    try:
+        run_git(["rev-list", "-1", "--ignore-missing", "HEAD", "--", "."], folder)
+    except GitFailed as error:
+        if not error.message.startswith("not a git repository"):
+            remedy = error.hint
+            if "ownership" in error.message:
+                top = shlex.quote(str(_top(folder)))
+                remedy = f"if you trust it, run `git config --global --add safe.directory {top}`"
+            raise SurroundingsError(
+                f"the project's date cannot be read: {error.message}",
+                where=shown(folder),
+                hint="; or ".join(filter(None, (remedy, "give a date with --as-of"))),
+            ) from None
 
 
 def _files(draft: Draft, folder: Path) -> tuple[Path, list[str]]:

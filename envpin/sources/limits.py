@@ -1,5 +1,8 @@
 """Bounds on what is read, each far above real use. docs/sources.md lists them."""
 
+from pathlib import Path
+
+from envpin.base.paths import shown
 from envpin.model.errors import InputError
 
 MB = 2**20
@@ -17,3 +20,8 @@ ERRORS_SHOWN = 20
 
 class Exceeded(InputError):
     """Unlike other faults of a file, this one ends the reading."""
+
+
+def check_size(path: Path, limit: int) -> None:
+    if path.stat().st_size > limit:
+        raise InputError(f"the file is over the limit of {limit // MB} MB", where=shown(path))

@@ -26,12 +26,13 @@ def read_source(
     groups: Sequence[str] = (),
     committed: date | None = None,
     ask_backend: Callable[[Path, Metadata], Metadata] | None = None,
+    needs_date: bool = False,
 ) -> Spec:
-    """A profile's name wins over a folder of that name, which `./name` then reaches.
+    """Read a profile, an environment, a folder or a file. A profile's name wins over a folder's.
 
     `committed` is the date that a lock recorded. It stands in for git's, which clones may lack.
     """
-    selection = Selection.of(python, extras, groups, committed)
+    selection = Selection.of(python, extras, groups, committed)._replace(needs_date=needs_date)
     if ask_backend:
         selection = selection._replace(ask_backend=partial(_if_own, source, ask_backend))
     path = Path(source)

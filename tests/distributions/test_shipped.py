@@ -86,7 +86,7 @@ def test_the_pin_of_an_earlier_format_still_holds(index, lock, envpin):
     origin = replace(tool.origin, sha256=hashlib.sha256(b"".join(parts)).hexdigest())
     resolution = replace(resolution, packages=(replace(tool, origin=origin),))
     earlier = replace(stored, resolutions=(resolution,))
-    store.write(Path("lock"), earlier, render(earlier))
+    store.write(Path("lock"), earlier, render)
     envpin("check", "lock")
     envpin("sync", "lock")
     write({"new.py": ""}, "tool")

@@ -61,7 +61,7 @@ class Stack:
             findings=findings,
             indexes=indexes or Indexes(),
         )
-        return store.write(Path("lock").absolute(), lock, render(lock))[0]
+        return store.write(Path("lock").absolute(), lock, render)[0]
 
 
 def locked_file(entry):

@@ -79,3 +79,24 @@ def test_disagreements_are_settled_and_told(merge, envpin, index):
     told = "\n".join(finding["message"] for finding in found(report, "merge"))
     assert report["packages"]["shared"] == "2" and "shared==1 and shared==2" in told
     assert store.read(Path(FOLDER)).lock.request.options.base_image == "x" and "not y" in told
+
+
+@pytest.mark.parametrize("name", ["Dockerfile", "requirements.txt"])
+@pytest.mark.parametrize("edit", ["add", "delete"])
+def test_a_file_that_was_edited_is_backed_up(merge, envpin, name, edit):
+    merge([f"left\n{BASE}"], [f"{BASE}right\n"])
+    path = Path(FOLDER, name)
+    lines = path.read_text().splitlines(keepends=True)
+    edited = "".join([*lines, "# mine\n"] if edit == "add" else lines[:2] + lines[5:])
+    path.write_text(edited)
+    relock(envpin)
+    assert [each.read_text() for each in Path(FOLDER).rglob("*.bak")] == [edited]
+
+
+@pytest.mark.parametrize("ours", ["with", "without"])
+def test_adding_and_leaving_out_one_package_is_settled_for_the_current_branch(merge, envpin, ours):
+    theirs = {"with": "without", "without": "with"}[ours]
+    merge([BASE, f"--{ours}=left"], [BASE, f"--{theirs}=left"])
+    report = relock(envpin)
+    assert ("left" in report["packages"]) == (ours == "with")
+    assert [each["packages"] for each in found(report, "merge")].count(["left"]) == 1

@@ -80,7 +80,7 @@ def test_paths_never_spell_out_the_hosts_folders(tmp_path):
 @pytest.mark.parametrize("step", range(4))
 def test_after_a_cut_write_the_mix_shows_and_any_next_write_is_clean(step, monkeypatch):
     folder = Path("lock")
-    store.write(folder, LOCK, OLD)
+    store.write(folder, LOCK, lambda _: OLD)
     before, real, calls = snapshot(), Path.replace, iter(range(99))
 
     def replace_until_killed(path, target):
@@ -90,15 +90,15 @@ def test_after_a_cut_write_the_mix_shows_and_any_next_write_is_clean(step, monke
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "replace", replace_until_killed)
-        store.write(folder, LOCK, NEW)
+        store.write(folder, LOCK, lambda _: NEW)
     is_mixed = any(snapshot().get(name) != before[name] for name in OLD)
     assert bool(store.altered_files(store.read(folder))) == is_mixed
-    store.write(folder, LOCK, OLD)
+    store.write(folder, LOCK, lambda _: OLD)
     assert snapshot() == before
 
 
 def test_a_full_disk_changes_nothing(monkeypatch):
-    store.write(Path("lock"), LOCK, OLD)
+    store.write(Path("lock"), LOCK, lambda _: OLD)
     before, real = snapshot(), Path.write_bytes
 
     def fill_up(path, content):
@@ -108,7 +108,7 @@ def test_a_full_disk_changes_nothing(monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     with pytest.raises(SurroundingsError, match="No space left"):
-        store.write(Path("lock"), LOCK, NEW)
+        store.write(Path("lock"), LOCK, lambda _: NEW)
     assert snapshot() == before
 
 

@@ -6,6 +6,7 @@ import ast
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from envpin.distributions.syntax import PYTHON_3, children, parse_any
 from envpin.distributions.uses import ImportNode, Sighting, always_run, imported, uses_in
@@ -29,7 +30,9 @@ _COMPATIBLE = re.compile(r"\b(six|past|future|xrange *=|version_info)\b")
 _PYTHON3_ONLY = re.compile(r"super\(\)\.|\) -> [\w\[\]., ]+:$|\bexist_ok=", re.MULTILINE)
 _ENCODING = re.compile(r"(.*\n)?[ \t]*#.*coding[:=]")
 _REMOVED = {(a, name): r for r in REWRITES for a in r.aliases for name in r.removed}
-_IMPORT_LINE = re.compile(r"^(?:import|from) +([A-Za-z_][\w.]*)", re.MULTILINE | re.ASCII)
+_IMPORT_LINE = re.compile(
+    r"^(?:import +([\w., ]+)|from +([\w.]+) +import\b)", re.MULTILINE | re.ASCII
+)
 
 
 @dataclass
@@ -49,6 +52,10 @@ class Code:
     predates: set[Rewrite] = field(default_factory=set)
     readable: bool = True
 
+    @cached_property
+    def tops(self) -> set[str]:
+        return {name.partition(".")[0] for name in (*self.always, *self.sometimes)}
+
 
 def read_code(path: str, sources: Iterable[str]) -> Code:
     """A notebook has several sources: one for each cell."""
@@ -58,8 +65,11 @@ def read_code(path: str, sources: Iterable[str]) -> Code:
         if tree is None:
             code.readable = False
             code.python2 |= path.endswith(".py") and bool(_PRINT_STATEMENT.search(source[:100_000]))
-            for match in _IMPORT_LINE.finditer(source[:100_000]):
-                code.always.setdefault(match[1], source.count("\n", 0, match.start()) + 1)
+            line, position = 1, 0
+            for match in _IMPORT_LINE.finditer(source):
+                line, position = line + source.count("\n", position, match.start()), match.start()
+                for name in re.findall(r"(?:^|,) *([A-Za-z_][\w.]*)", match[1] or match[2]):
+                    code.always.setdefault(name, line)
             continue
         statements += tree.body
         code.until = until or code.until

@@ -8,9 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from envpin.knowledge.backports import BACKPORTS
-from envpin.knowledge.frameworks import (
-    FRAMEWORKS,
-)
+from envpin.knowledge.frameworks import FRAMEWORKS
 from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB, lacking_marker
 from envpin.model.spec import Import
@@ -19,21 +17,22 @@ from envpin.sources.folder.code import Code
 _BACKPORTS = {each.module: name for name, each in BACKPORTS.items() if each.module}
 # Only their own hosts have these.
 _HOSTED = ("google.colab", "_")
+_ON_PYTHON_3 = '; python_version >= "3"'
 _MODULE_FILE = re.compile(r"(\w+)\.(py|pyx|pyi|ipynb|proto|(?:[\w-]+\.)?(?:so|pyd))", re.ASCII)
-_TEMPLATE = re.compile(r"(\w+?)(?:\.py[._-]\w+|[._-](?:example|sample|template|dist)\.py)")
-_IGNORED = re.compile(r"(?m)^(?:[\w./*-]*/)?(\w+)(?:\.py|/)?[ \t]*$")
 
 
 class OwnModules:
-    """Scripts reach a project's modules from many folders, and through `sys.path`."""
+    """Tells a project's own modules from others. Scripts reach them from many folders."""
 
     def __init__(
-        self, paths: Collection[str], submodules: Iterable[str] = (), ignored: str = ""
+        self,
+        paths: Collection[str],
+        submodules: Iterable[str],
+        rumoured: Collection[str],
+        meant: Collection[tuple[str, str]],
     ) -> None:
-        """`submodules` are paths, which count even if empty. `ignored` is a .gitignore's text."""
-        templates = (_TEMPLATE.fullmatch(posixpath.basename(path)) for path in paths)
-        self._rumoured = {match[1] for match in templates if match}
-        self._rumoured.update(_IGNORED.findall(ignored))
+        """`submodules` count even if empty. `meant` pairs an importer with a name of its own."""
+        self._rumoured, self._meant = rumoured, meant
         named = {posixpath.basename(path).replace("-", "_"): path for path in submodules}
         self._homes: dict[str, set[str]] = {name: {""} for name in named}
         self.absent = {
@@ -59,21 +58,31 @@ class OwnModules:
                         self._homes.setdefault(name, set()).add("/".join(folders[:depth]))
 
     def could_have(self, top: str) -> bool:
-        """Whether the project ships a template for such a module, or keeps one out of git."""
+        """Tell whether such a module is ignored, has a template, or lies outside the folder."""
         return top in self._rumoured
 
+    def may_be(self, dotted: str) -> bool:
+        """Tell whether a missing module may be the project's own, and so must not be fetched."""
+        top, is_well_known = dotted.partition(".")[0], bool(look_up(dotted)[1])
+        is_likely = any(top == name for _, name in self._meant)
+        is_likely |= not is_well_known and self.could_have(top)
+        return is_likely or self.has(dotted, "", is_well_known)
+
     def is_sibling(self, top: str, importer: str) -> bool:
-        """Whether the module lies beside its importer in a package, and nowhere on a path."""
+        """Tell whether the module lies beside its importer in a package, and nowhere on a path."""
         folder, homes = posixpath.dirname(importer), self._homes.get(top, set())
         is_itself = importer.endswith(f"/{top}.py")
         return folder in homes and homes <= self._packages - {""} and not is_itself
 
     def has(self, dotted: str, importer: str, is_well_known: bool) -> bool:
+        """Tell whether a file's import means a module of the project."""
         top, *below = dotted.split(".")
         homes = self._homes.get(top, set())
         if not is_well_known:
             is_wrapper = importer.endswith(f"/{top}.py") and homes == {posixpath.dirname(importer)}
             return bool(homes) and not (is_wrapper and homes <= self._packages)
+        if (importer, top) in self._meant:
+            return True
         # `from datasets.cifar import load` beside a plain folder that holds cifar.py.
         # Folders are often named after a framework, and hold a utils.py as it does.
         if below and f"{top}/{below[0]}" in self._stems and top not in FRAMEWORKS:
@@ -93,13 +102,18 @@ class ThirdParty:
 
 def third_party(files: list[Code], own: OwnModules, where: Callable[[str, int], str]) -> ThirdParty:
     found = ThirdParty({}, {}, {})
+    may_be_python2 = not any(code.floor > (2, 7) or code.rules_out_python2 for code in files)
     for code in files:
+        # Python 2 looks beside the importer first, unless it is told not to.
+        looks_beside = may_be_python2 and "__future__.absolute_import" not in code.always
         for names, into in ((code.always, found.always), (code.sometimes, found.sometimes)):
             for dotted, line in names.items():
                 module, requirement = _needed(dotted)
                 if not module or own.has(dotted, code.path, bool(requirement)):
                     continue
-                if module not in into:
+                if looks_beside and requirement and own.is_sibling(module, code.path):
+                    requirement += "" if ";" in requirement else _ON_PYTHON_3
+                if module not in into or into[module].requirement == requirement + _ON_PYTHON_3:
                     into[module] = Import(module, where(code.path, line), requirement)
                 if into is found.always:
                     found.importers.setdefault(module, set()).add(code.path)

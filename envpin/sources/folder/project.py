@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from envpin.base.paths import shown
-from envpin.distributions.files import FolderTree, read_text
+from envpin.distributions.files import FolderTree
 from envpin.model.errors import InputError
 from envpin.model.spec import SYNTAX, Spec
 from envpin.sources import limits
@@ -17,8 +15,8 @@ from envpin.sources.folder import declarations
 from envpin.sources.folder.code import Code, read_code
 from envpin.sources.folder.declarations import Declarations, some_of
 from envpin.sources.folder.hints import Hint, installed_names, notes, version_hints
-from envpin.sources.folder.imports import OwnModules
 from envpin.sources.folder.needs import add_needs
+from envpin.sources.folder.own import own_modules
 from envpin.sources.folder.python import choose_python, python2_files
 from envpin.sources.folder.scope import ProjectCode, read_project_code
 from envpin.sources.folder.versions import apply_hints, check_rewrites, code_hints, pins_of
@@ -41,7 +39,7 @@ def read_folder(root: Path, selection: Selection) -> Spec:
 
     code = read_project_code(tree, found)
     files = code.files
-    own = OwnModules(tree.paths, _submodules(tree), read_text(tree, ".gitignore") or "")
+    own = own_modules(tree, files)
     _report_unreadable(draft, files, root)
     take_date_of_project(draft, root)
     texts = notes(tree)
@@ -76,16 +74,13 @@ def add_imports_of_file(draft: Draft, path: Path) -> None:
         draft.name_python("2.7", "Python 2 syntax", shown(path))
     elif code.floor > (2, 7):
         draft.limit_python(f">={code.floor[0]}.{code.floor[1]}", SYNTAX)
-    beside = os.listdir(path.parent)
-    packages = [
-        f"{n}/__init__.py" for n in beside if os.path.isfile(path.parent / n / "__init__.py")
-    ]
     hints = code_hints(draft, [code])
     # A notebook keeps the metadata of the machine that first made it.
     draft.set(python_is_guess=path.suffix.lower() == ".ipynb" and bool(draft.spec.python))
     apply_hints(draft, hints)
     whole = ProjectCode([code], [], [], wants_kernel=path.suffix.lower() == ".ipynb")
-    add_needs(draft, path.parent, whole, OwnModules([*beside, *packages]), hints)
+    own = own_modules(FolderTree(path.parent), [code], whole=False)
+    add_needs(draft, path.parent, whole, own, hints)
     draft.set(exhaustive=False)
 
 
@@ -115,7 +110,3 @@ def _report_unreadable(draft: Draft, files: list[Code], root: Path) -> None:
     if broken := [code.path for code in files if not code.readable]:
         message = f"some code cannot be parsed, so imports may be missed: {some_of(broken)}"
         draft.tell("note", "incomplete", message, shown(root))
-
-
-def _submodules(tree: FolderTree) -> list[str]:
-    return re.findall(r"(?m)^[ \t]*path *= *(\S+)", read_text(tree, ".gitmodules") or "")

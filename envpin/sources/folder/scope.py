@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from typing import NamedTuple
 
 from envpin.base.paths import shown
-from envpin.distributions.files import FolderTree, read_text
+from envpin.distributions.files import MAX_FILE_SIZE, FolderTree, read_text
 from envpin.model.errors import InputError
 from envpin.sources import limits
 from envpin.sources.folder.code import Code, read_code
@@ -16,6 +17,7 @@ from envpin.sources.readers.notebook import Notebook
 
 _CHORE = re.compile(r"(.*/)?(setup|conftest|noxfile|fabfile|versioneer|test_.*|.*_tests?)\.py")
 _SAMPLED_NOTEBOOKS = 10
+_UNREADABLE = "?"  # no Python can parse it, so the file is reported
 
 
 class ProjectCode(NamedTuple):
@@ -38,6 +40,8 @@ def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
     read: dict[str, Code] = {}
     pythons: list[str] = []
     for path in dict.fromkeys([*paths, *sample, *further]):
+        if path in wanted and os.path.isfile(file := tree.root / path):
+            limits.check_size(file, MAX_FILE_SIZE)
         sources, python = _sources(tree, path)
         if python and (path in sample or path not in further):
             pythons.append(python)
@@ -47,15 +51,16 @@ def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
 
 
 def _sources(tree: FolderTree, path: str) -> tuple[list[str], str]:
-    """A script's text or a notebook's cells, and the Python that the notebook ran on."""
-    text = read_text(tree, path) or ""
+    """Return a script's text or a notebook's cells, and the Python that the notebook ran on."""
+    if (text := read_text(tree, path)) is None:
+        return [_UNREADABLE], ""
     if not path.endswith(".ipynb"):
         return [text], ""
     try:
         notebook = Notebook(tree.root / path, text)
         return list(notebook.code()), notebook.python
     except InputError:
-        return ["?"], ""  # which no Python can parse
+        return [_UNREADABLE], ""
 
 
 def _main_paths(tree: FolderTree, found: Declarations) -> list[str]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import os
 import re
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,9 @@ from envpin.sources.draft import Draft
 from envpin.sources.entries import add_entry
 from envpin.sources.readers.conda_specs import add_conda_spec
 from envpin.sources.readers.tables import note_editable
+
+_FINGERPRINTS = 10
+_PACKAGING = ("setup.py", "pyproject.toml")
 
 
 def read(draft: Draft, path: Path) -> None:
@@ -63,20 +69,43 @@ def _add(draft: Draft, installed: Installed, environment: Environment) -> None:
         else:
             draft.add(Need(name, name, where, origin=Origin("path", str(folder))))
             note_editable(draft, name, where)
-    elif installed.url and (installed.url[:5] != "file:" or local_path(installed.url).exists()):
+    elif installed.url and not _was_a_build(installed):
         add_entry(draft, f"{name} @ {installed.url}", where, environment.root)
     else:
         add_entry(draft, pin, where, environment.root)
+        draft.expect(name, installed.version, _fingerprints(installed, environment))
+
+
+def _was_a_build(installed: Installed) -> bool:
+    """Tell whether it is a copy from a path that is gone, as conda's and pip's builds leave."""
+    is_gone = installed.url.startswith("file:") and not local_path(installed.url).exists()
+    return is_gone and not any(name.endswith(".pth") for name in installed.files)
+
+
+def _fingerprints(installed: Installed, environment: Environment) -> list[str]:
+    """Return the CRCs of some of its modules, by which the index's release is known to be it."""
+    modules = [path for path in installed.files if path.endswith(".py") and path[:2] != ".."]
+    contents = (_bytes(environment.site / path) for path in modules[:_FINGERPRINTS])
+    return [f"crc32:{zlib.crc32(content)}" for content in contents if content]
 
 
 def _source_folder(installed: Installed, environment: Environment) -> Path | None:
-    """The project that it was installed from, or that it is an editable of."""
+    """Return the project that it was installed from, or that it is an editable of."""
     if installed.url.startswith("file:") and local_path(installed.url).is_dir():
         return local_path(installed.url)
-    if installed.folder.is_relative_to(environment.site):
-        return None
-    folders = Path(os.path.abspath(installed.folder)).parents[:2]  # the second, for src/
-    return next((folder for folder in folders if (folder / "setup.py").is_file()), None)
+    places = [] if installed.folder.is_relative_to(environment.site) else [installed.folder.parent]
+    # An editable may be known only by a .pth file, with a path as a line or as a literal.
+    for name in (name for name in installed.files if name.endswith(".pth")):
+        for line in _text(environment.site / name).splitlines():
+            with suppress(ValueError, SyntaxError):
+                literal = re.match(r"import sys; (.+) in sys\.path ", line)
+                places.append(Path(str(ast.literal_eval(literal[1])) if literal else line))
+    for place in (Path(os.path.normpath(each)) for each in places if each.is_absolute()):
+        if not place.is_relative_to(environment.root):
+            nearby = (place, place.parent)  # the second, for src/
+            projects = (each for each in nearby for n in _PACKAGING if (each / n).is_file())
+            return next(projects, place)
+    return None
 
 
 def _add_conda_packages(draft: Draft, environment: Environment, where: str) -> None:
@@ -104,7 +133,11 @@ def _record(path: Path) -> dict[str, Any]:
 
 
 def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    return _bytes(path).decode(errors="replace")
+
+
+def _bytes(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
 
 
 def _hold_exactly(

@@ -39,6 +39,7 @@ def read(draft: Draft, path: Path) -> None:
         for name, entry in packages.items() if group in ("", *draft.selection.groups) else ():
             where = document.where(section, name)
             add_table(draft, name, _entry(entry), where, path.parent)
+            draft.expect(name, table(entry).get("version"), table(entry).get("hashes"))
             if index := table(entry).get("index"):
                 indexes.tie_by_name(normalise(name), index, where)
 

@@ -44,6 +44,8 @@ def read(draft: Draft, path: Path) -> None:
         if marker is not None:
             entry = {**_source(package, path.parent), "markers": marker}
             add_table(draft, name, entry, document.where_named("packages", name), path.parent)
+            files = [package.get("wheels"), package.get("sdist")]
+            draft.expect(name, package.get("version"), files)
             if index := package.get("index"):
                 indexes[normalise(name)] = str(index)
             elif folder := _local_folder(package):

@@ -147,6 +147,7 @@ class RequirementsFile:
         self._entry(requirement, where)
         hashes = [value[7:] for name, value in options if name == "hash" and value[:7] == "sha256:"]
         for position, need in enumerate(self.draft.requirements[before:], before):
+            self.draft.expect(need.name, need.text.partition(";")[0].partition("==")[2], options)
             if need.origin and need.origin.kind == "url" and len(hashes) == 1:
                 origin = replace(need.origin, sha256=need.origin.sha256 or hashes[0])
                 self.draft.requirements[position] = replace(need, origin=origin)

@@ -38,6 +38,7 @@ def read(draft: Draft, path: Path) -> None:
     declared, own_limits, draft.constraints = bool(draft.requirements), draft.constraints, []
     needed = _needed(packages, {need.name for need in draft.requirements})
     indexes: dict[str, str] = {}
+    apart = table(document.data, "metadata", "files")  # where Poetry kept hashes before 1.3
     for package in packages:
         name = document.typed(package.get("name"), str, "package", "name")
         entry = _entry(package)
@@ -47,6 +48,8 @@ def read(draft: Draft, path: Path) -> None:
             continue  # it would be fetched for nothing
         if not (declared or _is_wanted(draft, package)):
             continue
+        files = [package.get(key) for key in ("files", "wheels", "sdist")]
+        draft.expect(name, package.get("version"), [*files, apart.get(name)])
         if index := _index_of(package):
             indexes[_name(package)] = index
         # Several versions with no markers say nothing about which one a target gets.

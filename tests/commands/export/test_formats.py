@@ -32,7 +32,7 @@ def export(envpin):
 
 def save(*resolutions, **more):
     lock = lock_of(*resolutions, **more)
-    store.write(Path("lock"), lock, render(lock))
+    store.write(Path("lock"), lock, render)
 
 
 def two_platforms():
