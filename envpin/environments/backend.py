@@ -7,6 +7,7 @@ import re
 import shutil
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,9 +15,11 @@ from typing import NamedTuple
 
 from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import digest_of, file_digest
+from envpin.base.git import GitFailed, run_git
 from envpin.base.paths import exclusive, write_whole
 from envpin.distributions.archive import extract
 from envpin.distributions.core import read_core_metadata
+from envpin.distributions.shipped import copy_shipped
 from envpin.distributions.wheels import read_local_wheel
 from envpin.environments.create import create, set_variables
 from envpin.environments.errors import BuildFailed
@@ -26,7 +29,6 @@ from envpin.environments.logs import missing_in
 from envpin.environments.process import SCRIPTS, call, isolated_variables
 from envpin.environments.relocation import relocate
 from envpin.environments.supply import Files, best_file, recipe, system_version
-from envpin.environments.trees import copy_tree
 from envpin.environments.venv import Venv
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package, Resolution
@@ -37,6 +39,8 @@ from envpin.model.settings import Settings
 from envpin.model.target import Target
 from envpin.outputs.image import NO_EASY_INSTALL
 
+_ASK_GIT_FOR_FILES = ("setuptools-scm", "setuptools-git", "pbr")
+_VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 _HOST_HEADER = re.compile(r"(?<!\S)/usr/include/")
 _EASY_INSTALL_SECTION = re.compile(rb"(?ms)^\[easy_install\].*?(?=^\[|\Z)")
@@ -74,7 +78,7 @@ class Builder:
             origin = source()
             self.settings.progress.step(f"Building {package.name} {package.version}{count}")
             with TemporaryDirectory(prefix="envpin-build-") as scratch:
-                unpack = copy_tree if origin.is_dir() else extract
+                unpack = copy_shipped if origin.is_dir() else extract
                 tree = unpack(origin, Path(scratch, "source"))
                 tree /= package.origin.subdirectory if package.origin else ""
                 built = self.run("wheel", package, tree, Path(scratch))
@@ -93,6 +97,8 @@ class Builder:
         variables["PIP_NO_INDEX"] = "1"  # so that setup_requires fetches nothing that is not locked
         if any(tool.name == "setuptools" and admits("<52", tool.version) for tool in package.build):
             _seal(tree)
+        if not (tree / "PKG-INFO").is_file():
+            variables = _without_history(tree, package) | variables
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
         command = [venv.python, *_script(wanted, output, _backend(package, tree), tree)]
         outcome = call(command, self.settings.progress, variables=variables, cwd=tree)
@@ -153,7 +159,7 @@ def built_metadata(
     builder = Builder(installer, files, settings, Resolution(target), lambda: toolchain, place)
     package = Package(source.name, "", build=tuple(requires))
     with TemporaryDirectory(prefix="envpin-build-") as scratch:
-        tree = copy_tree(source, Path(scratch, "source"))
+        tree = copy_shipped(source, Path(scratch, "source"))
         made = builder.run("metadata", package, tree, Path(scratch))
         if made.is_dir():
             return read_core_metadata((made / "METADATA").read_bytes())
@@ -167,6 +173,16 @@ def _show_libraries(prefix: Path, root: Path) -> None:
         if "python" not in path.name and not os.path.lexists(link):
             link.parent.mkdir(exist_ok=True)
             link.symlink_to(path)
+
+
+def _without_history(tree: Path, package: Package) -> dict[str, str]:
+    """Prepare a copy that has no .git for tools that ask git, and return their variables."""
+    if any(tool.name in _ASK_GIT_FOR_FILES for tool in package.build):
+        commit = "-c user.name=envpin -c user.email= -c commit.gpgSign=false commit -qm."
+        with suppress(GitFailed):
+            for words in ("init -q --template=", "add -Af", commit):
+                run_git(words.split(), tree)
+    return dict.fromkeys(_VERSION_VARIABLES, package.version or "0")
 
 
 def _seal(tree: Path) -> None:

@@ -10,8 +10,6 @@ from envpin.base.paths import temporary_beside, write_whole
 from envpin.distributions.files import SNAPSHOT
 from envpin.distributions.shipped import copy_shipped
 
-copy_tree = copy_shipped
-
 
 def save_tree(source: Path, destination: Path) -> None:
     """Copy a package's files, with a digest beside them that shows later if they are whole."""
