@@ -5,11 +5,13 @@ Failures raise `EnvpinError`, whose `exit_status` is the command's.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 
+from envpin.base.eviction import using_cache
 from envpin.locking.report import Relocking
 from envpin.model.errors import EnvpinError
 from envpin.model.finding import Finding
@@ -52,14 +54,15 @@ def lock(
 
     lists = {"platforms": tuple(platforms), "add": tuple(add), "without": tuple(without)}
     options = {"python": python, "as_of": as_of, **lists}
-    report = lock_source(
-        fspath(source),
-        {key: value for key, value in options.items() if value},
-        _settings(index_url, offline, cache_dir),
-        out=None if out is None else Path(out),
-        how=Relocking(upgrade),
-        strict=strict,
-    )
+    with _settings(index_url, offline, cache_dir) as settings:
+        report = lock_source(
+            fspath(source),
+            {key: value for key, value in options.items() if value},
+            settings,
+            out=None if out is None else Path(out),
+            how=Relocking(upgrade),
+            strict=strict,
+        )
     return Result(Path(report.folder), report.python, report.packages, report.findings)
 
 
@@ -73,7 +76,8 @@ def check(
     """As `envpin check`. A stale lock gives a result that is not `ok`."""
     from envpin.commands.check.run import check_lock
 
-    report = check_lock(fspath(lock), _settings(index_url, offline, cache_dir))
+    with _settings(index_url, offline, cache_dir) as settings:
+        report = check_lock(fspath(lock), settings)
     return Result(Path(report.folder), report.python, report.packages, report.findings)
 
 
@@ -89,8 +93,8 @@ def sync(
     from envpin.commands.locate import open_lock
     from envpin.environments.sync import sync as sync_lock
 
-    settings = _settings(index_url, offline, cache_dir)
-    return sync_lock(open_lock(fspath(lock), settings), Path(venv), settings).python
+    with _settings(index_url, offline, cache_dir) as settings:
+        return sync_lock(open_lock(fspath(lock), settings), Path(venv), settings).python
 
 
 def verify(
@@ -105,11 +109,14 @@ def verify(
     from envpin.commands.locate import open_lock
     from envpin.environments.verify import verify as verify_lock
 
-    settings = _settings(index_url, offline, cache_dir)
-    stored = open_lock(fspath(lock), settings)
-    done = verify_lock(stored, settings, smoke=None if smoke is None else Path(smoke))
+    with _settings(index_url, offline, cache_dir) as settings:
+        stored = open_lock(fspath(lock), settings)
+        done = verify_lock(stored, settings, smoke=None if smoke is None else Path(smoke))
     return Result(stored.folder, stored.lock.python, done.resolution.versions, done.findings)
 
 
-def _settings(index_url: str | None, offline: bool, cache_dir: _Path | None) -> Settings:
-    return Settings(index_url, offline, None if cache_dir is None else Path(cache_dir))
+@contextmanager
+def _settings(index_url: str | None, offline: bool, cache_dir: _Path | None) -> Iterator[Settings]:
+    settings = Settings(index_url, offline, None if cache_dir is None else Path(cache_dir))
+    with using_cache(settings.cache_dir):
+        yield settings

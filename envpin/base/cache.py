@@ -8,10 +8,12 @@ import os
 import sys
 import zlib
 from pathlib import Path
+from stat import S_ISDIR
 from typing import Any
 
 from envpin.base.digests import digest_of
 from envpin.base.paths import write_whole
+from envpin.base.scanning import scan
 
 _LAYOUT = "v2"
 _MARSHAL_VERSION = 4  # every Python that envpin runs on reads this one
@@ -55,8 +57,23 @@ class Cache:
         """Where a download lies. Installers need the real file name."""
         return Path(f"{self.root}/files/{identity[:32]}/{filename}")
 
+    def note(self, path: Path) -> None:
+        """Remember a file or a folder of the cache as it is now, when it is known to be sound."""
+        self.store("sound", str(path), _fingerprint(path))
+
+    def is_as_noted(self, path: Path) -> bool | None:
+        """Tell whether its files still have their sizes and dates. None: it was never noted."""
+        noted = self.load("sound", str(path))
+        return None if noted is None else bool(noted == _fingerprint(path))
+
     def _path(self, kind: str, key: str) -> str:
         return f"{self.root}/{kind}-{_LAYOUT}/{digest_of(key)[:32]}"
+
+
+def _fingerprint(path: Path) -> str:
+    files = {"": path.stat()} if path.is_file() else scan(str(path))
+    listed = ((n, s.st_size, s.st_mtime_ns) for n, s in files.items() if not S_ISDIR(s.st_mode))
+    return digest_of(ascii(sorted(listed)))
 
 
 def _read(path: str) -> memoryview:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import time
+
 import click
 
+from envpin.base import eviction
 from envpin.base.cache_folder import find_cache
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.commands import cache
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 
@@ -22,7 +24,7 @@ def command() -> None:
 def show(settings: Settings, console: Console) -> None:
     """Print the cache's folder, and say how large it is."""
     root = find_cache(settings.cache_dir)
-    size = cache.size_of(root)
+    size = eviction.size_of(root)
     if console.as_json:
         console.json({"folder": str(root), "bytes": size})
     else:
@@ -39,10 +41,13 @@ def show(settings: Settings, console: Console) -> None:
 def prune(days: float, everything: bool, settings: Settings, console: Console) -> None:
     """Remove what has not been used lately."""
     root = find_cache(settings.cache_dir)
-    before = cache.size_of(root)
-    if held := cache.prune(root, None if everything else days):
-        console.say(f"Kept {counted(len(held), 'environment')} that a running command uses")
-    after = cache.size_of(root)
+    before = eviction.size_of(root)
+    held = eviction.prune(root, None if everything else time.time() - days * 24 * 60 * 60)
+    if environments := sum(path.parent.name == "envs" for path in held):
+        console.say(f"Kept {counted(environments, 'environment')} that a running command uses")
+    elif held:
+        console.say("Kept what a running command uses")
+    after = eviction.size_of(root)
     console.say(f"Freed {(before - after) / 1e6:,.1f} MB; {after / 1e6:,.1f} MB remain")
     if console.as_json:
         console.json({"folder": str(root), "bytes": after, "freed": before - after})

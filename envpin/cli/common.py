@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from envpin.base.eviction import using_cache
 from envpin.cli.console import Console
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings
@@ -51,7 +52,8 @@ def with_settings(function: Callable[..., None]) -> Callable[..., None]:
         named.append(arguments.get("dates_from") or "")
         settings = Settings(index_url, offline, cache_dir, console, named=tuple(named))
         try:
-            function(settings=settings, console=console, **arguments)
+            with using_cache(cache_dir):
+                function(settings=settings, console=console, **arguments)
         finally:
             console.pause()
 

@@ -11,6 +11,7 @@ from rattler.exceptions import ExtractError
 
 from envpin.base.cache import Cache
 from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_COMMAND
 from envpin.base.digests import file_digest
 from envpin.conda.channel import address
 from envpin.model.native import CondaPackage
@@ -39,14 +40,16 @@ class Archives:
         """What it puts into site-packages."""
         files = self._cache.load("conda-contents", package.sha256)
         if files is None:
-            listed = _digests(self.fetch(package))
+            FOR_COMMAND.add(self._cache.file_path(package.sha256, package.filename).parent)
+            listed = files_in(self.fetch(package))
             matches = map(_IN_SITE_PACKAGES.match, listed)
             files = {match[1]: listed[match.string] for match in matches if match}
             self._cache.store("conda-contents", package.sha256, files)
         return Contents(files)
 
 
-def _digests(archive: Path) -> dict[str, str]:
+def files_in(archive: Path) -> dict[str, str]:
+    """Return the paths of a package's files, each with its sha256 if the package gives one."""
     try:
         entries = PathsJson.from_package_archive(archive).paths
     except ExtractError:  # packages from before 2017 have no paths.json

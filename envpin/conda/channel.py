@@ -18,6 +18,7 @@ from rattler import RepoDataRecord
 from rattler.exceptions import InvalidMatchSpecError, SolverError
 
 from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_COMMAND
 from envpin.base.pip_config import pip_setting
 from envpin.base.urls import userinfo, without_credentials
 from envpin.model.errors import NoSolution, SurroundingsError
@@ -61,6 +62,7 @@ class Channel:
             cache_action="force-cache-only" if settings.offline else "cache-or-fetch"
         )
         repodata = cache_folder(settings.cache_dir) / "conda" / "repodata"
+        FOR_COMMAND.add(repodata, grows=True)
         self._gateway = rattler.Gateway(repodata, source, client=_client())
 
     def records(self, specs: Iterable[str]) -> list[RepoDataRecord]:

@@ -12,29 +12,24 @@ from pathlib import Path
 
 import rattler
 
-from envpin.base.cache_folder import cache_folder
-from envpin.conda.channel import channel_url
 from envpin.model.errors import SurroundingsError
-from envpin.model.native import CondaPackage
-from envpin.model.settings import Settings
+from envpin.model.native import CHANNEL, CondaPackage
 
 # The shell's own, and conda's. Not every Python has the sysconfig that the last one names.
 _NOT_KEPT = ("_", "SHLVL", "PWD", "OLDPWD", "CONDA_", "PROMPT")
 
 
-def install(
-    archives: Mapping[CondaPackage, Path], prefix: Path, settings: Settings, *, links: bool = False
-) -> None:
-    """Other conda packages there are removed. With `links`, files are shared with the cache."""
+def install(archives: Mapping[CondaPackage, Path], prefix: Path, store: Path) -> None:
+    """Unpack the archives in `store`, and clone or copy their files from there."""
     subdir = next((each.subdir for each in archives if each.subdir != "noarch"), None)
     installing = rattler.install(
         [_record(package, path) for package, path in archives.items()],
         prefix,
-        cache_dir=cache_folder(settings.cache_dir) / "conda" / "packages",
+        cache_dir=store,
         platform=rattler.Subdir(subdir) if subdir else None,  # not this Mac's, under Rosetta
         execute_link_scripts=True,  # Graphviz, for one, finds no plugin without its own
         show_progress=False,
-        config=rattler.Config.from_toml(f"allow-hard-links = {'true' if links else 'false'}"),
+        config=rattler.Config.from_toml("allow-hard-links = false"),
     )
     try:
         asyncio.run(installing)
@@ -54,7 +49,8 @@ def _record(package: CondaPackage, archive: Path) -> rattler.RepoDataRecord:
         depends=list(package.depends),
         sha256=bytes.fromhex(package.sha256),
     )
-    return rattler.RepoDataRecord(record, package.filename, archive.as_uri(), channel_url())
+    channel = rattler.Channel(CHANNEL).base_url  # not the mirror's, which may hold a login
+    return rattler.RepoDataRecord(record, package.filename, archive.as_uri(), channel)
 
 
 def activation(prefix: Path, variables: Mapping[str, str]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_INSTALL
 from envpin.base.digests import digest_of, file_digest
 from envpin.base.git import GitFailed, run_git
 from envpin.base.paths import exclusive, write_whole
@@ -69,10 +70,10 @@ class Builder:
         key = ascii([recipe(package), self.toolchain_id, system_version(), variables])
         folder = cache_folder(self.settings.cache_dir) / "built"
         folder /= digest_of(key)[:32]
-        with exclusive(folder):
-            seal = folder / "sha256"
+        with exclusive(FOR_INSTALL.add(folder)):
+            checksum = folder / "sha256"
             for wheel in folder.glob("*.whl"):
-                if seal.is_file() and seal.read_bytes() == file_digest(wheel).encode():
+                if checksum.is_file() and checksum.read_bytes() == file_digest(wheel).encode():
                     return wheel
                 wheel.unlink()
             origin = source()
@@ -85,7 +86,7 @@ class Builder:
                 if prefix := self.toolchain().prefix:
                     relocate(built, prefix)
                 wheel = Path(shutil.move(built, folder / built.name))
-            write_whole(seal, file_digest(wheel).encode())
+            write_whole(checksum, file_digest(wheel).encode())
             return wheel
 
     def run(self, wanted: str, package: Package, tree: Path, scratch: Path) -> Path:
@@ -96,7 +97,7 @@ class Builder:
         variables = venv.activated({**self.toolchain().variables, **self.resolution.system.env})
         variables["PIP_NO_INDEX"] = "1"  # so that setup_requires fetches nothing that is not locked
         if any(tool.name == "setuptools" and admits("<52", tool.version) for tool in package.build):
-            _seal(tree)
+            _forbid_easy_install(tree)
         if not (tree / "PKG-INFO").is_file():
             variables = _without_history(tree, package) | variables
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
@@ -185,7 +186,7 @@ def _without_history(tree: Path, package: Package) -> dict[str, str]:
     return dict.fromkeys(_VERSION_VARIABLES, package.version or "0")
 
 
-def _seal(tree: Path) -> None:
+def _forbid_easy_install(tree: Path) -> None:
     """Before setuptools 52, setup_requires is fetched by easy_install, which reads setup.cfg."""
     config = tree / "setup.cfg"
     kept = _EASY_INSTALL_SECTION.sub(b"", config.read_bytes()) if config.is_file() else b""

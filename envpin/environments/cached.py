@@ -2,28 +2,49 @@
 
 from __future__ import annotations
 
-import os
+from pathlib import Path
 
-from envpin.base.cache_folder import cache_folder, hold
-from envpin.environments.host import Choice, environment_digest, host_resolution
-from envpin.environments.seals import has_unsealed
+from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import hold_past_exec, mark_grown
+from envpin.base.digests import digest_of
+from envpin.base.eviction import trim
+from envpin.environments.host import Choice, environment_digest, host_resolution, project_folder
+from envpin.environments.inventory import read_inventory
 from envpin.environments.venv import Venv
 from envpin.model.lock import StoredLock
 from envpin.model.settings import Settings
 
+_DECLARE_SCRIPTS = ("pyproject.toml", "setup.cfg", "setup.py")
+
 
 def cached_environment(stored: StoredLock, settings: Settings, choice: Choice) -> Venv:
-    """A ready one costs a look at its files' dates, and none of the imports of installing."""
-    resolution = host_resolution(stored.lock, choice)
-    digest = environment_digest(stored, resolution)
-    venv = Venv(cache_folder(settings.cache_dir) / "envs" / digest[:16], resolution.target.minor)
-    hold(venv.root)
-    is_ready = venv.read_state().digest == digest and venv.python.exists()
-    if is_ready and not has_unsealed(venv.site_packages):
-        os.utime(venv.root)  # tells `cache prune` that it is in use
-        return venv
-    from envpin.environments.sync import sync
+    """Return the lock's own environment in the cache, after syncing it if anything differs.
 
-    for finding in sync(stored, venv.root, settings, choice).findings:
-        settings.progress.notice(finding)
+    A ready one costs a look at its files' dates, and none of the imports of installing.
+    """
+    resolution, cache = host_resolution(stored.lock, choice), cache_folder(settings.cache_dir)
+    digest = environment_digest(stored, resolution)
+    # No two locks share one, since a program may save anything in it, a token included.
+    name = digest_of(f"{digest} {stored.folder.resolve()}")[:16]
+    venv = Venv(cache / "envs" / name, resolution.target.minor)
+    hold_past_exec(venv.root)
+    if not _is_ready(venv, digest, project_folder(stored)):
+        from envpin.environments.sync import sync
+
+        for finding in sync(stored, venv.root, settings, choice).findings:
+            settings.progress.notice(finding)
+        venv.state_file.touch()
+        mark_grown(venv.root)
+    trim(cache)
     return venv
+
+
+def _is_ready(venv: Venv, digest: str, project: Path | None) -> bool:
+    if venv.read_state().digest != digest or not venv.python.exists():
+        return False
+    synced = venv.state_file.stat().st_mtime_ns
+    declarations = [project / name for name in _DECLARE_SCRIPTS] if project else []
+    if any(path.exists() and path.stat().st_ctime_ns > synced for path in declarations):
+        return False
+    inventory = read_inventory(venv)
+    return bool(inventory and inventory.is_in_place(venv) and not inventory.damage(venv))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 from packaging.version import InvalidVersion, Version
 
 from envpin.model.finding import Finding
 from envpin.model.lock import Package, Resolution
-from envpin.model.names import normalise
+from envpin.model.names import name_of, normalise
 from envpin.model.release import Metadata
 from envpin.model.requirement import admits, parse
 
@@ -32,9 +31,12 @@ def differences(resolution: Resolution, installed: Sequence[Metadata]) -> list[F
 
 def _unmet(package: Package, metadata: Metadata, resolution: Resolution) -> Iterator[Finding]:
     versions = resolution.versions
+    # What is left out or substituted is so for all. A version departs from one package's wish.
     departed = {
-        normalise(word.strip("."))
-        for word in re.findall(r"[\w.-]+", " ".join(map(str, resolution.departures)))
+        each.dependency
+        for each in resolution.departures
+        if each.kind in ("left-out", "substituted")
+        or (each.kind == "version" and name_of(each.package) == package.name)
     }
     for requirement in map(parse, metadata.requires):
         name, extras = requirement.name, ("", *package.extras)

@@ -8,16 +8,16 @@ import shlex
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from envpin.base.paths import TEMPORARY_PREFIX, remove_tree
+from envpin.base.eviction import PYTHON_USERS
+from envpin.base.paths import TEMPORARY_PREFIX, write_whole
 from envpin.environments.interpreters import Interpreter
 from envpin.environments.logs import excerpt
 from envpin.environments.process import call
-from envpin.environments.removal import files_of, installed_in, remove
-from envpin.environments.venv import State, Venv
+from envpin.environments.removal import files_of, installed_in
+from envpin.environments.venv import INVENTORY_NAME, STATE_NAME, Venv
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.settings import Progress
 
@@ -26,7 +26,7 @@ _OWN_SCRIPTS = re.compile(
     r"python[\d.w]*(\.exe)?|pip3?(\.bat)?|(de)?activate(_this\.py|\.(bat|csh|fish|nu|ps1))?|pydoc\.bat",
     re.IGNORECASE,
 )
-_OWN_FOLDERS = ("bin", "Scripts", "lib", "Lib", "lib64", "include", "Include")
+_PIP_NAMES = ("pip.bat", "pip3.bat") if os.name == "nt" else ("pip", "pip3")
 _NO_PIP = "This environment holds no pip. To add a package, run envpin lock with --with NAME."
 VARIABLES_FILE = "envpin-variables.pth"
 _ACTIVATE = """\
@@ -51,7 +51,7 @@ def refuse_unless_ours(venv: Venv) -> None:
         raise InputError("envpin itself runs from this environment", where=str(root), hint=hint)
     names = {path.name for path in root.iterdir()} if root.exists() else set()
     names = {name for name in names if not name.startswith((TEMPORARY_PREFIX, ".envpin-guard"))}
-    is_ours = venv.state_file.name in names
+    is_ours = not names.isdisjoint((STATE_NAME, INVENTORY_NAME))
     if names and not is_ours and ("conda-meta" in names or "pyvenv.cfg" not in names):
         raise InputError(
             "this folder is not a virtual environment, so it was left alone",
@@ -61,13 +61,14 @@ def refuse_unless_ours(venv: Venv) -> None:
 
 
 def refuse_unless_clear(venv: Venv) -> None:
-    """Conda packages write all over a folder, where they could replace a file of the user's."""
-    if venv.is_conda:
-        return
-    recorded = {path for each in installed_in(venv) for path in files_of(each, venv)}
+    """Refuse to put conda packages, which write all over a folder, among the user's files."""
+    homes = python_homes(venv)
+    recorded = {
+        path for home in homes for each in installed_in(home) for path in files_of(each, home)
+    }
     for parent, folders, names in os.walk(venv.root):
         folders[:] = [
-            n for n in folders if n != "site-packages" and not n.startswith((".", "python"))
+            n for n in folders if not n.startswith((".", "python", "site-packages", "__pycache__"))
         ]
         paths = (os.path.join(parent, n) for n in names if not _OWN_SCRIPTS.fullmatch(n))
         theirs = [p for p in paths if p not in recorded and not os.path.islink(p)]
@@ -79,35 +80,35 @@ def refuse_unless_clear(venv: Venv) -> None:
             )
 
 
-def empty(venv: Venv, state: State) -> None:
-    """Remove every distribution but conda's. What no record lists goes only if envpin made it."""
-    for site in _site_folders(venv):
-        home = replace(venv, minor=site.parent.name.removeprefix("python"))
-        for installed in installed_in(home, state.conda_entries):
-            remove(installed, home)
-        for path in [] if state.is_adopted else list(site.iterdir()):
-            if path.name not in state.conda_entries:
-                remove_tree(path)
+def python_homes(venv: Venv) -> list[Venv]:
+    """Return the environment as each Python that has a site-packages there sees it."""
+    found = venv.root.glob("Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages")
+    real = (site for site in found if not (site.is_symlink() or site.parent.is_symlink()))
+    return [replace(venv, minor=site.parent.name.removeprefix("python")) for site in real]
 
 
-def dismantle(venv: Venv) -> None:
-    """Take the Python out of an emptied virtual environment, and leave whatever else is there."""
+def python_files(venv: Venv) -> set[str]:
+    """Return the files that make a folder a virtual environment, from its root."""
     paths = [path for path in venv.scripts.glob("*") if _OWN_SCRIPTS.fullmatch(path.name)]
-    paths += [venv.root / "pyvenv.cfg", *venv.root.glob("lib/python2.7/site.py*")]
+    # Python 2 writes bytecode beside each of its library's links.
+    own = ("pyvenv.cfg", "lib/python2.7/site.py", "lib/python2.7/*.py[co]")
+    paths += [path for pattern in own for path in venv.root.glob(pattern)]
     links = ("lib64", "lib/libpython2*", "lib/python2.7/*", "include/python2.7/*")
     paths += [path for pattern in links for path in venv.root.glob(pattern) if path.is_symlink()]
-    for path in paths:
-        path.unlink(missing_ok=True)
-    for folder in _OWN_FOLDERS:
-        for parent, _, _ in os.walk(venv.root / folder, topdown=False):
-            with suppress(OSError):
-                os.rmdir(parent)
+    return {str(path.relative_to(venv.root)) for path in paths}
 
 
-def _site_folders(venv: Venv) -> list[Path]:
-    """An earlier Python's too."""
-    found = venv.root.glob("Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages")
-    return [site for site in found if not (site.is_symlink() or site.parent.is_symlink())]
+def settings_files(venv: Venv) -> set[str]:
+    """Return the files that `set_variables` and `guard_pip` may write, from the root."""
+    guards = (os.path.join(venv.scripts.name, name) for name in _PIP_NAMES)
+    return {os.path.join(venv.site, VARIABLES_FILE), *guards}
+
+
+def activation_scripts(venv: Venv) -> dict[Path, bytes]:
+    """Return those that are still right for this place, with any lines that the user added."""
+    names_root = re.compile(rb"(?<![\w./-])%s(?![\w./-])" % re.escape(os.fsencode(venv.root)))
+    found = {path: path.read_bytes() for path in venv.scripts.glob("activate*") if path.is_file()}
+    return {path: text for path, text in found.items() if names_root.search(text)}
 
 
 def write_activate(venv: Venv) -> None:
@@ -116,6 +117,10 @@ def write_activate(venv: Venv) -> None:
 
 
 def create(venv: Venv, interpreter: Interpreter, progress: Progress) -> None:
+    for users in (folder / PYTHON_USERS for folder in Path(interpreter.path).parents[:2]):
+        if users.exists():  # a Python of the cache stays there while an environment needs it
+            with users.open("ab") as file:
+                file.write(os.fsencode(venv.root / "pyvenv.cfg") + b"\n")
     if interpreter.minor == "2.7":
         _create_for_python2(venv, interpreter)
         return
@@ -136,14 +141,14 @@ def set_variables(venv: Venv, variables: Mapping[str, str], programs: Sequence[s
             "os.environ['PATH'] = q if q.startswith(p) else p + q\n"
         )
     if lines:
-        path.write_text("".join(lines))
+        write_whole(path, "".join(lines).encode())
     else:
         path.unlink(missing_ok=True)
 
 
 def guard_pip(venv: Venv, has_pip: bool) -> None:
     """Else `pip install` in an activated environment would reach the host's Python."""
-    for name in ("pip.bat", "pip3.bat") if os.name == "nt" else ("pip", "pip3"):
+    for name in _PIP_NAMES:
         path, start = venv.scripts / name, "@" if os.name == "nt" else "#!/bin/sh\n"
         guard = f"{start}echo {_NO_PIP} >&2 && exit 1\n"
         if not has_pip and not os.path.lexists(path):
@@ -168,7 +173,8 @@ def _create_for_python2(venv: Venv, interpreter: Interpreter) -> None:
     for alias in ("python2", "python2.7"):
         (venv.scripts / alias).symlink_to("python")
     for entry in stdlib.iterdir():
-        if entry.name != "site-packages" and entry.stem not in ("site", "EXTERNALLY-MANAGED"):
+        is_own = entry.stem in ("site", "site-packages", "EXTERNALLY-MANAGED")
+        if not is_own and entry.suffix not in (".pyc", ".pyo"):
             (library / entry.name).symlink_to(entry)
     site = (stdlib / "site.py").read_bytes()
     site = site.replace(b"ENABLE_USER_SITE = None", b"ENABLE_USER_SITE = False", 1)

@@ -2,26 +2,35 @@
 
 from __future__ import annotations
 
+import json
+import os
+import re
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import BadZipFile, ZipFile
 
 from uv import find_uv_bin
 
+from envpin.base.cache import Cache
 from envpin.base.cache_folder import cache_folder
+from envpin.base.eviction import WHEEL_STORE
+from envpin.base.locations import absolute
 from envpin.base.threads import in_batches
+from envpin.base.urls import as_url
+from envpin.distributions.entry_points import SCRIPT_GROUPS, parse_entry_points
 from envpin.environments.interpreters import describe
 from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome, call
-from envpin.environments.removal import edited_among, forget_location
-from envpin.environments.seals import guard_shared, seal, seal_written
+from envpin.environments.stores import installing_from
 from envpin.environments.venv import Venv
 from envpin.model.errors import SurroundingsError
-from envpin.model.finding import Finding
+from envpin.model.lock import Package
 from envpin.model.names import normalise
 from envpin.model.settings import Settings
 
@@ -40,13 +49,9 @@ class Installer:
         began = time.time_ns() - 5 * 10**7  # a file's dates are coarser than the clock
 
         def unpack(wheels: Sequence[Path]) -> None:
-            self._unpacked.mkdir(parents=True, exist_ok=True)
-            first, earlier = _now_on(self._unpacked), self._archives()
             # To hash a wheel, uv unpacks it into its cache. What fails here, `install` meets again.
             options = ("--python", sys.executable, "--python-version", minor, "--generate-hashes")
-            self._uv_on(wheels, "pip", "compile", "-qq", *options)
-            for archive in self._archives() - earlier:
-                seal_written(archive, first)
+            self._uv(wheels, "pip", "compile", "-qq", *options)
 
         def arrived(wheel: Path) -> None:
             if minor not in _UNKNOWN_TO_UV and wheel.stat().st_ctime_ns >= began:
@@ -61,56 +66,42 @@ class Installer:
             return
         logs, pip_options = "", []
         if not (malformed or venv.minor in _UNKNOWN_TO_UV):
-            outcome = self._link(venv, wheels)
+            # A copy is a clone where the file system can make one. uv's `clone` would fall back
+            # on hard links.
+            options = ("--link-mode", "copy", "--no-installer-metadata", "--python", venv.python)
+            outcome = self._uv(wheels, "pip", "install", *options, "-r")
             if not outcome.status:
                 return
             logs, pip_options = outcome.log, ["--force-reinstall"]
-        outcome = self._pip(venv, [*pip_options, *wheels])
+        outcome = self._pip(venv, [*pip_options, *(wheel.as_uri() for wheel in wheels)])
         if outcome.status:
             message = f"cannot install the wheels:\n{excerpt(logs + outcome.log)}"
             raise SurroundingsError(message, where=str(venv.root))
-        for folder in venv.site_packages.glob("*.dist-info"):
-            forget_location(folder)
+        names = {normalise(wheel.name.partition("-")[0]) for wheel in wheels}
+        for name, folder in venv.metadata_folders().items():
+            if name in names:
+                _forget_location(folder)
 
-    def _link(self, venv: Venv, wheels: Sequence[Path]) -> Outcome:
-        """uv unpacks a wheel once and links its files, so an edit elsewhere may show here."""
-        venv.site_packages.mkdir(parents=True, exist_ok=True)
-        started = _now_on(venv.root)
-        outcome = self._uv_install(venv, wheels)
-        if outcome.status or not (spoilt := _edited(wheels, venv, started)):
-            return outcome
-        message = f"files of {', '.join(spoilt)} were edited in an environment"
-        message += ", so they were unpacked anew"
-        self.settings.progress.notice(Finding("edited-files", "note", message, (*spoilt,)))
-        # uv keeps one copy of equal files, so an edit can outlive its package. Then all must go.
-        for names in (list(spoilt), []):
-            self._uv("cache", "clean", "--force", *names)
-            outcome = self._uv_install(venv, list(spoilt.values()), "--reinstall")
-            if outcome.status or not (spoilt := _edited(wheels, venv, started)):
-                return outcome
-        return Outcome(1, "error: the cache still holds edited files\n")
-
-    def _uv_install(self, venv: Venv, wheels: Sequence[Path], *options: str) -> Outcome:
-        options += ("--link-mode", "clone" if sys.platform == "darwin" else "hardlink")
-        options += ("--no-installer-metadata",)
-        return self._uv_on(wheels, "pip", "install", "--python", venv.python, *options, "-r")
-
-    def _uv_on(self, wheels: Sequence[Path], *arguments: str | Path) -> Outcome:
-        with TemporaryDirectory(prefix="envpin-") as scratch:
-            Path(scratch, "wheels.txt").write_text("".join(f"{w.as_uri()}\n" for w in wheels))
-            return self._uv(*arguments, "wheels.txt", "--no-index", "--no-deps", cwd=Path(scratch))
-
-    def _uv(self, *arguments: str | Path, cwd: Path | None = None) -> Outcome:
-        shared = ("--no-config", "--offline", "--no-progress", "--cache-dir", self._unpacked)
-        return call([self.uv, *arguments, *shared], self.settings.progress, cwd=cwd)
-
-    @property
-    def _unpacked(self) -> Path:
-        return cache_folder(self.settings.cache_dir) / "unpacked" / "wheels"
-
-    def _archives(self) -> set[Path]:
-        """A folder for each unpacked wheel. A file that this misses is only hashed later."""
-        return set(self._unpacked.glob("archive-*/*"))
+    def _uv(self, wheels: Sequence[Path], *arguments: str | Path) -> Outcome:
+        cache = Cache(cache_folder(self.settings.cache_dir))
+        store = cache.root / WHEEL_STORE
+        options = ["--no-index", "--no-deps", "--no-config", "--offline", "--no-progress"]
+        # uv cuts a path or a URL at `#`, so it is given paths from the folder that it runs in.
+        listings: dict[Path, str] = defaultdict(str)
+        for wheel in wheels:
+            folder = cache.root if wheel.is_relative_to(cache.root) else wheel.parent
+            listings[folder] += f"./{wheel.relative_to(folder).as_posix()}\n"
+        with (
+            TemporaryDirectory(prefix="envpin-") as scratch,
+            installing_from(cache, store, lambda: _unpacked(wheels, store)),
+        ):
+            file = Path(scratch, "wheels.txt")
+            command = [self.uv, *arguments, file, *options, "--cache-dir", store]
+            for folder, listing in listings.items():
+                file.write_text(listing, encoding="utf-8")
+                if (outcome := call(command, self.settings.progress, cwd=folder)).status:
+                    break
+        return outcome
 
     def _pip(self, venv: Venv, arguments: Sequence[str | Path]) -> Outcome:
         pip = self.fetch_pip() or _bundled_pip(venv)
@@ -122,20 +113,69 @@ class Installer:
         return call(command, self.settings.progress, cwd=venv.root)
 
 
-def _edited(wheels: Sequence[Path], venv: Venv, started: int) -> dict[str, Path]:
-    """Seals the environment's sound files, and gives the wheels of the others, by name."""
-    doubtful = guard_shared(venv.site_packages, started)
-    edited = edited_among(doubtful, venv) if doubtful else {}
-    for path in doubtful - edited.keys():
-        seal(path)
-    named = {normalise(wheel.name.partition("-")[0]): wheel for wheel in wheels}
-    return {name: named[name] for name in sorted(named.keys() & edited.values())}
+def destinations(wheel: Path, venv: Venv) -> Iterator[str]:
+    """Yield the paths, from the environment's root, that installing a wheel writes."""
+    folders = {"purelib": venv.site, "platlib": venv.site, "scripts": venv.scripts.name, "data": ""}
+    folders["headers"] = f"include/site/python{venv.minor}/{wheel.name.partition('-')[0]}"
+    with suppress(BadZipFile), ZipFile(wheel) as archive:  # the installer will say what is wrong
+        for name in archive.namelist():
+            top, _, rest = name.partition("/")
+            kind, _, rest = rest.partition("/") if top.endswith(".data") else ("purelib", "", name)
+            if (
+                rest
+                and kind in folders
+                and not (name.endswith("/") or ".." in name or "//" in f"/{name}")
+            ):
+                yield os.path.normpath(os.path.join(folders[kind], rest))
+            if name == f"{top}/entry_points.txt" and top.endswith(".dist-info"):
+                points = parse_entry_points(archive.read(name).decode(errors="replace"))
+                for group, script, _ in points:
+                    if group in SCRIPT_GROUPS and re.fullmatch(r"\w[\w.+-]*", script):
+                        yield os.path.join(venv.scripts.name, script)
 
 
-def _now_on(folder: Path) -> int:
-    """By the file system's own clock, which on a network is not this machine's."""
-    folder.touch()
-    return folder.stat().st_mtime_ns
+def _unpacked(wheels: Sequence[Path], store: Path) -> list[Path]:
+    """Return the folders that uv has unpacked these wheels into, and touch its pointers to them."""
+    wanted = {}
+    for wheel in wheels:
+        name, _, rest = wheel.stem.partition("-")
+        wanted[normalise(name)] = rest
+    found = []
+    for pointer in store.glob("wheels-v*/url/*/*"):
+        if rest := wanted.get(pointer.name, ""):
+            # uv shortens a long name to the version and a digest.
+            named = [pointer / rest] if len(rest) < 64 else pointer.glob(f"{rest.split('-')[0]}-*")
+            for link in filter(Path.is_symlink, named):
+                with suppress(OSError):
+                    os.utime(pointer.parent)
+                    found += [store.joinpath(*link.readlink().parts[-2:])] if link.exists() else []
+    return found
+
+
+def record_origin(package: Package, lock_folder: Path, venv: Venv) -> None:
+    """Write where a package that is on no index came from, as PEP 610 has it."""
+    if not (origin := package.origin):
+        return
+    location = absolute(origin.location, lock_folder)
+    document: dict[str, object] = {"url": as_url(location)}
+    if origin.kind == "git":
+        document["vcs_info"] = {"vcs": "git", "commit_id": origin.commit}
+    else:
+        document["dir_info" if os.path.isdir(location) else "archive_info"] = {}
+    document |= {"subdirectory": origin.subdirectory} if origin.subdirectory else {}
+    if folder := venv.metadata_folders().get(package.name):
+        (folder / "direct_url.json").write_text(json.dumps(document))
+        with (folder / "RECORD").open("a", encoding="utf-8") as record:
+            record.write(f"{folder.name}/direct_url.json,,\n")
+
+
+def _forget_location(folder: Path) -> None:
+    """Remove pip's note of the wheel's path, which `pip freeze` would print for a version."""
+    with suppress(FileNotFoundError):
+        (folder / "direct_url.json").unlink()
+        lines = (folder / "RECORD").read_bytes().splitlines(keepends=True)
+        kept = [line for line in lines if b".dist-info/direct_url.json," not in line]
+        (folder / "RECORD").write_bytes(b"".join(kept))
 
 
 def _bundled_pip(venv: Venv) -> Path | None:

@@ -16,6 +16,8 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_COMMAND
+from envpin.base.eviction import PYTHON_USERS
 from envpin.base.paths import exclusive, remove_tree
 from envpin.environments.layer import fetch_layer, install_layer
 from envpin.environments.process import SCRIPTS, isolated_variables
@@ -122,13 +124,14 @@ def from_conda_forge(
 
 def _fetched(target: Target, supply: CondaFiles, settings: Settings) -> Path:
     pythons = cache_folder(settings.cache_dir) / "pythons"
-    prefix = pythons / f"{target.python}-{target.platform}"
+    prefix = FOR_COMMAND.add(pythons / f"{target.python}-{target.platform}")
     with exclusive(pythons):
         if not (prefix / _COMPLETE).exists():
             settings.progress.step(f"No Python {target.python} is here, so conda-forge's is taken")
             archives = fetch_layer(supply.python(target), supply, settings)
             remove_tree(prefix)
-            install_layer(archives, Venv(prefix, target.minor), settings, links=True)
+            install_layer(archives, Venv(prefix, target.minor), settings)
+            (prefix / PYTHON_USERS).touch()
             (prefix / _COMPLETE).touch()
     return prefix
 

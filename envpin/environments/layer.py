@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from envpin.base.cache import Cache
 from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_INSTALL
 from envpin.base.digests import digest_of
-from envpin.base.paths import remove_tree, temporary_beside
+from envpin.base.eviction import CONDA_STORE
+from envpin.base.paths import exclusive, remove_tree, temporary_beside
 from envpin.base.threads import concurrently
+from envpin.environments.stores import installing_from
 from envpin.environments.supply import DOWNLOADS, CondaFiles
 from envpin.environments.venv import Venv
 from envpin.model.native import CondaPackage
@@ -37,16 +42,29 @@ def fetch_layer(
     return dict(zip(packages, concurrently(fetch, packages, DOWNLOADS), strict=True))
 
 
-def install_layer(
-    archives: Mapping[CondaPackage, Path], venv: Venv, settings: Settings, *, links: bool = False
-) -> None:
-    """With no archives, the conda packages that are there are removed."""
+def install_layer(archives: Mapping[CondaPackage, Path], venv: Venv, settings: Settings) -> None:
+    """Copy the packages into a folder that holds no conda packages."""
     from envpin.conda import prefix
 
     settings.progress.step(f"Installing {counted(len(archives), 'conda package')}")
-    prefix.install(archives, venv.root, settings, links=links)
-    if not archives:
-        remove_tree(venv.root / "conda-meta")
+    cache = Cache(cache_folder(settings.cache_dir))
+    store = cache.root / CONDA_STORE
+    unpacked = [store / f"{each.name}-{each.version}-{each.build}" for each in archives]
+    entries = [*unpacked, *(path.with_name(f"{path.name}.lock") for path in unpacked)]
+    with exclusive(store), installing_from(cache, store, lambda: unpacked):
+        prefix.install(archives, venv.root, store)
+        for path in filter(Path.exists, entries):
+            os.utime(path)  # rattler unpacks again if the record beside a package is evicted
+
+
+def layer_files(venv: Venv) -> set[str]:
+    """Return what the installed conda packages list, and those lists, from the root."""
+    found = {"CACHEDIR.TAG"} if venv.is_conda else set()  # rattler writes it
+    for record in venv.root.glob("conda-meta/*.json"):
+        found.add(os.path.join("conda-meta", record.name))
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            found.update(map(os.path.normpath, json.loads(record.read_bytes())["files"]))
+    return {path for path in found if not (os.path.isabs(path) or path.startswith(os.pardir))}
 
 
 def layer_variables(venv: Venv, variables: Mapping[str, str]) -> dict[str, str]:
@@ -65,9 +83,10 @@ def build_prefix(
 
     Built files go on naming this folder first, so it lies where no other user can make it again.
     """
-    venv = Venv(temporary_beside(cache_folder(settings.cache_dir) / "envs" / "build"), minor)
+    root = temporary_beside(cache_folder(settings.cache_dir) / "envs" / "build")
+    venv = Venv(FOR_INSTALL.add(root), minor)
     try:
-        install_layer(fetch_layer(packages, supply, settings), venv, settings, links=True)
+        install_layer(fetch_layer(packages, supply, settings), venv, settings)
         yield venv
     finally:
         remove_tree(venv.root)

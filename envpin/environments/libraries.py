@@ -12,7 +12,6 @@ from envpin.environments.process import isolated_variables
 from envpin.environments.venv import Venv
 from envpin.knowledge.native import conda_package_for
 from envpin.model.finding import Finding
-from envpin.model.names import normalise
 
 _SHARED_OBJECT = re.compile(r"([^\s:,\"]+\.so(?:\.[\d.]+)?),")
 # Loaded only on request, and passed over if they cannot be.
@@ -23,10 +22,7 @@ _AT_ONCE = 400  # Linux limits the length of one variable
 
 def missing_libraries(venv: Venv, names: Collection[str]) -> Iterator[Finding]:
     """For the distributions that were just installed. It needs glibc."""
-    objects = {
-        normalise(record.parent.name.partition("-")[0]): _shared_objects(record)
-        for record in venv.site_packages.glob("*.dist-info/RECORD")
-    }
+    objects = {name: _shared_objects(at / "RECORD") for name, at in venv.metadata_folders().items()}
     bundled = {path.rpartition("/")[2] for paths in objects.values() for path in paths}
     loaded = {
         name: [path for path in objects[name] if not _OPTIONAL.search(path)]

@@ -14,6 +14,7 @@ from envpin.model.errors import EnvpinError, HashMismatch, InputError, Refusal, 
 from envpin.model.finding import Finding
 from envpin.model.lock import Resolution, StoredLock
 from envpin.model.settings import Settings
+from envpin.outputs.pins import check_addresses
 from envpin.outputs.plan import MAIN
 
 _NETWORK_FAULTS = (
@@ -50,6 +51,7 @@ def rendered_file(stored: StoredLock, name: str, settings: Settings) -> Path:
     """The file that another tool will read, which must carry the lock's own hashes."""
     if settings.offline:
         raise InputError(f"building {name} needs the network, so --offline cannot be given")
+    check_addresses(stored.lock, settings)
     for path in (stored.folder / name, stored.folder / MAIN):
         if not path.is_file():
             raise InputError("this file is missing", where=str(path), hint="lock again")

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Protocol
 
 from envpin.base.cache import Cache
 from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_INSTALL
 from envpin.base.digests import digest_of, file_digest
 from envpin.base.locations import absolute
 from envpin.base.threads import Once
-from envpin.environments.seals import is_sealed, seal
 from envpin.environments.trees import is_saved_whole
 from envpin.lockfile.formats import loads_conda_packages
 from envpin.model.errors import HashMismatch, InputError, SurroundingsError
@@ -74,8 +74,9 @@ class ChannelSupply:
 
     def _once_checked(self, file: File, fetch: Callable[[], Path]) -> Path:
         path = self._cache.file_path(file.sha256, file.name)
-        if not is_sealed(path):
-            seal(fetch())
+        FOR_INSTALL.add(path.parent)
+        if not self._cache.is_as_noted(path):
+            self._cache.note(fetch())
         return path
 
 

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from envpin.base.paths import exclusive
+from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_INSTALL
+from envpin.base.eviction import trim
+from envpin.base.paths import exclusive, write_whole
 from envpin.base.threads import meanwhile
-from envpin.distributions.installed import Installed
 from envpin.environments import create, interpreters
 from envpin.environments.host import Choice, environment_digest, host_resolution, project_folder
-from envpin.environments.installer import Installer
+from envpin.environments.installer import Installer, destinations, record_origin
 from envpin.environments.interpreters import Interpreter
+from envpin.environments.inventory import BASE, read_inventory
 from envpin.environments.layer import fetch_layer, install_layer, layer_digest, layer_variables
 from envpin.environments.libraries import missing_libraries
-from envpin.environments.removal import files_of, installed_in, is_intact, removable, remove
+from envpin.environments.ownership import Ownership
 from envpin.environments.supply import Supply, best_file, recipe, supply_of, system_version
 from envpin.environments.venv import State, Venv
 from envpin.environments.wheels import build_wheels, fetch_wheels
@@ -53,11 +55,11 @@ def sync(
     resolution = host_resolution(stored.lock, choice)
     environment = Venv(Path(os.path.abspath(venv)), resolution.target.minor)
     create.refuse_unless_ours(environment)
-    if resolution.native.packages:
-        create.refuse_unless_clear(environment)
     supply = supply_of(stored, choice.saved, settings)
-    with exclusive(environment.root):
-        return _Sync(stored, resolution, environment, supply, settings).run()
+    with FOR_INSTALL, exclusive(environment.root):
+        synced = _Sync(stored, resolution, environment, supply, settings).run()
+    trim(cache_folder(settings.cache_dir))
+    return synced
 
 
 class _Sync:
@@ -75,15 +77,18 @@ class _Sync:
         self.findings: list[Finding] = []
         self.layer = resolution.native.to_run
         self.state = venv.read_state()
-        if not venv.state_file.exists() and (venv.root / "pyvenv.cfg").exists():
+        recorded = read_inventory(venv)
+        if not (recorded or venv.state_file.exists()) and (venv.root / "pyvenv.cfg").exists():
             self.state = State(is_adopted=True)
+        self.is_new = all(name.startswith(".envpin-guard") for name in os.listdir(venv.root))
+        self.files = Ownership(venv, recorded, is_adopted=self.state.is_adopted)
 
     def run(self) -> Synced:
         venv, resolution, target = self.venv, self.resolution, self.resolution.target
+        if self.layer and self.state.is_adopted and not venv.is_conda:
+            create.refuse_unless_clear(venv)
         was = interpreters.describe(venv.python)
         host = was if was and self._may_stay_host(was) else None
-        keeps_python = bool(was if self.layer else host)
-        keeps_python &= self.state.layer == layer_digest(self.layer)
         search = None if self.layer or host else self._search()
         editable, tools = self._editable(), layer_digest(resolution.native.packages)
         wanted = {
@@ -91,43 +96,42 @@ class _Sync:
             for package in resolution.packages
         }
         wanted |= {editable.name: editable.recipe} if editable else {}
-        is_whole = keeps_python and self.state.digest
-        present = removable(venv, self.state.conda_entries) if is_whole else None
-        stale = _stale(present, wanted, self.state, venv) if present else set()
-        self._report_damage(stale, wanted)
-        names = sorted(wanted.keys() - (set(present or ()) - stale))
-        coming = [package for package in resolution.packages if package.name in names]
+        outdated = {n for n, made_from in self.state.packages.items() if wanted.get(n) != made_from}
+        runs = was if self.layer else host
+        if not (runs and self.state.digest and self.state.layer == layer_digest(self.layer)):
+            outdated.add(BASE)
+        stale = self.files.stale(outdated)
+        names = sorted(wanted.keys() - (self.files.owners.keys() - stale))
+        digest = environment_digest(self.stored, resolution)
+        if not (stale or names or self.files.damage) and digest == self.state.digest:
+            return Synced(venv, resolution, (), (), tuple(self.findings))
 
         # Whatever may fail slowly comes before the first change, and leaves the environment usable.
-        archives = {} if keeps_python else fetch_layer(self.layer, self.supply, self.settings)
+        coming = [package for package in resolution.packages if package.name in names]
+        archives = fetch_layer(self.layer, self.supply, self.settings) if BASE in stale else {}
         with self.installer.unpacking_ahead(target.minor) as arrived:
             wheels = fetch_wheels(coming, self.supply, self.settings, arrived)
             host = search() if search else host
             wheels |= build_wheels(coming, resolution, host, self.installer, self.supply)
 
-        if present is None:
-            stale = self._empty(was)
-        elif stale or names:
-            self._record(digest="")
-            for name in stale:
-                remove(present[name], venv)
-        if not keeps_python:
-            self._replace_python(was, host, archives)
+        self._record(digest="")
+        activation = create.activation_scripts(venv) if BASE in stale else {}
+        removed = self.files.remove(stale) - wanted.keys()
+        if BASE in stale:
+            self._install_python(was, host, archives)
+            for path, text in activation.items():
+                write_whole(path, text)
         self._install(coming, wheels, editable if editable and editable.name in names else None)
+        self.files.record()
+        self._record(digest=digest, packages=wanted)
+        self.findings += self.files.findings()
         if wheels and target.os == "linux" and system_version():
             self.findings += missing_libraries(venv, wheels)
-        self._record(digest=environment_digest(self.stored, resolution), packages=wanted)
-        removed = tuple(sorted(stale - wanted.keys()))
-        return Synced(venv, resolution, tuple(names), removed, tuple(self.findings))
+        return Synced(venv, resolution, tuple(names), tuple(sorted(removed)), tuple(self.findings))
 
     def _record(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
         self.venv.write_state(self.state)
-
-    def _report_damage(self, stale: set[str], wanted: Mapping[str, str]) -> None:
-        if names := sorted(n for n in stale if wanted.get(n, "") == self.state.packages.get(n)):
-            message = f"files of {', '.join(names)} were edited or lost, and are restored"
-            self.findings.append(Finding("edited-files", "note", message, tuple(names)))
 
     def _fetch_pip(self) -> Path | None:
         pip = self.resolution.pip
@@ -135,7 +139,8 @@ class _Sync:
 
     def _may_stay_host(self, was: Interpreter) -> bool:
         target, packages = self.resolution.target, self.resolution.packages
-        return not (self.layer or self.venv.is_conda or was.objection(target, packages))
+        is_own = self.venv.is_conda or Path(was.path).is_relative_to(self.venv.root.resolve())
+        return not (self.layer or is_own or was.objection(target, packages))
 
     def _search(self) -> Callable[[], Interpreter]:
         """Starts looking for a Python, which need not hold up the downloads."""
@@ -158,37 +163,25 @@ class _Sync:
             self.findings.append(Finding("editable", "note", message, (found.name,), hint))
         return found
 
-    def _empty(self, was: Interpreter | None) -> set[str]:
-        """The names of what it held."""
-        before = replace(self.venv, minor=was.minor) if was else self.venv
-        names = {each.name for each in installed_in(before, self.state.conda_entries)}
-        self._record(digest="")
-        create.empty(self.venv, self.state)
-        return names
-
-    def _replace_python(
+    def _install_python(
         self,
         was: Interpreter | None,
         host: Interpreter | None,
         archives: Mapping[CondaPackage, Path],
     ) -> None:
         venv = self.venv
-        self._record(layer="unfinished")
-        if not venv.is_conda:
-            create.dismantle(venv)
-        if archives or venv.is_conda:
-            install_layer(archives, venv, self.settings)
         if host:
-            create.dismantle(venv)
             create.create(venv, host, self.settings.progress)
-            self._record(layer="", conda_entries=(), variables={})
+            self._record(layer="", variables={})
         else:
+            from envpin.conda.archives import files_in
+
+            self._make_room(os.path.normpath(p) for a in archives.values() for p in files_in(a))
+            install_layer(archives, venv, self.settings)
             create.write_activate(venv)
-            venv.site_packages.mkdir(parents=True, exist_ok=True)
-            entries = sorted(set(os.listdir(venv.site_packages)) - {create.VARIABLES_FILE})
             inherited = {k: v for k, v in os.environ.items() if k in ("PATH", "SYSTEMROOT")}
-            variables = layer_variables(venv, inherited)
-            self._record(layer=layer_digest(self.layer), conda_entries=entries, variables=variables)
+            self._record(layer=layer_digest(self.layer), variables=layer_variables(venv, inherited))
+        self.files.claim_base()
         now = host.version if host else next(p.version for p in archives if p.name == "python")
         if was and was.version != now:
             message = f"the environment's Python changed from {was.version} to {now}"
@@ -198,6 +191,7 @@ class _Sync:
         self, packages: Sequence[Package], wheels: Mapping[str, Path], editable: Editable | None
     ) -> None:
         venv = self.venv
+        venv.site_packages.mkdir(parents=True, exist_ok=True)
         # First, since on Windows conda's Python needs its PATH to run an installer.
         programs = venv.program_folders if self.layer else interpreters.dll_folders(venv.python)
         variables = {**self.state.variables, **self.resolution.system.env}
@@ -205,35 +199,19 @@ class _Sync:
         create.guard_pip(venv, "pip" in self.resolution.versions)
         if packages:
             self.settings.progress.step(f"Installing {counted(len(packages), 'package')}")
-        for batch in _batches(packages):
-            paths = [wheels[package.name] for package in batch]
-            self.installer.install(venv, paths, malformed=batch[0].repaired)
-        if editable:
-            with TemporaryDirectory(prefix="envpin-") as scratch:
-                self.installer.install(venv, [editable.write(Path(scratch))])
+        with TemporaryDirectory(prefix="envpin-") as scratch:
+            own = [editable.write(Path(scratch))] if editable else []
+            self._make_room(p for w in (*wheels.values(), *own) for p in destinations(w, venv))
+            for batch in _batches(packages):
+                paths = [wheels[package.name] for package in batch]
+                self.installer.install(venv, paths, malformed=batch[0].repaired)
+            self.installer.install(venv, own)
+        for package in packages:
+            record_origin(package, self.stored.folder, venv)
 
-
-def _stale(
-    present: Mapping[str, Installed], wanted: Mapping[str, str], state: State, venv: Venv
-) -> set[str]:
-    """What must be removed: the unwanted, the damaged, and whatever shares a file with those."""
-    files = {name: files_of(installed, venv) for name, installed in present.items()}
-    owners = Counter(path for each in files.values() for path in each)
-    shared = {path for path, count in owners.items() if count > 1}
-    since = venv.state_file.stat().st_mtime_ns
-    stale = {
-        name
-        for name in present
-        if name not in wanted
-        or wanted[name] != state.packages.get(name)
-        or not is_intact(files[name], since, shared)
-    }
-    while True:
-        lost = {path for name in stale for path in shared.intersection(files[name])}
-        losers = {name for name in present.keys() - stale if lost & files[name].keys()}
-        if not losers:
-            return stale
-        stale |= losers
+    def _make_room(self, paths: Iterable[str]) -> None:
+        if not self.is_new:
+            self.files.make_room(set(paths))
 
 
 def _batches(packages: Sequence[Package]) -> list[list[Package]]:

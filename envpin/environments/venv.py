@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from envpin.base.paths import write_whole
 from envpin.model.errors import InputError
+from envpin.model.names import normalise
 
 STATE_NAME = ".envpin-state.json"
+INVENTORY_NAME = ".envpin-inventory"
 _CONDA_ON_WINDOWS = (
     "",
     "Library/mingw-w64/bin",
@@ -37,7 +39,6 @@ class State:
     format: int = 1
     is_adopted: bool = False  # someone else made it, so it may hold files of theirs
     layer: str = ""  # a digest of its conda packages
-    conda_entries: Sequence[str] = ()  # what those put into site-packages
     variables: Mapping[str, str] = field(default_factory=dict)  # what those set
 
 
@@ -67,17 +68,27 @@ class Venv:
         return [str(self.root / folder) for folder in folders]
 
     @property
+    def site(self) -> str:
+        """The path of site-packages from the root."""
+        return "Lib\\site-packages" if os.name == "nt" else f"lib/python{self.minor}/site-packages"
+
+    @property
     def site_packages(self) -> Path:
-        library = "Lib" if os.name == "nt" else f"lib/python{self.minor}"
-        return self.root / library / "site-packages"
+        return self.root / self.site
 
     @property
     def state_file(self) -> Path:
         return self.root / STATE_NAME
 
+    def metadata_folders(self) -> dict[str, Path]:
+        """Return the .dist-info folder of each installed wheel, by the distribution's name."""
+        found = (record.parent for record in self.site_packages.glob("*.dist-info/RECORD"))
+        return {normalise(folder.name.partition("-")[0]): folder for folder in found}
+
     def read_state(self) -> State:
         try:
-            state = State(**json.loads(self.state_file.read_bytes()))
+            saved = json.loads(self.state_file.read_bytes())
+            state = State(**{key: saved[key] for key in asdict(State()) if key in saved})
         except (OSError, ValueError, TypeError):
             return State()
         return state if state.format == 1 and isinstance(state.packages, dict) else State()

@@ -14,16 +14,18 @@ from pathlib import Path
 
 from envpin.base.pip_config import default_index_url, is_default_index
 from envpin.base.secrets import filled
+from envpin.base.urls import VARIABLE, userinfo
 from envpin.environments.host import Choice
 from envpin.environments.process import Outcome, call
 from envpin.environments.runner import Result, SmokeTest, Verdict
 from envpin.environments.sandbox import Sandbox, failure, rendered_file
 from envpin.model.errors import InputError, SurroundingsError
+from envpin.model.finding import Finding
 from envpin.model.lock import StoredLock
 from envpin.model.platforms import host_platform
 from envpin.model.settings import Progress, Settings
 from envpin.outputs.dockerfile import build_options
-from envpin.outputs.folder import DOCKERFILE
+from envpin.outputs.folder import DOCKERFILE, render
 from envpin.outputs.image import Image, image, linux_resolutions
 from envpin.outputs.plan import plan
 
@@ -85,7 +87,8 @@ def docker_sandbox(
     engine = _engine(settings.progress)
     parts = image(lock, plan(lock.resolutions))
     tag = f"envpin-verify-{secrets.token_hex(6)}"
-    options = build_options(parts, file.parent.as_posix()) + _secret_options(scratch, settings)
+    options = build_options(parts, file.parent.as_posix())
+    options += secret_options(stored, scratch, settings)
     settings.progress.step(f"Building the Dockerfile with {engine.name}")
     outcome = engine("build", *engine.options(parts), *options, "-t", tag, "-f", file, file.parent)
     if outcome.status:
@@ -124,15 +127,23 @@ def _engine(progress: Progress) -> _Engine:
     )
 
 
-def _secret_options(scratch: Path, settings: Settings) -> list[str]:
-    """The host's index and credentials, passed in a way that leaves them in no layer."""
-    options = []
-    index = filled(default_index_url(settings)).reveal()
-    if not is_default_index(index):
+def secret_options(stored: StoredLock, scratch: Path, settings: Settings) -> list[str]:
+    """Return the options that pass the host's index and logins, and leave them in no layer.
+
+    A Dockerfile that envpin would not write gets no login, since it could send one anywhere.
+    """
+    is_ours = (stored.folder / DOCKERFILE).read_bytes() == render(stored.lock)[DOCKERFILE].encode()
+    address, options = default_index_url(settings), []
+    index = filled(address).reveal()
+    netrc = os.path.expanduser(os.environ.get("NETRC") or "~/.netrc")
+    has_login = bool(userinfo(index) or VARIABLE.search(address))
+    if not is_default_index(index) and (is_ours or not has_login):
         configuration = scratch / "pip.conf"
         configuration.write_text(f"[global]\nindex-url = {index}\n")
         options += ["--secret", f"id=pip.conf,src={configuration}"]
-    netrc = os.path.expanduser(os.environ.get("NETRC") or "~/.netrc")
-    if os.path.isfile(netrc):
+    if os.path.isfile(netrc) and is_ours:
         options += ["--secret", f"id=netrc,src={netrc}"]
+    if not is_ours and (has_login or os.path.isfile(netrc)):
+        message = "the Dockerfile is not as envpin writes it, so its build gets none of your logins"
+        settings.progress.notice(Finding("edited", "warning", message, hint="lock again"))
     return options

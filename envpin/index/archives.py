@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeVar, cast
 
 from envpin.base.cache import Cache
+from envpin.base.cache_holds import FOR_COMMAND
 from envpin.base.digests import SHA256, digest_of, file_digest
 from envpin.base.secrets import filled
 from envpin.base.threads import Once
@@ -139,7 +140,9 @@ class Archives:
 
     def _whole(self, file: RemoteFile) -> Path:
         name = file.sha256 if SHA256.fullmatch(file.sha256) else digest_of(identity(file))
-        return self._cache.file_path(name, file.name)
+        path = self._cache.file_path(name, file.name)
+        FOR_COMMAND.add(path.parent)
+        return path
 
 
 def identity(file: RemoteFile) -> str:

@@ -1,5 +1,6 @@
 import os
 import platform
+import shutil
 import sys
 from pathlib import Path
 
@@ -33,6 +34,37 @@ def script(path, text):
 
 def target(python):
     return Target.parse(python, host_platform())
+
+
+@posix_only
+def test_an_environment_changes_between_python_2_and_3(stack, monkeypatch):
+    if not interpreters.on_this_machine(target("2.7"), (), OFFLINE):
+        pytest.skip("needs Python 2.7")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    package = stack.wheel("a")
+    for python in ("2.7", PYTHON, "2.7"):
+        stored = stack.lock(package, python=python)
+        assert "backup" not in [
+            each.code for each in sync(stored, Path("env"), Settings()).findings
+        ]
+        assert output_of("import a, ssl, sys; print(sys.version[:6])").startswith(python)
+        assert sync(stored, Path("env"), Settings()).installed == ()
+    assert os.listdir("env/lib").count(f"python{PYTHON}") == 0
+
+
+@posix_only
+def test_an_environment_of_another_python_gains_a_layer(stack, index, channel, lock, envpin):
+    if not interpreters.on_this_machine(target("3.9"), (), OFFLINE):
+        pytest.skip("needs Python 3.9")
+    stack.lock(stack.wheel("a", entry_points="[console_scripts]\na = a:main"), python="3.9")
+    envpin("sync", "lock", "--venv", "env")
+    Path("env/bin/tool").write_text("mine")
+    channel.program("tool", "1")
+    shutil.rmtree("lock")
+    lock("a", "--conda", "tool", python=PYTHON)
+    envpin("sync", "lock", "--venv", "env")
+    assert output_of("import a, os; os.system('tool')") == "tool 1"
+    assert next(Path("env").glob(".envpin-backup-*/*tool")).read_text() == "mine"
 
 
 @posix_only

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from envpin.distributions.folder_digest import folder_digest
+from envpin.distributions.shipped import folder_digest
 from envpin.model.lock import Package
 from envpin.model.places import Indexes, Origin
 from envpin.model.system import System

@@ -1,22 +1,26 @@
-"""What `sync` may take from an environment, and what two environments share."""
+"""What `sync` may take from an environment, and what it must leave alone."""
 
 import json
 import os
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
-from envpin.environments import removal
+from envpin.base.paths import remove_tree
 from envpin.environments.installer import Installer
-from envpin.environments.seals import is_sealed
+from envpin.environments.sync import sync
 from envpin.environments.venv import Venv
 from envpin.model.settings import Progress, Settings
 from tests.environments.stack import PYTHON, held, output_of
+from tests.sources.sources import write
+from tests.support.channel import SITE
 from tests.support.index import build_wheel, core_metadata
+from tests.support.reports import snapshot
+
+posix = pytest.mark.skipif(os.name == "nt", reason="needs links")
 
 
 def site(venv):
@@ -24,7 +28,6 @@ def site(venv):
 
 
 def edit(path):
-    path.chmod(0o644)
     with path.open("a") as file:
         file.write("x = 2\n")
 
@@ -47,25 +50,101 @@ def test_a_users_venv_loses_only_its_packages(stack, envpin):
     assert [path.read_text() for path in mine] == ["# mine"] * 3
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="files are cloned there, not linked")
-def test_environments_share_files_and_an_edit_is_noticed(stack, envpin):
-    stack.lock(stack.wheel("a", files={"a.py": "x = 1\n"}), stack.wheel("b"))
+def test_an_edit_stays_in_its_environment_until_sync_keeps_it_aside(stack, envpin):
+    files = {"a.py": "x = 1\n", "a-1.0.data/data/etc/a.json": "{}"}
+    stack.lock(stack.wheel("a", files=files), stack.wheel("b"))
     for venv in ("one", "two"):
         envpin("sync", "lock", "--venv", venv)
-    assert os.path.samefile(site("one") / "a.py", site("two") / "a.py")
-    assert os.name == "nt" or not (site("one") / "a.py").stat().st_mode & 0o222
-    edit(site("one") / "a.py")
-    assert "a were edited" in envpin("sync", "lock", "--venv", "three").stderr
-    assert "a were edited" in envpin("sync", "lock", "--venv", "two").stderr
-    assert [output_of("import a; print(a.x)", v) for v in ("one", "two", "three")] == [
-        "2",
-        "1",
-        "1",
-    ]
+    for path in (site("one") / "a.py", Path("one/etc/a.json")):
+        assert (path.stat().st_nlink, bool(path.stat().st_mode & 0o200)) == (1, True)
+        edit(path)
+    envpin("sync", "lock", "--venv", "three")
+    seen = [output_of("import a; print(a.x)", venv) for venv in ("one", "two", "three")]
+    assert (seen, Path("three/etc/a.json").read_text()) == (["2", "1", "1"], "{}")
+    assert "a were edited" in envpin("sync", "lock", "--venv", "one").stderr
+    assert output_of("import a; print(a.x)", "one") == "1"
+    assert next(Path("one").glob(".envpin-backup-*/*a.py")).read_text() == "x = 1\nx = 2\n"
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="files are cloned there, not linked")
-def test_a_wheel_is_unpacked_while_others_arrive_and_is_trusted_only_until_edited(tmp_path):
+def test_an_edit_that_keeps_the_size_and_the_date_is_noticed(stack, envpin):
+    stack.lock(stack.wheel("a", files={"a.py": "x = 1\n"}))
+    envpin("sync", "lock", "--venv", "env")
+    before = (path := site("env") / "a.py").stat()
+    path.write_text("x = 2\n")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    envpin("sync", "lock", "--venv", "env")
+    assert path.read_text() == "x = 1\n"
+
+
+@posix
+def test_an_environment_restored_in_place_from_an_archive_is_not_installed_again(stack, envpin):
+    stack.lock(stack.wheel("a"))
+    envpin("sync", "lock", "--venv", "env")
+    subprocess.run("tar cf env.tar env && mv env old && tar xf env.tar", shell=True, check=True)
+    assert "0 installed" in envpin("sync", "lock", "--venv", "env").stderr
+
+
+def test_a_packages_data_stays_while_the_package_does(stack, envpin):
+    stack.lock(stack.wheel("a"))
+    envpin("sync", "lock", "--venv", "env")
+    (site("env") / "a/game.rom").write_text("data")
+    (site("env") / "a/patch.py").write_text("code")
+    stack.lock(stack.wheel("a", "2.0"))
+    envpin("sync", "lock", "--venv", "env")
+    assert sorted(os.listdir(site("env") / "a")) == ["__init__.py", "game.rom"]
+    stack.lock()
+    envpin("sync", "lock", "--venv", "env")
+    assert "No module named 'a'" in output_of("import a")
+    kept = [path.read_text() for path in Path("env").glob(".envpin-backup-*/**/*.*[ym]")]
+    assert sorted(kept) == ["code", "data"]
+
+
+def test_a_new_release_does_not_run_the_old_ones_bytecode(stack, monkeypatch):
+    locks = [stack.lock(stack.wheel("a", version)) for version in ("1.0", "1.1", "1.2", "1.3")]
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(Path("bytecode").absolute()))
+    for number, stored in enumerate(locks):
+        sync(stored, Path("env"), Settings())
+        assert output_of("import a; print(a.__version__)") == f"1.{number}"
+
+
+@posix
+@pytest.mark.parametrize("is_adopted", [False, True])
+@pytest.mark.parametrize("place", ["SITE/a", "SITE/b", "SITE/c.py", "SITE", "etc", "bin/tool"])
+def test_nothing_is_deleted_or_written_through_a_link(stack, envpin, place, is_adopted):
+    if is_adopted:
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    stack.lock(stack.wheel("a"))
+    envpin("sync", "lock", "--venv", "env")
+    write(dict.fromkeys(["__init__.py", "a/__init__.py", "b.json", "file"], "# mine"), "mine")
+    before, link = snapshot("mine"), Path("env", place.replace("SITE", SITE))
+    remove_tree(link)
+    link.symlink_to(Path("mine/file" if place.endswith((".py", "tool")) else "mine").absolute())
+    files = {"b/__init__.py": "x = 1", "c.py": "", "b-1.0.data/data/etc/b.json": "{}"}
+    stack.lock(stack.wheel("b", files=files, entry_points="[console_scripts]\ntool = b:x"))
+    envpin("sync", "lock", "--venv", "env")
+    assert snapshot("mine") == before
+    assert (held(), output_of("import b; print(b.x)")) == (["b-1.0"], "1")
+
+
+@posix
+def test_an_earlier_releases_hard_links_are_replaced_and_left_as_they_are(stack, envpin):
+    stack.lock(stack.wheel("a", files={"a.py": "x = 1\n"}))
+    envpin("sync", "lock", "--venv", "env")
+    Path("env/.envpin-inventory").unlink()
+    state = Path("env/.envpin-state.json")
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"conda_entries": []}))
+    os.link(site("env") / "a.py", "shared.py")
+    os.chmod("shared.py", 0o444)
+    with Path("env/bin/activate").open("a") as file:
+        file.write("export MINE=1\n")
+    envpin("sync", "lock", "--venv", "env")
+    shared = os.stat("shared.py")
+    assert (shared.st_nlink, shared.st_mode & 0o777, held()) == (1, 0o444, ["a-1.0"])
+    assert "export MINE=1" in Path("env/bin/activate").read_text()
+
+
+def test_a_wheel_is_unpacked_while_others_arrive_and_again_if_the_cache_is_edited(tmp_path):
     began = threading.Event()
 
     class Watching(Progress):
@@ -79,53 +158,10 @@ def test_a_wheel_is_unpacked_while_others_arrive_and_is_trusted_only_until_edite
         arrived(wheel)
         assert began.wait(60)
     (unpacked,) = (tmp_path / "cache").rglob("a.py")
-    assert is_sealed(unpacked)
-    os.link(unpacked, "elsewhere.py")
-    edit(Path("elsewhere.py"))
-    os.utime(unpacked, (time.time() - 1,) * 2)  # a file's dates are coarser than the clock
+    edit(unpacked)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
     installer.install(Venv(Path("env").absolute(), PYTHON), [wheel])
     assert output_of("import a; print(a.x)") == "1"
-
-
-def test_an_edit_does_not_reach_another_package_with_the_same_file(stack, envpin):
-    stack.lock(stack.wheel("a", files={"a.py": "x = 1\n", "a.bin": "1" * 10**5}))
-    envpin("sync", "lock", "--venv", "one")
-    edit(site("one") / "a.py")
-    edit(site("one") / "a.bin")
-    stack.lock(stack.wheel("b", files={"b.py": "x = 1\n", "b.bin": "1" * 10**5}))
-    envpin("sync", "lock", "--venv", "two")
-    assert output_of("import b; print(b.x)", "two") == "1"
-    assert (site("two") / "b.bin").read_text() == "1" * 10**5
-
-
-@pytest.mark.skipif(sys.platform == "darwin", reason="files are cloned there, not linked")
-def test_a_sync_with_no_edit_hashes_no_installed_file(stack, envpin, monkeypatch):
-    hashed = []
-    monkeypatch.setattr(removal, "recorded_digest", hashed.append)
-    stack.lock(*(stack.wheel(n, files={f"{n}.bin": n * 10**5}) for n in "abcdefghijkl"))
-    for venv in ("one", "two"):
-        envpin("sync", "lock", "--venv", venv)
-    assert not hashed and is_sealed(site("two") / "a.bin")
-
-
-def test_run_restores_a_file_that_was_edited_elsewhere(stack, envpin):
-    stack.lock(stack.wheel("a", files={"a.py": "x = 1\n"}))
-    run = [
-        sys.executable,
-        "-m",
-        "envpin",
-        "run",
-        "lock",
-        "--",
-        "python",
-        "-c",
-        "import a; print(a.x)",
-    ]
-    subprocess.check_call(run)
-    envpin("sync", "lock", "--venv", "env")
-    edit(site("env") / "a.py")
-    assert subprocess.check_output(run, text=True).strip() == "1"
 
 
 def test_pip_in_an_environment_is_never_the_hosts(stack, envpin):

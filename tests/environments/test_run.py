@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 from envpin.model.system import System
 
@@ -32,6 +33,19 @@ def test_a_changed_lock_gets_its_own_environment(stack):
     for version in ("1.0", "2.0"):
         stack.lock(stack.wheel("a", version))
         assert run("python", "-c", "import a; print(a.__version__)").stdout.strip() == version
+
+
+def test_what_a_run_changes_is_undone_and_reaches_no_other_lock(stack, monkeypatch):
+    package = stack.wheel("a")
+    stack.lock(package)
+    folder = "import a, os; os.chdir(a.__path__[0]); "
+    run("python", "-c", folder + "open('token', 'w'); open(a.__file__, 'w').write('x = 1')")
+    look = folder + "print(a.__version__, os.path.exists('token'))"
+    assert run("python", "-c", look).stdout == "1.0 True\n"
+    Path("other").mkdir()
+    monkeypatch.chdir("other")
+    stack.lock(package)
+    assert run("python", "-c", look).stdout == "1.0 False\n"
 
 
 def test_an_unknown_command_is_named(stack):

@@ -17,7 +17,7 @@ from envpin.model.lock import Package
 from envpin.model.places import Origin
 from envpin.model.settings import Settings
 from envpin.model.system import System
-from tests.environments.stack import held, locked_file, output_of, source_tree
+from tests.environments.stack import PYTHON, held, locked_file, output_of, source_tree
 
 ENV = Path("env")
 
@@ -197,6 +197,8 @@ def test_a_download_installs_with_no_index_cache_or_source(stack, envpin, tmp_pa
     envpin("sync", "lock", "--venv", ENV, "--from", "saved", "--cache-dir", "empty")
     assert held() == ["a-1.0", "b-1.0", "mine-1.0"]
     assert stack.index.requests == []
+    (origin,) = ENV.rglob("direct_url.json")
+    assert json.loads(origin.read_text())["url"] == tree.as_uri()
 
     next(Path("saved").glob("mine-*/build.py")).write_text("print('changed')")
     again = ("sync", "lock", "--venv", "other", "--from", "saved", "--cache-dir", "another")
@@ -229,3 +231,31 @@ def test_a_wheel_too_new_for_this_system_is_passed_over(stack, monkeypatch):
     assert supply.best_file(package) == old
     with pytest.raises(SurroundingsError, match="newer system"):
         supply.best_file(replace(package, files=(new,)))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="runs a script by its name")
+@pytest.mark.parametrize("with_layer", [False, True])
+@pytest.mark.parametrize("odd", ["a#b%20;'c é", 'x $y"z?'])
+def test_any_character_may_be_in_a_path(stack, channel, envpin, monkeypatch, odd, with_layer):
+    stack.maker()
+    stack.wheel(
+        "a",
+        files={"a.py": "def main(): print('ran')"},
+        entry_points="[console_scripts]\na = a:main",
+    )
+    stack.sdist("b", [])
+    channel.program("tool", "1")
+    source_tree(Path(odd, "local"), "local")
+    Path(odd, "requirements.txt").write_text("a\nb\n./local\n")
+    Path(odd, "mine.py").write_text("import a, b, local")
+    Path(odd, "tmp").mkdir()
+    monkeypatch.setenv("ENVPIN_CACHE_DIR", str(Path(odd, ".cache").absolute()))
+    monkeypatch.setattr("tempfile.tempdir", str(Path(odd, "tmp").absolute()))
+    monkeypatch.chdir(odd)
+    envpin("lock", ".", "--python", PYTHON, "--out", odd, *(["--conda", "tool"] * with_layer))
+    envpin("sync", odd)
+    assert subprocess.check_output([".venv/bin/a"], text=True) == "ran\n"
+    assert "0 installed" in envpin("sync", odd).stderr
+    envpin("download", odd, "saved")
+    assert "--no-compile" not in envpin("sync", odd, "--venv=.other", "--from=saved", "-v").stderr
+    envpin("verify", odd, "--", "sh", "-c", "a && python -c 'import mine'")

@@ -8,9 +8,10 @@ import pytest
 from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome
 from envpin.environments.sandbox import failure
-from envpin.environments.via_docker import mount_options
+from envpin.environments.via_docker import mount_options, secret_options
 from envpin.model.errors import HashMismatch, Refusal, SurroundingsError
 from envpin.model.lock import Departure
+from envpin.model.settings import Settings
 from envpin.model.system import System
 
 
@@ -75,6 +76,10 @@ def test_metadata_that_the_lock_missed_fails_unless_it_is_a_departure(stack, env
     unmet = [f["packages"] for f in report["findings"] if f["code"] == "unmet-requirement"]
     assert unmet == [["a", "hidden"], ["a", "b"]]
 
+    others = Departure("hidden", "b<1", "version", "1"), Departure("", "", "other", "b, hidden")
+    stack.lock(*packages, smoke="import a", departures=others)
+    assert envpin("verify", "lock", status=1).stderr.count("a as installed requires") == 2
+
     departures = Departure("a", "hidden>=2", "left-out"), Departure("a", "b<1", "version", "1")
     stack.lock(*packages, smoke="import a", departures=departures)
     envpin("verify", "lock")
@@ -96,6 +101,16 @@ def test_an_excerpt_keeps_an_early_compiler_error():
     log = "a.c:1:10: fatal error: zlib.h: No such file\n" + "copying\n" * 200 + "error: gcc failed"
     lines = excerpt(log).splitlines()
     assert ("zlib.h" in lines[0], lines[-1], len(lines) < 30) == (True, "error: gcc failed", True)
+
+
+def test_only_envpins_own_dockerfile_gets_logins(stack, tmp_path, monkeypatch):
+    stored = stack.lock(stack.wheel("a"), platform="linux-x86_64")
+    Path("netrc").write_text("machine index.test password secret")
+    monkeypatch.setenv("NETRC", "netrc")
+    settings = Settings("https://me:secret@index.test/simple")
+    assert secret_options(stored, tmp_path, settings).count("--secret") == 2
+    Path("lock/Dockerfile").write_text("FROM scratch")
+    assert secret_options(stored, tmp_path, settings) == []
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_COMMAND
 from envpin.base.digests import SHA256, digest_of, file_digest
 from envpin.base.paths import temporary_beside, write_whole
 from envpin.base.urls import without_credentials
@@ -56,16 +57,15 @@ def _download(origin: Origin, settings: Settings) -> tuple[str, Path]:
     known = origin.sha256
     if not known and settings.offline and last_seen.is_file():
         known = last_seen.read_text(errors="replace")
-    cached = home / known / name
-    if SHA256.fullmatch(known) and cached.is_file() and file_digest(cached) == known:
-        return known, cached
+    if SHA256.fullmatch(known) and file_digest(FOR_COMMAND.add(home / known) / name) == known:
+        return known, home / known / name
     settings.progress.step(f"Fetching {address}")
     home.mkdir(parents=True, exist_ok=True)
-    temporary = temporary_beside(home / name)
+    temporary = FOR_COMMAND.add(temporary_beside(home / name))
     try:
         http = Http(settings)
         sha256 = http.download(http.admit(origin.location), temporary, origin.sha256)
-        (home / sha256).mkdir(exist_ok=True)
+        FOR_COMMAND.add(home / sha256).mkdir(exist_ok=True)
         temporary.replace(home / sha256 / name)
     finally:
         temporary.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from envpin.base.cache_folder import cache_folder
+from envpin.base.cache_holds import FOR_COMMAND
 from envpin.base.digests import digest_of
 from envpin.base.git import FETCH_SECONDS, GitFailed, run_git
 from envpin.base.paths import remove_tree, temporary_beside, write_whole
@@ -53,14 +54,14 @@ class _Repository:
         offline = self.settings.offline and not self.is_local
         if not commit and offline and self.last_seen.is_file():
             commit = self.last_seen.read_text(errors="replace")
-        if _COMMIT.fullmatch(commit) and (self.home / commit).is_dir():
+        if _COMMIT.fullmatch(commit) and FOR_COMMAND.add(self.home / commit).is_dir():
             return commit, self.home / commit
         if offline:
             raise GitFailed("it is not in the cache", hint="run once without --offline")
         self.settings.progress.step(f"Fetching {self.label}")
         self.home.mkdir(parents=True, exist_ok=True)
         commit = commit or self._advertised()
-        if not commit or not (self.home / commit).is_dir():
+        if not commit or not FOR_COMMAND.add(self.home / commit).is_dir():
             commit = self._fetch(commit)
         if not self.origin.commit:
             write_whole(self.last_seen, commit.encode())
@@ -93,7 +94,7 @@ class _Repository:
         raise GitFailed(f"it has no branch or tag `{ref}`")
 
     def _fetch(self, commit: str) -> str:
-        work = temporary_beside(self.home / "checkout")
+        work = FOR_COMMAND.add(temporary_beside(self.home / "checkout"))
         work.mkdir()
         try:
             run_git(["init", "--quiet", "--template="], work)
@@ -104,7 +105,7 @@ class _Repository:
             for marker in sorted(work.rglob(".git")):
                 remove_tree(marker)
             try:
-                work.rename(self.home / commit)
+                work.rename(FOR_COMMAND.add(self.home / commit))
             except OSError:  # another process may have got there first
                 if not (self.home / commit).is_dir():
                     raise
