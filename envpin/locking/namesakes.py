@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
 
 from packaging.utils import canonicalize_version
 
 from envpin.base.pip_config import default_index_url, pip_setting
+from envpin.base.threads import concurrently
 from envpin.base.urls import without_credentials
 from envpin.index.client import Index
 from envpin.index.listing import Listing, RemoteFile
 from envpin.knowledge.import_map import is_well_known
 from envpin.knowledge.pytorch_index import is_pytorch_index
-from envpin.model.errors import Refusal
+from envpin.model.errors import Refusal, SurroundingsError
 from envpin.model.lock import Lock, Package
 from envpin.model.names import name_of
 from envpin.model.settings import Settings
 from envpin.model.spec import Spec
+
+_THREADS = 16
 
 
 def check_namesakes(spec: Spec, lock: Lock, index: Index, settings: Settings) -> None:
@@ -38,21 +43,25 @@ def check_namesakes(spec: Spec, lock: Lock, index: Index, settings: Settings) ->
                 hint="name the index that has it with --extra-index-url; "
                 f"or, to take this one, add --with {package.pin}",
             )
-        for url in () if package.index or is_well_known(package.name) else unasked:
-            if _is_another(package, index.listing(package.name, url)):
-                main = without_credentials(spec.indexes.index_url or default_index_url(settings))
-                raise Refusal(
-                    f"{url}, which pip's settings name, has another {package.name} than {main}",
-                    hint=f"choose with --extra-index-url {url}, or with --index-url {main}",
-                )
+    doubtful = sorted({p.name for p in packages.values() if not (p.index or is_well_known(p.name))})
+    for url in unasked:
+        with suppress(SurroundingsError):  # as for pip, one that is down does not stop the work
+            answers = concurrently(partial(_is_another, index, url), doubtful, _THREADS)
+            for name, is_another in zip(doubtful, answers, strict=True):
+                if is_another:
+                    main = spec.indexes.index_url or default_index_url(settings)
+                    raise Refusal(
+                        f"{url}, which pip's settings name, has another {name} than {main}",
+                        hint=f"choose with --extra-index-url {url}, or with --index-url {main}",
+                    )
 
 
 def _key(name: str, version: str) -> tuple[str, str]:
     return name, canonicalize_version(version.strip())
 
 
-def _files(package: Package, listing: Listing) -> list[RemoteFile]:
-    positions = (at for at, text in enumerate(listing.versions) if text == package.version)
+def _files(version: str, listing: Listing) -> list[RemoteFile]:
+    positions = (at for at, text in enumerate(listing.versions) if text == version)
     return [file for position in positions for file in listing.files(position)]
 
 
@@ -60,7 +69,7 @@ def _has_any(package: Package, hashes: Collection[str], index: Index) -> bool:
     """Tell whether the index's release has a file with one of these digests, or cannot say."""
     if any(f"sha256:{file.sha256}" in hashes for file in package.files):
         return True
-    listed = _files(package, index.listing(package.name, package.index))
+    listed = _files(package.version, index.listing(package.name, package.index))
     if any(each.startswith("sha256:") for each in hashes):
         return any(not file.sha256 or f"sha256:{file.sha256}" in hashes for file in listed)
     locked = (file for file in listed if file.name == package.files[0].name)
@@ -68,9 +77,18 @@ def _has_any(package: Package, hashes: Collection[str], index: Index) -> bool:
     return not crcs or any(f"crc32:{crc}" in hashes for crc in crcs)
 
 
-def _is_another(package: Package, listing: Listing) -> bool:
-    """Tell whether an index has the name, and is no mirror of the locked release."""
-    locked = {file.name: file.sha256 for file in package.files}
-    theirs = _files(package, listing)
-    differs = any(file.sha256 not in ("", locked.get(file.name, file.sha256)) for file in theirs)
-    return bool(listing.versions) and (differs or not theirs)
+def _is_another(index: Index, url: str, name: str) -> bool:
+    """Tell whether an index has this name for other software than the main one has.
+
+    A partial mirror shares some file with it, and a folder of built wheels some version.
+    """
+    theirs = index.listing(name, url)
+    if not theirs.versions:
+        return False
+    ours = index.listing(name)
+    for version in set(theirs.versions) & set(ours.versions):
+        known = {file.name: file.sha256 for file in _files(version, ours)}
+        for file in _files(version, theirs):
+            if len({file.sha256, known.get(file.name, "")} - {""}) < 2:
+                return False
+    return True

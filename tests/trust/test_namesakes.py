@@ -118,8 +118,10 @@ def test_a_release_must_have_a_file_that_the_source_hashes(index, envpin, name):
 def test_pips_extra_index_is_not_passed_over_for_a_namesake(index, make_index, lock, monkeypatch):
     private = make_index()
     index.wheel("acme", "9"), index.wheel("mirrored", "1"), index.wheel("public", "1")
-    private.wheel("acme", "1"), private.wheel("mirrored", "1")
+    private.wheel("acme", "1"), private.wheel("mirrored", "1"), index.wheel("mirrored", "2")
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", private.url)
     lock("mirrored\npublic")
     assert f"--extra-index-url {private.url}" in failure(lock("acme", status=1))
     assert lock("acme", "--extra-index-url", private.url)["packages"] == {"acme": "1"}
+    private.fault = lambda handler: handler.reply(403) or True
+    lock("public", "--reset", "--refresh")
