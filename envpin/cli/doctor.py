@@ -52,13 +52,13 @@ def command(
 
     rules = load_rules(rule_files)
     if folder := _environment_folder(target):
-        report = examine_environment(folder, rules)
+        report = examine_environment(folder, rules, Path.cwd())
     elif search:
         text = _read_text(target or "-")
         with closing(Index(settings)) as index:
-            report = examine_text(text, rules, index)
+            report = examine_text(text, rules, Path.cwd(), index)
     else:
-        report = examine_text(_read_text(target or "-"), rules)
+        report = examine_text(_read_text(target or "-"), rules, Path.cwd())
     if console.as_json:
         console.json(report.as_json())
     else:
@@ -68,7 +68,7 @@ def command(
 
 
 def _environment_folder(target: str | None) -> Path | None:
-    """None if TARGET is text."""
+    """Return the environment that TARGET names, or None if it is text."""
     if target is None:
         active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
         if not active and not Path(".venv").is_dir():
@@ -108,7 +108,7 @@ def _decoded(stream: BinaryIO, name: str) -> str:
 
 
 def _show(report: Report, console: Console) -> None:
-    """The report is this command's answer, so it goes to stdout."""
+    """Print the report to stdout, since it is this command's answer."""
     for finding in report.findings:
         if finding.severity != "note" or finding.code == "undiagnosed" or not console.quiet:
             hints = [f"hint: {line}" for line in finding.hint.splitlines()]

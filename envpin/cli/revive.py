@@ -20,9 +20,9 @@ from envpin.model.words import counted
 from envpin.search import report
 from envpin.search.drafts import Drafter
 from envpin.search.ending import Found
+from envpin.search.lab import Bounds
 from envpin.search.revive import revive
-from envpin.search.smoke import Smoke
-from envpin.search.trials import Bounds
+from envpin.search.tester import TestOptions
 
 
 @click.command("revive", cls=BeforeCommand)
@@ -32,7 +32,7 @@ from envpin.search.trials import Bounds
 @with_settings
 def command(
     source: str,
-    smoke: Smoke,
+    test: TestOptions,
     bounds: Bounds,
     out: Path | None,
     upgrade: bool,
@@ -52,19 +52,22 @@ def command(
     given = Options(**{key: value for key, value in options.items() if value not in (None, ())})
     how = Relocking(upgrade, upgrade_packages, reset, refresh)
     drafter = Drafter.of_source(source, given, out, how, settings)
-    found = revive(drafter, smoke, bounds, settings, strict=strict)
+    found = revive(drafter, test, bounds, settings, strict=strict)
     show_found(found, console)
-    _conclude(found, smoke, console)
+    _conclude(found, test, console)
 
 
-def _conclude(found: Found, smoke: Smoke, console: Console) -> None:
+def _conclude(found: Found, test: TestOptions, console: Console) -> None:
     trials = counted(found.trials, "trial")
-    console.say(f"Revived in {trials}." if found.mends else "The test passes; nothing was wrong.")
-    for mend in found.mends:
-        console.say(f"  wrong:   {report.fault(mend)}\n  changed: {mend.adjustment}")
+    if any(each.code == "only-imports" for each in found.findings):
+        console.say(f"The imports work, after {trials}. Nothing else was tested.")
+    else:
+        console.say(f"Revived in {trials}." if found.repairs else "The test passes as it is.")
+    for repair in found.repairs:
+        console.say(f"  wrong:   {report.fault(repair)}\n  changed: {repair.change}")
     folder = str(found.best.stored.folder)
-    words = ["verify", folder, *(["--smoke", str(smoke.script)] if smoke.script else [])]
-    if smoke.words or (smoke.script and smoke.script.suffix == ".py"):
-        words = ["run", folder, "--", *(smoke.words or ["python", str(smoke.script)])]
+    words = ["verify", folder, *(["--smoke", str(test.script)] if test.script else [])]
+    if test.words or (test.script and test.script.suffix == ".py"):
+        words = ["run", folder, "--", *(test.words or ["python", str(test.script)])]
     console.say("To run it:")
     (console.say if console.as_json else console.data)(f"  {shlex.join(['envpin', *words])}")

@@ -11,12 +11,13 @@ from typing import Any
 
 import click
 
+from envpin.cli.common import with_options
 from envpin.cli.console import Console
 from envpin.cli.lock import as_json, show
 from envpin.search import report
 from envpin.search.ending import Found
-from envpin.search.smoke import Smoke
-from envpin.search.trials import Bounds
+from envpin.search.lab import Bounds
+from envpin.search.tester import TestOptions
 
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 
@@ -36,6 +37,17 @@ _OPTIONS = (
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="The script to test with. Default: the test that `verify` runs.",
     ),
+    click.option(
+        "--share",
+        "shared",
+        multiple=True,
+        metavar="PATH",
+        type=click.Path(exists=True, path_type=Path),
+        help="Link this into each trial's copy of the project, and do not copy it (repeatable).",
+    ),
+    click.option(
+        "--in-place", is_flag=True, help="Run trials among the real files, not in a copy."
+    ),
     _number("--pass-after", None, "SECONDS", "A test that is still running by then has passed."),
     _number("--timeout", 600, "SECONDS", "Without --pass-after, a longer test has failed."),
     _number("--max-trials", 60, "N", "Stop after so many."),
@@ -44,31 +56,30 @@ _OPTIONS = (
 
 
 def with_test(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the options of a search, and pass the function `smoke` and `bounds` in their place."""
+    """Add the options of a search, and pass the function `test` and `bounds` in their place."""
 
     @functools.wraps(function)
     def wrapper(
         *,
         words: tuple[str, ...],
         smoke: Path | None,
+        shared: tuple[Path, ...],
+        in_place: bool,
         pass_after: float | None,
         timeout: float,
         max_trials: int,
         max_minutes: float,
         **arguments: Any,
     ) -> None:
-        test = Smoke.chosen(smoke, words, timeout, pass_after)
+        test = TestOptions(Path.cwd(), words, smoke, timeout, pass_after, shared, in_place)
         with _stopping_cleanly():
-            function(smoke=test, bounds=Bounds(max_trials, max_minutes), **arguments)
+            function(test=test, bounds=Bounds(max_trials, max_minutes), **arguments)
 
-    decorated: Callable[..., None] = wrapper
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(_OPTIONS, wrapper)
 
 
 def show_found(found: Found, console: Console) -> None:
-    """The lock and the findings for people, and with `--json` the whole answer."""
+    """Print the lock and the findings, and with `--json` the whole answer."""
     if found.locked:
         locked = found.locked._replace(findings=(*found.locked.findings, *found.findings))
         show(locked, console)
@@ -82,13 +93,13 @@ def show_found(found: Found, console: Console) -> None:
             "changed": False,
         }
     if console.as_json:
-        repairs = list(map(report.as_json, found.mends))
+        repairs = list(map(report.as_json, found.repairs))
         console.json(answer | {"trials": found.trials, "repairs": repairs, "rules": found.rules})
 
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """A cancelled job or a closed terminal acts as Ctrl-C; else the test would outlive us."""
+    """Treat a cancelled job or a closed terminal as Ctrl-C, or the test would outlive envpin."""
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     stops = [each for each in stops if signal.getsignal(each) == signal.SIG_DFL]  # mind nohup
     for each in stops:

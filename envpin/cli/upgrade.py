@@ -11,8 +11,8 @@ from envpin.cli.searching import show_found, with_test
 from envpin.commands.locate import open_lock
 from envpin.model.settings import Settings
 from envpin.model.words import counted
-from envpin.search.smoke import Smoke
-from envpin.search.trials import Bounds
+from envpin.search.lab import Bounds
+from envpin.search.tester import TestOptions
 from envpin.search.upgrade import upgrade
 
 
@@ -24,7 +24,7 @@ from envpin.search.upgrade import upgrade
 def command(
     lock: str,
     newest_python: bool,
-    smoke: Smoke,
+    test: TestOptions,
     bounds: Bounds,
     settings: Settings,
     console: Console,
@@ -34,7 +34,7 @@ def command(
     The source's own pins move too, but not those given with --with. Its files are not changed.
     """
     stored = open_lock(lock, settings)
-    found = upgrade(stored, smoke, bounds, settings, python=newest_python)
+    found = upgrade(stored, test, bounds, settings, python=newest_python)
     show_found(found, console)
     trials = counted(found.trials, "trial")
     if found.locked:

@@ -1,4 +1,4 @@
-"""What each family of errors means, and what to do about it, in words."""
+"""Says in words what each family of errors means, and what to do about it."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from packaging.specifiers import SpecifierSet
-
-from envpin.doctor.causes import Cause
-from envpin.doctor.providers import provider_of, provider_of_program
 from envpin.doctor.report import command_line
+from envpin.failures.causes import Cause
+from envpin.failures.remedies import remedies
 from envpin.knowledge.error_shapes import Family
-from envpin.model.target import PYTHONS
+from envpin.knowledge.import_map import look_up
+from envpin.model.change import Change
 
+OWN_MODULE = "make it as the project says, or put its folder on PYTHONPATH; install nothing for it"
 _SEARCH = "`envpin revive SOURCE -- COMMAND` searches for versions that work"
 _NATIVE_THINGS = {
     Family.PROGRAM: "The program {} is not installed, or not on PATH.",
@@ -41,6 +41,10 @@ _SURROUNDINGS = {
     ),
     Family.USAGE: ("The command line is wrong.", "check the command, and the folder it runs in"),
 }
+_OTHERWISE = {
+    Family.DATA: "fetch its data as the project says, or run it from another folder",
+    Family.MODULE: "if it is the project's own, check the folder; no well-known package has it",
+}
 
 
 @dataclass(frozen=True)
@@ -63,79 +67,77 @@ class Installer:
         return command_line(["envpin", "lock", self.lock or "SOURCE", *flags], windows=self.windows)
 
 
-def explained(
-    cause: Cause, owner: str, installer: Installer, *, in_build: bool = False
-) -> tuple[str, str]:
-    """What happened, and a hint. `owner` is the distribution that has the cause's module."""
+def meaning(cause: Cause, owner: str, *, in_build: bool = False) -> str:
+    """Say what happened. `owner` is the installed distribution that has the cause's module."""
     family = cause.family
     if family in _SURROUNDINGS:
-        meaning, hint = _SURROUNDINGS[family]
-        return meaning, f"set {cause.variable}" if cause.variable else hint
+        return _SURROUNDINGS[family][0]
     if family.is_native:
-        return _NATIVE_THINGS[family].format(cause.name), _for_native(cause, installer)
+        return _NATIVE_THINGS[family].format(cause.name)
     if family == Family.PYTHON:
-        return _for_python(cause, installer)
+        return _of_python(cause)
     if family == Family.DATA:
-        meaning = f"The program needs {cause.name or 'a file'}, which is not there."
-        return meaning, "fetch its data as the project says, or run it from another folder"
+        return f"The program needs {cause.name or 'a file'}, which is not there."
     if family == Family.DEMAND:
-        wanted = cause.name + cause.specifier
-        return f"A package needs {wanted}.", f"run `{installer.install([wanted])}`"
+        return f"A package needs {cause.name}{cause.specifier}."
     if family == Family.ABI:
-        meaning = f"A compiled module was built for another release of {owner or 'a library'}."
-        return meaning, f"give both the releases of one date, as `envpin lock` does; {_SEARCH}"
-    if family == Family.MODULE and not owner:
-        return _for_module(cause.module, installer, in_build=in_build)
+        return f"A compiled module was built for another release of {owner or 'a library'}."
     if family == Family.CALL:
-        what = (
-            f"{cause.holder} has no {cause.name}"
-            if cause.name
-            else f"{cause.holder} takes other arguments"
-        )
-        return f"In this release, {what}: the caller was written for another.", _SEARCH
-    meaning = f"This release of {owner or 'the package'} has no {cause.dotted}."
-    return meaning, "`envpin doctor --search` asks the index which releases have it"
-
-
-def _for_module(module: str, installer: Installer, *, in_build: bool) -> tuple[str, str]:
-    provider = provider_of(module)
+        what = f"has no {cause.name}" if cause.name else "takes other arguments"
+        return f"In this release, {cause.holder} {what}: the caller was written for another."
+    if family == Family.NAME or owner:
+        return f"This release of {owner or 'the package'} has no {cause.dotted}."
     if in_build:
-        meaning = f"A build imports {module}, which its package does not declare as a build need."
-        first = f"install {provider or 'it'} first and build with pip's --no-build-isolation"
-        repair = "`envpin repair LOCK` adds it to that build's environment"
-        return meaning, repair if installer.lock else f"{first}; `envpin lock` arranges this"
-    meaning = f"No installed package provides {module}."
-    if provider:
-        return meaning, f"run `{installer.install([provider])}`"
-    return meaning, "if it is the project's own, check the folder; no well-known package has it"
+        return (
+            f"A build imports {cause.module}, which its package does not declare as a build need."
+        )
+    return f"No installed package provides {cause.module}."
 
 
-def _for_native(cause: Cause, installer: Installer) -> str:
-    if provider := provider_of_program(cause.name):
-        return f"run `{installer.install([provider])}`"
-    spec = cause.conda_spec
-    if spec and installer.lock:
-        return f"run `{installer.install_native([spec])}`"
-    flag = shlex.quote(spec or "PACKAGE")
-    return (
-        f"install it with the system's package manager, or with no root: lock with --conda {flag}"
-    )
+def _of_python(cause: Cause) -> str:
+    python = next((each.requirement for each in remedies(cause) if each.kind == "python"), "")
+    if not python and cause.pythons:
+        return f"The code needs Python {cause.pythons}."
+    if not python:
+        return "This Python cannot run the code, which may be for another."
+    age, further = ("new", "older") if "<" in cause.pythons else ("old", "newer")
+    bound = "2" if python == "2.7" else f"{python} or {further}"
+    return f"This Python is too {age}: the code needs Python {bound}."
 
 
-def _for_python(cause: Cause, installer: Installer) -> tuple[str, str]:
-    if not cause.pythons:
-        return "This Python cannot run the code, which may be for another.", _SEARCH
-    wanted = SpecifierSet(cause.pythons)
-    fitting = [python for python in PYTHONS if python != "3.4" and f"{python}.99" in wanted]
-    is_too_new = "<" in cause.pythons
-    if not fitting:
-        return f"The code needs Python {cause.pythons}.", _SEARCH
-    python = fitting[-1] if is_too_new else fitting[0]
-    bound = f"{python} or {'older' if is_too_new else 'newer'}" if python != "2.7" else "2"
-    hint = f"lock with --python {python}, or take a release that supports this Python"
-    if provider := "" if cause.name else provider_of(cause.module):
-        hint += f"\nor run `{installer.install([provider])}`"
-    return (
-        f"This Python is too {'new' if is_too_new else 'old'}: the code needs Python {bound}.",
-        hint,
-    )
+def advice(cause: Cause, owner: str, installer: Installer, *, in_build: bool = False) -> str:
+    """Say what to do: the nearest remedy of each kind, or else what is left to the reader."""
+    family = cause.family
+    if family == Family.NAME or (family == Family.MODULE and owner):
+        return "`envpin doctor --search` asks the index which releases have it"
+    if family == Family.ABI:
+        return f"give both the releases of one date, as `envpin lock` does; {_SEARCH}"
+    changes: dict[str, Change] = {}
+    for change in remedies(cause):
+        changes.setdefault(change.kind, change)
+    if family == Family.MODULE and in_build:
+        if installer.lock:
+            return "`envpin repair LOCK` adds it to that build's environment"
+        first = f"install {changes['add'].name if changes else 'it'} first"
+        return f"{first} and build with pip's --no-build-isolation; `envpin lock` arranges this"
+    if changes:
+        return "\nor ".join(_instruction(each, cause, installer) for each in changes.values())
+    if family.is_native:
+        return _instruction(Change("native", "PACKAGE"), cause, Installer())
+    return _SURROUNDINGS[family][1] if family in _SURROUNDINGS else _OTHERWISE.get(family, _SEARCH)
+
+
+def _instruction(change: Change, cause: Cause, installer: Installer) -> str:
+    wanted = change.requirement
+    if change.kind == "variable":
+        return f"set {wanted}"
+    if change.kind == "python":
+        return f"lock with --python {wanted}, or take a release that supports this Python"
+    if change.kind == "add":
+        is_doubtful = cause.family == Family.MODULE and not look_up(cause.module)[1]
+        caution = "unless the module is the project's own, " if is_doubtful else ""
+        return f"{caution}run `{installer.install([wanted])}`"
+    if installer.lock:
+        return f"run `{installer.install_native([wanted])}`"
+    flag = f"--conda {shlex.quote(wanted)}"
+    return f"install it with the system's package manager, or with no root: lock with {flag}"

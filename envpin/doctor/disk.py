@@ -31,34 +31,36 @@ class Disk:
         missing: list[str] = []
         overwritten: list[str] = []
         edited: list[str] = []
+        since = distribution.folder.stat().st_ctime if distribution.folder.exists() else 0
         for path, recorded in distribution.files.items():
             if path.partition("/")[0].endswith((".dist-info", ".egg-info")):
                 continue
             try:
-                size = os.stat(self._site + path).st_size
+                status = os.stat(self._site + path)
             except (FileNotFoundError, NotADirectoryError):
                 missing.append(path)
                 continue
             # Installers rewrite the first line of scripts, which lie outside site-packages.
-            if not path.startswith("../") and self._differs(path, size, recorded):
+            if not path.startswith("../") and self._differs(path, status, recorded, since):
                 (overwritten if self._claims[path] > 1 else edited).append(path)
         return Damage(tuple(missing), tuple(overwritten), tuple(edited))
 
-    def _differs(self, path: str, size: int, recorded: Recorded) -> bool:
-        if recorded.size not in (None, size):
+    def _differs(self, path: str, status: os.stat_result, recorded: Recorded, since: float) -> bool:
+        if recorded.size not in (None, status.st_size):
             return True
-        # Hashing gigabytes of libraries that nobody contests would find nothing a size does not.
-        worth_hashing = self._claims[path] > 1 or path.endswith(".py")
+        # Gigabytes of libraries need no hash if nothing has touched them since the install.
+        is_touched = max(status.st_mtime, status.st_ctime) > since
+        worth_hashing = is_touched or self._claims[path] > 1 or path.endswith(".py")
         return worth_hashing and recorded.sha256 not in ("", self.digest(path))
 
     def digest(self, path: str) -> str:
-        """Empty if there is no such file."""
+        """Return a file's hash as RECORD has it, or nothing if there is no such file."""
         if path not in self._digests:
             self._digests[path] = recorded_digest(self._site + path)
         return self._digests[path]
 
     def stub_source(self, distribution: Installed, path: str) -> bytes | None:
-        """The distribution's own file, for telling a stub.
+        """Return the distribution's own file, to tell whether it is a namespace stub.
 
         An overwritten one is gone. If it was short, the one that replaced it speaks for both.
         """
@@ -71,7 +73,7 @@ class Disk:
             return file.read()
 
     def contents(self, distribution: Installed) -> Contents:
-        """As its wheel held them, so that the lock's checks apply."""
+        """Return the files as its wheel held them, so that the lock's checks apply."""
         points = parse_entry_points(distribution.entry_points)
         generated = {name for group, name, _ in points if group in SCRIPT_GROUPS}
         files = {}

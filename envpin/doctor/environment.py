@@ -14,8 +14,8 @@ from envpin.distributions.modules import is_stray
 from envpin.doctor.disk import Disk
 from envpin.doctor.known import known_issues
 from envpin.doctor.managed import lock_of
-from envpin.doctor.mending import Mending, commands, commands_through_lock
 from envpin.doctor.needs import requirements_on, unmet_finding
+from envpin.doctor.plan import Plan, commands, commands_through_lock
 from envpin.doctor.report import Report
 from envpin.knowledge.rules.book import RuleBook
 from envpin.model.finding import Finding, in_order
@@ -25,8 +25,9 @@ from envpin.model.rule import Subject
 from envpin.model.target import Target
 
 
-def examine_environment(root: Path, rules: RuleBook) -> Report:
-    return _Examination(read_environment(root), rules).report()
+def examine_environment(root: Path, rules: RuleBook, here: Path) -> Report:
+    """Diagnose the environment at `root`. A lock that made it is looked for in `here`."""
+    return _Examination(read_environment(root), rules).report(lock_of(root, here))
 
 
 def _target(environment: Environment) -> Target:
@@ -42,7 +43,7 @@ class _Examination:
         self.environment, self.rules = environment, rules
         self.target = _target(environment)
         self.disk = Disk(environment)
-        self.plan = Mending()
+        self.plan = Plan()
         self.by_name: dict[str, Installed] = {}
         for name, records in groupby(environment.distributions, key=lambda each: each.name):
             *stale, self.by_name[name] = self._least_intact_first(list(records))
@@ -63,11 +64,11 @@ class _Examination:
 
         return sorted(records, key=intact) if len(records) > 1 else records
 
-    def report(self) -> Report:
+    def report(self, lock: str) -> Report:
         findings = in_order(
             [*self._collisions(), *self._doubles(), *self._lost_files(), *self._requirements()]
         )
-        if lock := lock_of(self.environment.root):
+        if lock:
             steps = commands_through_lock(self.plan, self.environment, self.needs, lock)
         else:
             steps = commands(self.plan, self.environment, self.by_name, self.needs)
@@ -106,7 +107,7 @@ class _Examination:
             yield Finding(overlap.code, "warning", message, overlap.names, hint)
 
     def _outcome(self, overlap: Overlap) -> Iterator[str]:
-        """Who won, by the bytes on disk. After parallel installs, each may have won some."""
+        """Say whose bytes are on disk. After parallel installs, each may have some there."""
         for winner, loser in (overlap.names, overlap.names[::-1]):
             recorded = self.by_name[winner].files
             won = sum(

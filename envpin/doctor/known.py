@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import permutations, starmap
 
 from envpin.checks.nightlies import stable_name
-from envpin.doctor.diagnosis import met
 from envpin.knowledge.rules.book import RuleBook
+from envpin.knowledge.rules.rule import specifier_of
 from envpin.model.finding import Finding
 from envpin.model.names import name_of
 from envpin.model.requirement import admits
@@ -25,7 +25,7 @@ class KnownIssue:
 def known_issues(
     subjects: Sequence[Subject], rules: RuleBook, *, complete: bool
 ) -> Iterator[KnownIssue]:
-    """`complete` promises that a package which is not among `subjects` is not installed."""
+    """Yield the rules that the versions break. If `complete`, nothing else is installed."""
     versions = {subject.name: subject.version for subject in subjects}
     for subject in subjects:
         release = f"{subject.name} {subject.version}"
@@ -59,12 +59,12 @@ def _broken(requirements: Iterable[str], versions: Mapping[str, str]) -> list[st
     return [
         text
         for text in requirements
-        if name_of(text) in versions and not met(text, versions[name_of(text)])
+        if name_of(text) in versions and not admits(specifier_of(text), versions[name_of(text)])
     ]
 
 
 def rivalry(pair: Mapping[str, str], rules: RuleBook) -> str:
-    """Why two releases, by name and version, are known to collide; empty if they are not."""
+    """Return why two releases, given by name and version, are known to collide, if they are."""
     for nightly, stable in permutations(pair):
         if stable_name(nightly) == stable:
             return f"{nightly} is the nightly build of {stable}, and installs the same files."

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from envpin.knowledge import conda_names
 from envpin.model.names import normalise
-from envpin.model.target import PYTHONS
+from envpin.model.pythons import PYTHONS
 
 _VERSION = r"\d+\.\d[\w.+]{0,40}"
 _CONDA_BUILD = r"(?:pypi_0|<pip>|py_\d+|\d+|(?=\w*\d)\w+_\w+|py[\w]+\d)(?![\w.=-])"
@@ -34,7 +34,7 @@ class PackageList:
 
 
 def read_listing(text: str) -> PackageList:
-    """`text` must be `cleaned`. A name that is given two versions is left out."""
+    """Read the versions in `cleaned` text. A name that is given two is left out."""
     seen: dict[str, set[str]] = defaultdict(set)
     from_conda = set()
     for entry in _listed_entries(text):
@@ -59,7 +59,7 @@ def read_listing(text: str) -> PackageList:
 
 
 def _listed_entries(text: str) -> Iterator[re.Match[str]]:
-    """Entries that fill a line, or stand side by side. A version in a sentence may be a wish."""
+    """Yield entries that fill a line or stand side by side. One in a sentence may be a wish."""
     for line in text.split("\n"):
         runs: list[list[re.Match[str]]] = []
         for entry in _ENTRY.finditer(line):

@@ -17,24 +17,24 @@ _ROOT = re.compile(r"""(?<![^\s"'(])([^\s"'(]{1,400}?)/(?:lib/python[\d.]+|Lib)/
 _IN_CACHE = re.compile(r"/envs/[0-9a-f]{16}$|/envpin-(?:search|verify)-")
 
 
-def lock_of(root: Path) -> str:
-    """The folder of the lock that made an environment, or a placeholder. Empty if none did."""
+def lock_of(root: Path, here: Path) -> str:
+    """Return the folder below `here` of the lock that made an environment, if a lock did."""
     if not (root / STATE_NAME).is_file():
         return ""
     digest = Venv(root, "").read_state().digest
-    for path in sorted((*Path().glob(f"locks/*/{LOCK_NAME}"), *Path().glob(f"*/{LOCK_NAME}"))):
+    for path in sorted((*here.glob(f"locks/*/{LOCK_NAME}"), *here.glob(f"*/{LOCK_NAME}"))):
         with suppress(InputError):
             stored = store.read(path)
             if environment_digest(stored, host_resolution(stored.lock)) == digest:
-                return path.parent.as_posix()
+                return path.parent.relative_to(here).as_posix()
     return UNKNOWN_LOCK
 
 
-def lock_behind(text: str) -> str:
-    """The same for the environment that the paths in a traceback lie in."""
+def lock_behind(text: str, here: Path) -> str:
+    """Return `lock_of` the environment that the paths in a traceback lie in."""
     for root in list(dict.fromkeys(_ROOT.findall(text)))[:3]:
         with suppress(OSError, ValueError):
-            if lock := lock_of(Path(root)):
+            if lock := lock_of(here / root, here):
                 return lock
         if _IN_CACHE.search(root):
             return UNKNOWN_LOCK

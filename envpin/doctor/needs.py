@@ -6,16 +6,15 @@ from collections.abc import Iterator, Mapping
 
 from envpin.checks.nightlies import stable_name
 from envpin.distributions.installed import Installed
-from envpin.doctor.diagnosis import met
 from envpin.knowledge.rules.book import RuleBook
 from envpin.model.finding import Finding
 from envpin.model.names import name_of
-from envpin.model.requirement import parse
+from envpin.model.requirement import admits, parse
 from envpin.model.target import Target
 
 
 def requirements_on(distribution: Installed, target: Target) -> Iterator[str]:
-    """Name and range of each that applies. Which extras were asked for is recorded nowhere."""
+    """Yield each requirement that applies with no extra, since none is recorded."""
     for requirement in map(parse, distribution.requires):
         if requirement.applies(target):
             yield requirement.name + requirement.specifier
@@ -27,12 +26,12 @@ def unmet_finding(
     versions: Mapping[str, str],
     rules: RuleBook,
 ) -> Finding | None:
-    """A note, and no fault, where another build of the project stands in for it."""
+    """Report an unmet requirement. It is a note if another build of the project stands in."""
     name = name_of(requirement)
     packages = tuple(sorted({dependant.name, name}))
     needs = f"{dependant.name} {dependant.version} requires {requirement}"
     if name in versions:
-        if met(requirement, versions[name]):
+        if admits(parse(requirement).specifier, versions[name]):
             return None
         message = f"{needs}, but {versions[name]} is installed."
         return Finding("unmet-requirement", "warning", message, packages)

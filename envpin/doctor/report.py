@@ -30,7 +30,7 @@ class Report:
 
 
 def command_line(words: Iterable[str], *, windows: bool = False) -> str:
-    """Double quotes are the ones that cmd and PowerShell both understand."""
+    """Quote a command for a shell. cmd and PowerShell both understand double quotes."""
     if not windows:
         return shlex.join(words)
     return " ".join(f'"{word}"' if set(word) & set(" <>&|^,;()[") else word for word in words)

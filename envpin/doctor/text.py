@@ -4,21 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import combinations
+from pathlib import Path
 
 from envpin.checks.nightlies import stable_name
 from envpin.doctor.advice import Installer
-from envpin.doctor.diagnosis import Diagnosis, diagnose
-from envpin.doctor.families import family_finding, searched_finding
-from envpin.doctor.frames import Traceback
+from envpin.doctor.errors import (
+    bound_finding,
+    family_finding,
+    own_module_finding,
+    rule_finding,
+    unknown_finding,
+)
 from envpin.doctor.known import known_issues, rivalry
 from envpin.doctor.listing import PackageList, read_listing
 from envpin.doctor.managed import lock_behind
-from envpin.doctor.owners import likely_distribution
-from envpin.doctor.paste import cleaned
 from envpin.doctor.report import Report
+from envpin.failures.failure import read_failure
+from envpin.failures.known_errors import diagnose
+from envpin.failures.text import cleaned, has_only_warnings
 from envpin.index.client import Index
 from envpin.knowledge.rules.book import RuleBook
-from envpin.model.finding import Finding, Severity, in_order
+from envpin.model.finding import Finding, in_order
 from envpin.model.names import is_nightly, name_of
 from envpin.model.rule import Subject
 from envpin.model.target import Target
@@ -27,62 +33,47 @@ from envpin.model.target import Target
 _ASSUMED_PYTHON = "3.10"
 
 
-def examine_text(text: str, rules: RuleBook, index: Index | None = None) -> Report:
-    """With an `index`, it is asked which releases have a name that is missing."""
+def examine_text(text: str, rules: RuleBook, here: Path, index: Index | None = None) -> Report:
+    """Diagnose a text that was given in the folder `here`.
+
+    With an `index`, ask it which releases have a name that is missing.
+    """
     plain = cleaned(text)
     listing = read_listing(plain)
+    installed, failure = listing.versions, read_failure(text)
     target = Target.parse(listing.python or _ASSUMED_PYTHON, listing.platform)
-    installer = Installer(lock_behind(plain), target.os == "windows")
-    failure = diagnose(text, listing.versions, rules)
-    findings = [_explained(each, installer) for each in failure.diagnoses]
-    findings += [_explained(each, installer, "note") for each in failure.warnings]
-    prescribed = {name_of(text) for each in failure.diagnoses for text in (*each.cap, *each.add)}
-    more = None
-    if index and not prescribed:
-        more = searched_finding(failure, listing.versions, installer, target, index)
-    if not (more or failure.diagnoses):
-        more = family_finding(failure, listing.versions, installer, was_searched=bool(index))
-    findings += [more] if more else []
-    is_explained = failure.diagnoses or more
-    subjects = [Subject(name, version, target) for name, version in listing.versions.items()]
+    installer = Installer(lock_behind(plain, here), target.os == "windows")
+    diagnoses = diagnose(failure, installed, rules)
+    errors = [each for each in diagnoses if not each.is_warning]
+    prescribed = {name_of(text) for each in errors for text in (*each.cap, *each.add)}
+    findings = [rule_finding(each, installer) for each in diagnoses]
+    found, has_error = None, not has_only_warnings(plain)
+    if has_error and not prescribed:
+        found = own_module_finding(failure, installed, here)
+        if index and not found:
+            found = bound_finding(failure, installed, installer, target, index)
+    if has_error and not (found or errors):
+        found = family_finding(failure, installed, installer, was_searched=bool(index))
+    findings += [found] if found else []
+
+    subjects = [Subject(name, version, target) for name, version in installed.items()]
     from_list = [
         issue.finding
         for issue in known_issues(subjects, rules, complete=False)
         if not (issue.wanted and prescribed.issuperset(map(name_of, issue.wanted)))
     ]
     findings += in_order([*_rivals(listing, rules), *from_list])
-    if not is_explained and (failure.traceback.error or failure.traceback.has_frames):
-        findings.append(_undiagnosed(failure.traceback, listing))
-    elif not findings and not listing.versions:
+    traceback = failure.traceback
+    if has_error and not (found or errors) and (traceback.error or traceback.frames):
+        findings.append(unknown_finding(traceback, installed))
+    elif not findings and not installed:
         message = "The text holds no known error, no traceback and no package list."
         findings.append(Finding("undiagnosed", "note", message))
-    return Report(listing.python or None, listing.versions, tuple(findings))
-
-
-def _explained(diagnosis: Diagnosis, installer: Installer, severity: Severity = "error") -> Finding:
-    remedies = []
-    if pins := (*diagnosis.cap, *diagnosis.add):
-        remedies.append(f"run `{installer.install(pins)}`")
-    if pins := (*diagnosis.build, *diagnosis.build_cap):
-        remedies.append(f"build it with {' and '.join(pins)}, as `envpin lock` arranges")
-    specs = (*diagnosis.conda, *diagnosis.build_conda)
-    if specs and (installer.lock or not diagnosis.apt):
-        remedies.append(f"run `{installer.install_native(specs)}`")
-    elif diagnosis.apt:
-        remedies.append(f"on Debian or Ubuntu, run `apt-get install {' '.join(diagnosis.apt)}`")
-    if diagnosis.advice:
-        remedies.append(diagnosis.advice)
-    if diagnosis.profile:
-        remedies.append(f"`envpin lock {diagnosis.profile}` gives a stack that works")
-    seen = "Recognised by" if severity == "error" else "Only a warning so far"
-    lines = [diagnosis.reason, f"{seen}: {diagnosis.evidence}"]
-    lines.append(f"Rule: {diagnosis.rule}" + (f" ({diagnosis.source})" if diagnosis.source else ""))
-    hint = "\n".join(remedies)
-    return Finding("known-issue", severity, "\n".join(lines), diagnosis.packages, hint)
+    return Report(listing.python or None, installed, tuple(findings))
 
 
 def _rivals(listing: PackageList, rules: RuleBook) -> Iterator[Finding]:
-    """A list shows no files, so here, and only here, a collision is judged by name."""
+    """Yield the collisions that names alone show, since a list shows no files."""
     named = {name for rule in rules.exclusive for name in rule.matches}
     named |= {n for name in listing.versions if is_nightly(name) for n in (name, stable_name(name))}
     for pair in combinations(sorted(named & listing.versions.keys()), 2):
@@ -94,15 +85,3 @@ def _rivals(listing: PackageList, rules: RuleBook) -> Iterator[Finding]:
             keep = stable[0] if len(stable) == 1 else "the one that you need"
             hint = f"run `pip uninstall {' '.join(pair)}`, then install only {keep}"
             yield Finding("clobber", "warning", f"{both} are both installed. {why}", pair, hint)
-
-
-def _undiagnosed(traceback: Traceback, listing: PackageList) -> Finding:
-    message = f"No rule knows this error{f' ({traceback.error})' if traceback.error else ''}."
-    if not traceback.raised_by:
-        message += " It was not raised in an installed package." if traceback.has_frames else ""
-        return Finding("undiagnosed", "note", message)
-    name = likely_distribution(traceback.raised_by, listing.versions)
-    version = listing.versions.get(name, "")
-    message += f" It was raised in {f'{name} {version}'.strip()} (module {traceback.raised_by})."
-    hint = "if this code once worked, `envpin revive` can search for the release that broke it"
-    return Finding("undiagnosed", "note", message, (name,), hint)

@@ -26,11 +26,11 @@ from envpin.environments.create import create, set_variables
 from envpin.environments.errors import BuildFailed
 from envpin.environments.installer import Installer
 from envpin.environments.interpreters import Interpreter, dll_folders, find
-from envpin.environments.logs import missing_in
 from envpin.environments.process import SCRIPTS, call, isolated_variables
 from envpin.environments.relocation import relocate
 from envpin.environments.supply import Files, best_file, recipe, system_version
 from envpin.environments.venv import Venv
+from envpin.failures.logs import missing_in
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package, Resolution
 from envpin.model.platforms import host_platform

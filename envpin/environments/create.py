@@ -14,10 +14,10 @@ from pathlib import Path
 from envpin.base.eviction import PYTHON_USERS
 from envpin.base.paths import TEMPORARY_PREFIX, write_whole
 from envpin.environments.interpreters import Interpreter
-from envpin.environments.logs import excerpt
 from envpin.environments.process import call
 from envpin.environments.removal import files_of, installed_in
 from envpin.environments.venv import INVENTORY_NAME, STATE_NAME, Venv
+from envpin.failures.logs import excerpt
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.settings import Progress
 

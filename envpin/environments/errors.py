@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from envpin.environments.logs import excerpt
+from envpin.failures.logs import excerpt
 from envpin.model.errors import Refusal
 
 

@@ -25,10 +25,10 @@ from envpin.base.threads import in_batches
 from envpin.base.urls import as_url
 from envpin.distributions.entry_points import SCRIPT_GROUPS, parse_entry_points
 from envpin.environments.interpreters import describe
-from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome, call
 from envpin.environments.stores import installing_from
 from envpin.environments.venv import Venv
+from envpin.failures.logs import excerpt
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package
 from envpin.model.names import normalise

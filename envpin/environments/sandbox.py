@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome
 from envpin.environments.runner import Result, SmokeTest, run_test
 from envpin.environments.venv import Venv
+from envpin.failures.logs import excerpt
 from envpin.model.errors import EnvpinError, HashMismatch, InputError, Refusal, SurroundingsError
 from envpin.model.finding import Finding
 from envpin.model.lock import Resolution, StoredLock

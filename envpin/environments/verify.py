@@ -16,7 +16,6 @@ from envpin.distributions.core import read_core_metadata
 from envpin.environments.compare import differences
 from envpin.environments.errors import SmokeFailed
 from envpin.environments.host import Choice, project_folder, system_findings
-from envpin.environments.logs import excerpt
 from envpin.environments.process import SCRIPTS
 from envpin.environments.runner import Result, SmokeTest, Verdict, default_test, given_test
 from envpin.environments.sandbox import Sandbox, local_runner
@@ -24,6 +23,7 @@ from envpin.environments.sync import sync
 from envpin.environments.venv import no_such_command
 from envpin.environments.via_conda import conda_sandbox
 from envpin.environments.via_docker import docker_sandbox
+from envpin.failures.logs import excerpt
 from envpin.lockfile.store import altered_files
 from envpin.model.errors import HashMismatch, InputError, Refusal
 from envpin.model.finding import Finding

@@ -132,9 +132,6 @@ class Resolution:
         return next((package for package in self.packages if package.name == name), None)
 
 
-Remedy = Change
-
-
 @dataclass(frozen=True)
 class Options:
     """Options that shape a lock. They are recorded, and kept until overridden or reset.

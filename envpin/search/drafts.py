@@ -1,12 +1,12 @@
-"""Locks one source again and again in memory, each time with other remedies."""
+"""Locks one source again and again in memory, each time with other changes."""
 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from envpin.base.locations import absolute
 from envpin.knowledge.rules.book import RuleBook
 from envpin.knowledge.rules.loading import load_rules
 from envpin.locking import pipeline
@@ -14,9 +14,10 @@ from envpin.locking.job import Earlier, Job, read_job
 from envpin.locking.remedies import said_of
 from envpin.locking.report import Relocking
 from envpin.locking.request import source_of
+from envpin.model.change import Change, Changes
 from envpin.model.errors import InputError
-from envpin.model.lock import Lock, Options, Remedy, Request, StoredLock
-from envpin.model.names import name_of
+from envpin.model.lock import Lock, Options, Request, StoredLock
+from envpin.model.requirement import Requirement, parse
 from envpin.model.settings import Settings
 
 
@@ -26,8 +27,8 @@ class Drafter:
     given: Options
     out: Path | None
     how: Relocking
-    job: Job  # of the lock with no further remedy
-    remedies: tuple[Remedy, ...]  # that every draft starts from
+    job: Job  # of the lock with no further change
+    changes: Changes  # that every draft starts from
     kept: Lock | None = None  # whose Python and pins are kept where they fit
     keeps_pins: bool | None = None  # None: unless the Python or the date is another
 
@@ -40,7 +41,7 @@ class Drafter:
 
     @classmethod
     def of_lock(cls, stored: StoredLock, settings: Settings) -> Drafter:
-        """The source must be as it was, or a trial would change more than it says."""
+        """Start from a lock. Its source must be as it was, or trials would change too much."""
         drafter = cls.of_source(source_of(stored), Options(), stored.folder, Relocking(), settings)
         if drafter.request.digest != stored.lock.request.digest:
             raise InputError(
@@ -55,26 +56,36 @@ class Drafter:
         return self.job.request
 
     @property
+    def source_path(self) -> Path | None:
+        """The file or folder that is locked, unless it is a profile or an environment."""
+        if self.request.builtin or self.request.captured:
+            return None
+        return Path(absolute(self.request.source, self.job.folder))
+
+    @property
     def declared(self) -> tuple[str, ...]:
         """The source's own requirements and constraints."""
         return (*self.request.requirements, *self.request.constraints)
+
+    def declared_of(self, name: str) -> list[Requirement]:
+        return [each for each in map(parse, self.declared) if each.name == name]
 
     def rules(self) -> RuleBook:
         return load_rules(self.job.spec.rule_files, builtin=self.request.options.rules is not False)
 
     def first(self, settings: Settings) -> pipeline.UnsavedLock:
-        """What `envpin lock` would write."""
+        """Return what `envpin lock` would write."""
         return pipeline.complete(self.job, settings, refresh=self.how.asks_index)
 
-    def draft(self, more: Sequence[Remedy], settings: Settings) -> pipeline.UnsavedLock:
-        earlier = [old for old in self.remedies if not any(_supersedes(new, old) for new in more)]
-        remedies = (*earlier, *map(self.with_what_it_replaces, more))
-        found = {each.kind: each.requirement for each in remedies}
+    def draft(self, more: Changes, settings: Settings) -> pipeline.UnsavedLock:
+        earlier = [old for old in self.changes if not any(_supersedes(new, old) for new in more)]
+        changes = (*earlier, *map(self.with_what_it_replaces, more))
+        found = {each.kind: each.requirement for each in changes}
         given = replace(
             self.given,
             python=found.get("python", self.given.python),
             as_of=found.get("date", self.given.as_of),
-            remedies=remedies,
+            remedies=changes,
         )
         job = read_job(self.source, given, self.out, self.how, settings)
         if self.kept:
@@ -85,18 +96,17 @@ class Drafter:
             job = replace(job, earlier=Earlier(self.kept, keeps_pins=keeps_pins))
         return pipeline.complete(job, settings)
 
-    def with_what_it_replaces(self, remedy: Remedy) -> Remedy:
-        if remedy.kind not in ("replace", "drop"):
-            return remedy
-        return replace(remedy, replaces=said_of(name_of(remedy.requirement), self.declared))
+    def with_what_it_replaces(self, change: Change) -> Change:
+        if not change.overrules:
+            return change
+        return replace(change, replaces=said_of(change.name, self.declared))
 
 
-def _supersedes(new: Remedy, old: Remedy) -> bool:
+def _supersedes(new: Change, old: Change) -> bool:
     if (new.kind, new.package) != (old.kind, old.package):
         return False
     if new.kind in ("python", "date"):
         return True
     # A new upper bound was found within the old one, which then says nothing more.
-    is_tighter = "<" in new.requirement and "<" in old.requirement
-    is_same_name = name_of(new.requirement) == name_of(old.requirement)
-    return is_same_name and (is_tighter or new.kind == "replace")
+    is_tighter = "<" in new.specifier and "<" in old.specifier
+    return new.name == old.name and (is_tighter or new.kind == "replace")

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from envpin.doctor.advice import Installer, explained
-from envpin.doctor.diagnosis import diagnose
-from envpin.environments.host import host_resolution, resolution_digest, system_findings
-from envpin.environments.logs import excerpt
+from envpin.base.paths import shown
+from envpin.doctor.advice import OWN_MODULE, Installer, advice, meaning
+from envpin.environments.host import system_findings
+from envpin.failures.known_errors import diagnose
+from envpin.failures.logs import excerpt
+from envpin.knowledge.error_shapes import Family
 from envpin.lockfile import store
-from envpin.locking import pipeline
+from envpin.locking.pipeline import UnsavedLock
 from envpin.locking.report import LockReport
-from envpin.model.errors import EnvpinError, Refusal
+from envpin.model.errors import Refusal
 from envpin.model.finding import Finding
-from envpin.model.lock import Remedy
 from envpin.search import report
-from envpin.search.narrow import Mend
-from envpin.search.places import SCRATCH_PREFIX
-from envpin.search.trials import Lab, OutOfBounds, Trial
+from envpin.search.fault import Fault
+from envpin.search.lab import Lab
+from envpin.search.narrowing import Repair
+from envpin.search.tester import SCRATCH_PREFIX
+from envpin.search.trial import Trial
 
 # The trials' environment is gone by the time that anyone reads a traceback.
 _SCRATCH = re.compile(rf"[^\s\"'(]*{SCRATCH_PREFIX}\S*?site-packages[/\\]")
@@ -30,88 +34,102 @@ class Unrepaired(Refusal):
     code = "unrepaired"
 
 
-class Interrupted(EnvpinError):
-    exit_status = 130
-    code = "interrupted"
-
-
 @dataclass(frozen=True)
 class Found:
     trials: int
     best: Trial  # on which the test passes
     locked: LockReport | None = None  # None: the lock was left alone
-    mends: Sequence[Mend] = ()
+    repairs: Sequence[Repair] = ()
     findings: Sequence[Finding] = ()
 
     @property
     def rules(self) -> str:
-        return report.as_rules(self.mends, self.best.resolution)
+        return report.as_rules(self.repairs, self.best.resolution)
 
 
-def final_draft(lab: Lab, best: Trial, remedies: Sequence[Remedy]) -> pipeline.UnsavedLock:
-    made, previous = lab.draft(remedies), lab.drafter.job.previous
-    is_as_tested = resolution_digest(host_resolution(made.stored.lock)) == best.digest
+def final_draft(lab: Lab, best: Trial, repairs: Sequence[Repair]) -> UnsavedLock:
+    """Return the lock to save: the one that passed, with the reason for each change."""
+    changes = (replace(r.change, reason=report.reason(r, to_store=True)) for r in repairs)
+    made, previous = lab.draft(tuple(changes)), lab.drafter.job.previous
+    is_as_tested = Trial(made.stored).digest == best.digest
     if not is_as_tested or (previous and store.read(previous.folder).lock != previous.lock):
         raise Unrepaired("the lock or the index changed during the search", hint="run it again")
     return made
 
 
-@contextmanager
-def telling_trials(lab: Lab) -> Iterator[None]:
-    """Whatever stops the search, the error lists what was tried."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        raise _with_history(Interrupted("interrupted"), lab) from None
-    except EnvpinError as error:
-        raise _with_history(error, lab) from None
+def untested(lab: Lab, best: Trial) -> Iterator[Finding]:
+    """Yield what the test that passed does not show."""
+    if imports := lab.tester.only_imports:
+        message = f"only imports were tested ({imports}), and not the program itself"
+        yield Finding("only-imports", "warning", message, hint="give its command after --")
+    tested = best.resolution.target.platform
+    if others := [each for each in best.stored.lock.platforms if each != tested]:
+        message = f"the test ran on {tested}, and not on the lock's {', '.join(others)}"
+        hint = "run `envpin verify` on those"
+        yield Finding("untested-platforms", "warning", message, hint=hint)
 
 
-def _with_history(error: EnvpinError, lab: Lab) -> EnvpinError:
-    history = lab.history
-    if lock := lab.drafter.kept:
-        error.report = {"python": lock.python, "packages": host_resolution(lock).versions}
-    error.report |= {"changed": False, "trials": len(history)}
-    if history:
-        lines = dict.fromkeys(f"{trial}: {trial.verdict}" for trial in history)
-        message = "\n".join(["nothing that was tried is kept:", *lines])
-        error.findings = (Finding("tried", "note", message), *error.findings)
-    passed = [trial for trial in history[1:] if trial.passed]
-    if passed and isinstance(error, OutOfBounds | Interrupted):
-        message = f"the test passed with {passed[-1]}, which may be more than it needs"
-        error.findings += (Finding("partial-repair", "warning", message),)
-    return error
-
-
-def furthest(failed: Sequence[Trial]) -> Trial:
-    """The first to get furthest through the test: its fault is the one that is left to solve."""
-
-    def progress(trial: Trial) -> tuple[bool, bool, list[int]]:
-        assert trial.failure
-        lines = [place.line for place in trial.failure.reach]
-        return not trial.failure.sdist, not lines, lines  # with no traceback, it ran to its end
-
-    return max((trial for trial in failed if trial.failure), key=progress)
-
-
-def unrepaired(lab: Lab, trial: Trial, why: str, hint: str) -> Unrepaired:
-    """With what `doctor` would say of the trial's failure."""
-    failure, resolution = trial.failure, trial.resolution
-    assert failure
+def unrepaired(fault: Fault, why: str = "", hint: str = "") -> Unrepaired:
+    """Return the error for a fault that is left, with what `doctor` would say of it."""
+    failure, resolution = fault.failure, fault.resolution
     findings = system_findings(resolution)
-    for found in diagnose(failure.log, resolution.versions, lab.rules).diagnoses:
+    for found in diagnose(failure, resolution.versions, fault.lab.rules):
         apt = f"on Debian or Ubuntu: apt-get install {' '.join(found.apt)}" if found.apt else ""
-        findings.append(
-            Finding("known-issue", "note", found.reason, found.packages, found.advice or apt)
-        )
+        note = Finding("known-issue", "note", found.reason, found.packages, found.advice or apt)
+        findings += [] if found.is_warning else [note]
     if cause := failure.cause:
-        installer = Installer(str(trial.stored.folder))
-        meaning, remedy = explained(cause, failure.owner, installer, in_build=bool(failure.sdist))
-        is_users = cause.family.is_beyond_packages or cause.family.is_native
-        hint = remedy if is_users or not hint else hint
-        findings.append(Finding(cause.family.value, "note", meaning, failure.named[:1]))
+        message = meaning(cause, failure.owner, in_build=bool(failure.sdist))
+        findings.append(Finding(cause.family.value, "note", message, failure.named[:1]))
     what = f"{failure.sdist} does not build" if failure.sdist else "the test fails"
-    if trial.adjustments:
-        why += f". It got furthest with {trial}"
-    shown = _SCRATCH.sub(".../", excerpt(failure.log))
-    return Unrepaired(f"{what}, and {why}:\n{shown}", hint=hint, findings=findings)
+    what += f" on Python {fault.trial.python}" if fault.trial.stored.lock.pythons[1:] else ""
+    why = (why or _why(fault)) + (
+        f". It got furthest with {fault.trial}" * bool(fault.trial.changes)
+    )
+    log = _SCRATCH.sub(".../", excerpt(failure.log))
+    return Unrepaired(f"{what}, and {why}:\n{log}", hint=hint or _hint(fault), findings=findings)
+
+
+def _why(fault: Fault) -> str:
+    failure = fault.failure
+    if failure.timed_out:
+        return "it did not end in time"
+    if failure.family == Family.DATA:
+        return "the fault is in its data, not in the environment"
+    if fault.cause.family.is_beyond_packages:
+        return "no choice of packages can mend that"
+    if not (frames := failure.own_frames):
+        return "nothing that was tried makes it pass"
+    file = Path(fault.lab.tester.folder, frames[-1].path)
+    place = shown(file, frames[-1].line)
+    if failure.is_undefined_name:
+        return f"the fault is in the project's own code at {place}"
+    asks_for_name = failure.family == Family.NAME and not failure.raiser
+    if failure.is_probably_own or asks_for_name or not failure.cause:
+        return (
+            f"no other environment that was tried helps, so the fault may be in the code at {place}"
+        )
+    return "nothing that was tried makes it pass"
+
+
+def _hint(fault: Fault) -> str:
+    """Return what is left for the user to do. It is never what this search could have done."""
+    failure, cause = fault.failure, fault.cause
+    if failure.timed_out:
+        return "if it is meant to run for long, --pass-after SECONDS counts that as passing"
+    if cause.family == Family.DATA and cause.name and fault.lab.tester.is_left_out(cause.name):
+        return f"trials see only a copy of the project: add --share {shlex.quote(cause.name)}"
+    if cause.family.is_beyond_packages or cause.family.is_native or cause.family == Family.GPU:
+        return advice(cause, failure.owner, Installer(str(fault.trial.stored.folder)))
+    if cause.family == Family.MODULE and not failure.owner:
+        unknown = f"if you know the package that provides {cause.module}, give it with --with"
+        return (
+            f"{cause.module} is the project's: {OWN_MODULE}" if fault.lacks_own_module else unknown
+        )
+    is_kept = failure.packages or failure.sdist or cause.family == Family.PYTHON
+    if is_kept and "replace" not in fault.scope.kinds:
+        return "your own pins and Python were kept: `envpin revive` may change those too"
+    if failure.is_undefined_name or "date" not in fault.scope.kinds:
+        return (
+            "" if is_kept else "no package is in the traceback: the fault may be in the test itself"
+        )
+    return "if you know when it last worked, give that day with --as-of"

@@ -1,123 +1,110 @@
-"""The releases that an experiment may choose from, and what their files say before any is run."""
+"""The releases that a change to one trial's lock may choose from."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from packaging.version import Version
 
-from envpin.doctor.causes import Cause
-from envpin.doctor.presence import has_name
-from envpin.environments.host import host_resolution
+from envpin.failures.causes import Cause
 from envpin.index.client import Index
-from envpin.index.listing import RemoteFile
-from envpin.model.lock import Lock, Package, Remedy
+from envpin.knowledge.error_shapes import Family
+from envpin.model.change import Change, Changes
+from envpin.model.lock import Package
 from envpin.model.names import name_of
 from envpin.model.requirement import parse
-from envpin.resolver.nearest import ReleaseReader, nearest
+from envpin.releases.history import History
+from envpin.releases.reader import ReleaseReader
 from envpin.resolver.problem import Problem
 from envpin.resolver.project import NEWEST, Project
-from envpin.search.adjustment import Adjustment
+from envpin.search.trial import Trial
 
 
 class Candidate(NamedTuple):
     version: Version
     day: str  # empty if the index does not say
-    file: RemoteFile
+    has_wheel: bool
+    position: int  # in the project's listing
 
 
 class Releases:
-    """As one lock's target and pins allow them."""
-
-    def __init__(self, index: Index, lock: Lock, remedies: Sequence[Remedy]) -> None:
-        """`remedies` are those that were there before the search, and so count as pins."""
-        self._index, self._reader = index, ReleaseReader(index)
-        self._resolution = host_resolution(lock)
-        options = lock.request.options
-        replaced = set(map(name_of, options.add or ()))
-        replaced |= {name_of(r.requirement) for r in options.remedies or () if r.kind == "replace"}
-        pins = [text for package in self._resolution.packages for text in package.asked]
-        pins += [text for text in lock.request.constraints if name_of(text) not in replaced]
-        pins += [each.requirement for each in remedies if each.kind in ("cap", "add")]
-        self._pins = [pin for pin in map(parse, pins) if pin.applies(self._resolution.target)]
+    def __init__(self, index: Index, reader: ReleaseReader, trial: Trial, kept: Changes) -> None:
+        """`kept` are the changes that were there before the search, and so count as pins."""
+        self._index, self._reader, self._trial = index, reader, trial
+        request, resolution = trial.stored.lock.request, trial.resolution
+        replaced = set(map(name_of, request.options.add or ()))
+        replaced |= {each.name for each in request.options.remedies or () if each.overrules}
+        pins = [text for package in resolution.packages for text in package.asked]
+        pins += [text for text in request.constraints if name_of(text) not in replaced]
+        pins += [each.requirement for each in kept if each.kind in ("cap", "add")]
+        self._pins = [pin for pin in map(parse, pins) if pin.applies(resolution.target)]
         self._projects: dict[str, Project] = {}
 
     def project(self, name: str) -> Project:
         if name not in self._projects:
-            self._projects[name] = Project(name, Problem(self._resolution.target, ()), self._index)
+            problem = Problem(self._trial.resolution.target, ())
+            self._projects[name] = Project(name, problem, self._index)
         return self._projects[name]
 
-    def of(self, adjustment: Adjustment, *, may_compile: bool = False) -> list[Candidate]:
-        """Oldest first: final releases that it may choose, needing no compiler if possible."""
-        locked = adjustment.subject(self._resolution)
+    def of(self, change: Change, *, may_compile: bool = False) -> list[Candidate]:
+        """Return the final releases that it may choose, oldest first, and with wheels if any."""
+        locked = self._trial.release(change)
         if locked and locked.origin:
             return []
-        project = self.project(adjustment.name)
+        project = self.project(change.name)
         allowed = project.ordinary
-        for pin in self._pins if adjustment.kind in ("cap", "add") else ():
-            if pin.name == adjustment.name:
+        for pin in self._pins if change.kind in ("cap", "add") else ():
+            if pin.name == change.name:
                 allowed &= project.matching(pin.specifier)
-        usable = list(project.usable(allowed))[::-1]
+        usable = [at for at in project.usable(allowed) if project.offer(at).files][::-1]
         quick = [at for at in usable if may_compile or not project.needs_compiler(at, NEWEST)]
-        offers = ((at, project.offer(at).files) for at in quick or usable)
+        versions, days = project.versions, project.days
         return [
-            Candidate(Version(project.versions[at]), project.days[at], files[0])
-            for at, files in offers
+            Candidate(Version(versions[at]), days[at], not project.offer(at).is_sdist, at)
+            for at in quick or usable
         ]
 
-    def between(
-        self, adjustment: Adjustment, ends: Sequence[Package], *, may_compile: bool
-    ) -> list[Version]:
+    def between(self, change: Change, *ends: Package, may_compile: bool) -> list[Version]:
         low, high = sorted(Version(package.version) for package in ends)
-        versions = (each.version for each in self.of(adjustment, may_compile=may_compile))
+        versions = (each.version for each in self.of(change, may_compile=may_compile))
         return [version for version in versions if low < version < high]
 
-    def with_name(
-        self, adjustment: Adjustment, cause: Cause, start: Version | None
-    ) -> Iterator[Adjustment]:
-        """The nearest releases on either side of `start`, or else the newest, that have a name.
+    def with_name(self, change: Change, cause: Cause, start: str = "") -> Iterator[Change]:
+        """Yield pins of the nearest releases around `start` whose files have what is missing.
 
-        Their files show it, at the cost of a few requests and no trial.
+        With no `start`, yield the last release that has it, unless that is the newest.
         """
-        candidates = self.of(adjustment)
-        older = [each for each in candidates if start is None or each.version < start][::-1]
-        newer = [each for each in candidates if start is not None and each.version > start]
+        history = self._history(change.name)
+        history.positions = [each.position for each in self.of(change)]
+        has = partial(history.has, dotted=cause.dotted, is_module=cause.family == Family.MODULE)
+        versions = history.project.versions
+        for found, before in history.around(start, has):
+            if start or before is not None:
+                yield change.limited(
+                    f"=={versions[found]}", "" if before is None else versions[before]
+                )
 
-        def holds(each: Candidate) -> bool:
-            return has_name(self._reader.exports(adjustment.name, each.file), cause)
+    def has_elsewhere(self, package: Package, cause: Cause) -> bool:
+        """Return whether any other release has what is missing, whatever the pins allow."""
+        return any(self.with_name(Change("replace", package.name), cause, package.version))
 
-        for side in (older, newer):
-            if (at := nearest(side, holds)) is not None and (at or start):
-                yield pinned(adjustment, side[at], side[at - 1] if at else None)
+    def surely_lacks(self, package: Package, cause: Cause) -> bool:
+        at = None if package.origin else self.project(package.name).position_of(package.version)
+        return at is not None and self._history(package.name).exports(at).has(cause.dotted) is False
 
-    def surely_lacks(self, package: Package, dotted: str) -> bool:
-        project = self.project(package.name)
-        at = None if package.origin else project.position_of(package.version)
-        files = () if at is None else project.offer(at).files
-        return bool(files and self._reader.exports(package.name, files[0]).has(dotted) is False)
-
-
-def pinned(
-    adjustment: Adjustment, release: Candidate, likely_bad: Candidate | None = None
-) -> Adjustment:
-    bad = str(likely_bad.version) if likely_bad else ""
-    kind, name, package = adjustment.kind, adjustment.name, adjustment.package
-    return Adjustment(kind, name, f"=={release.version}", package, bad)
+    def _history(self, name: str) -> History:
+        return History(self.project(name), self._index, self._reader)
 
 
-def newest_on(day: str, releases: Sequence[Candidate]) -> Candidate:
-    """The newest release on that day, else the oldest."""
-    return next((each for each in reversed(releases) if each.day <= day), releases[0])
+def newest_on(day: object, releases: Sequence[Candidate]) -> Candidate:
+    """Return the newest release on that day, else the oldest."""
+    return next((each for each in reversed(releases) if each.day <= str(day)), releases[0])
 
 
 def risk(one: Version, other: Version) -> float:
-    """How likely the step between two neighbouring releases is to break something."""
+    """Return how likely the step between two neighbouring releases is to break something."""
     if one.major != other.major:
         return 12
     return 2 if one.minor != other.minor else 0.1
-
-
-def halfway(risks: Sequence[float]) -> int:
-    """Of the points between these steps, the one that halves the risk. It needs two steps."""
-    return min(range(len(risks) - 1), key=lambda at: abs(sum(risks[: at + 1]) - sum(risks) / 2))

@@ -3,179 +3,190 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 
 from packaging.version import Version
 
 from envpin.knowledge.stdlib import python_key
 from envpin.locking import pipeline
+from envpin.model.change import Change, Changes
 from envpin.model.errors import InputError, NoSolution
 from envpin.model.finding import Finding
-from envpin.model.lock import Remedy, StoredLock
-from envpin.model.names import name_of
-from envpin.model.requirement import admits, parse
+from envpin.model.lock import StoredLock
+from envpin.model.pythons import USABLE_PYTHONS
+from envpin.model.requirement import admits
 from envpin.model.settings import Settings
-from envpin.search import report
-from envpin.search.adjustment import as_of
+from envpin.model.words import counted
+from envpin.releases.bisection import bisect, middle
+from envpin.search import passes, report
 from envpin.search.drafts import Drafter
-from envpin.search.ending import Found, final_draft, telling_trials, unrepaired
-from envpin.search.eras import USABLE_PYTHONS, day_of
-from envpin.search.explore import TRIALS_FOR_ONE_FAULT, Explorer
-from envpin.search.freedom import Freedom
-from envpin.search.holds import held_back, python_held_back
-from envpin.search.narrow import Mend, mends_of, narrowed
-from envpin.search.smoke import Smoke
-from envpin.search.trials import Bounds, Lab, OutOfBounds, Trial, open_lab
+from envpin.search.driver import search
+from envpin.search.ending import Found, final_draft, unrepaired, untested
+from envpin.search.fault import Fault, is_capped
+from envpin.search.lab import Bounds, Lab, OutOfBounds, open_lab
+from envpin.search.narrowing import Repair, narrowed, repairs_of
+from envpin.search.scope import Scope
+from envpin.search.tester import TestOptions
+from envpin.search.trial import Trial
 
 _MOVED = "moved by `envpin upgrade`, and the test passes"
 
 
 def upgrade(
-    stored: StoredLock, smoke: Smoke, bounds: Bounds, settings: Settings, *, python: bool = False
+    stored: StoredLock, test: TestOptions, bounds: Bounds, settings: Settings, *, python: bool
 ) -> Found:
-    """The lock is written once, at the end, and only as it passed the test."""
+    """Move a lock forward. It is written once, at the end, and only as it passed the test."""
     if python and len(stored.lock.pythons) > 1:
         message = "--newest-python needs a lock for one Python, and this is for several"
         raise InputError(message, where=str(stored.folder), hint="add one with lock --python")
-    with (
-        open_lab(Drafter.of_lock(stored, settings), smoke, bounds, settings) as lab,
-        telling_trials(lab),
-    ):
-        old = lab.begin(Trial(stored))
+    with open_lab(Drafter.of_lock(stored, settings), test, bounds, settings) as lab:
+        old, scope = lab.begin(Trial(stored)), Scope.to_repair(lab.drafter.request)
         if old.failure:
             hint = f"make it pass first: envpin revive {shlex.quote(str(stored.folder))} -- COMMAND"
-            raise unrepaired(lab, old, "nothing was upgraded", hint)
-        search = _Upgrade(lab, old)
+            raise unrepaired(Fault(old, lab, scope), "nothing was upgraded", hint)
+        run = _Upgrade(lab, scope, old)
         try:
-            search.newest_versions()
+            run.newest_versions()
             if python:
-                search.newest_python()
+                run.newest_python()
         except OutOfBounds as error:
-            search.settle_for_less(error)
-        best, mends = search.best, search.mends
-        findings = [*search.findings, *held_back(best, mends, lab.releases(best))]
-        if best.digest == old.digest:
-            return Found(len(lab.history), old, None, mends, findings)
-        made = search.final_draft()
-    return Found(len(lab.history), best, pipeline.save(made)[0], mends, findings)
+            run.settle_for_less(error)
+        findings = [*run.findings, *run.held_back(), *untested(lab, run.best)]
+        if run.best.digest == old.digest:
+            return Found(len(lab.history), old, None, run.repairs, findings)
+        made = run.final_draft()
+    return Found(len(lab.history), run.best, pipeline.save(made)[0], run.repairs, findings)
 
 
 class _Upgrade:
-    def __init__(self, lab: Lab, old: Trial) -> None:
-        self._lab, self._freedom = lab, Freedom.to_repair(lab.drafter.request)
-        self._drafter = replace(lab.drafter, remedies=self._let_go(old), keeps_pins=False)
+    def __init__(self, lab: Lab, scope: Scope, old: Trial) -> None:
+        self._lab, self._scope = lab, scope
+        self._drafter = replace(lab.drafter, changes=self._let_go(old), keeps_pins=False)
         self.best, self._stage = old, len(lab.history)
-        self.mends: Sequence[Mend] = ()
+        self.repairs: Sequence[Repair] = ()
         self.findings: list[Finding] = []
 
-    def _let_go(self, old: Trial) -> tuple[Remedy, ...]:
-        """Today's date, no earlier limit, and each pin of the source as a floor."""
-        drafter, remedies = self._lab.drafter, [Remedy("date", str(date.today()), _MOVED)]
-        for each in drafter.remedies:
-            if each.kind == "add":
-                remedies.append(replace(each, requirement=name_of(each.requirement)))
-            elif each.kind not in ("cap", "date", "replace"):
-                remedies.append(each)
-        for package in old.resolution.packages:
-            said = [r for r in map(parse, drafter.declared) if r.name == package.name]
-            is_capped = any(each.is_capped for each in (*said, *map(parse, package.asked)))
-            if is_capped and package.name not in self._freedom.given and not package.origin:
-                floor = Version(package.version).public
-                remedy = Remedy("replace", f"{package.name}>={floor}", _MOVED)
-                remedies.append(drafter.with_what_it_replaces(remedy))
-        return tuple(remedies)
+    def _let_go(self, old: Trial) -> Changes:
+        """Return today's date, no earlier limit, and each pin of the source as a floor."""
+        drafter, changes = self._lab.drafter, [Change("date", str(self._lab.today), _MOVED)]
+        for each in drafter.changes:
+            if each.kind not in ("cap", "date", "replace"):
+                changes.append(each.limited("") if each.kind == "add" else each)
+        parts = [replace(old, part=part).resolution for part in range(len(old.stored.lock.pythons))]
+        packages = [package for part in parts for package in part.packages if not package.origin]
+        for name in dict.fromkeys(each.name for each in packages):
+            locked = [each for each in packages if each.name == name]
+            is_pinned = any(each.is_capped for each in drafter.declared_of(name))
+            if (is_pinned or any(map(is_capped, locked))) and name not in self._scope.given:
+                floor = min(Version(each.version) for each in locked).public
+                change = Change("replace", f"{name}>={floor}", _MOVED)
+                changes.append(drafter.with_what_it_replaces(change))
+        return tuple(changes)
 
     def newest_versions(self) -> None:
-        """On the Python of `best`, which is the fallback."""
-        lab, explorer = self._lab, Explorer(self._lab, self._freedom)
-        self._stage = len(lab.history)
+        """Move the packages as far as they go on the Python of `best`, which is the fallback."""
+        lab, self._stage = self._lab, len(self._lab.history)
         lab.start_from(self._drafter, "the newest of everything")
-        newest = lab.trial(self.best.adjustments) or lab.trial(())
-        passing = newest and explorer.by_suspects(newest, lab.bounds.trials // 4)
-        if not passing:
-            day = day_of(self.best)
-            passing = explorer.by_dates(replace(self.best, adjustments=as_of(day)))
-        if passing:
-            self.best, self.mends = narrowed(lab, passing)
+        newest = lab.trial(self.best.changes) or lab.trial(())
+        if newest and (found := search(lab, newest, self._scope, passes.REPAIR)).passed:
+            self.best, self.repairs = narrowed(lab, found)
         else:
             message = "no newer set of releases could be both locked and tested"
             self.findings.append(Finding("not-upgraded", "warning", message))
 
     def newest_python(self) -> None:
-        """Tries the newest first and then bisects, moving as few packages as each allows."""
-        current = python_key(self.best.resolution.target.minor)
-        line = [python for python in USABLE_PYTHONS if python_key(python) > current]
-        start, obstacle, at = self.best, None, len(line) - 1
-        found: tuple[Drafter, Trial] | None = None
-        while line:
-            python = Remedy("python", line[at], _MOVED)
-            kept = [each for each in self._drafter.remedies if each.kind != "python"]
-            drafter = replace(self._drafter, remedies=(*kept, python))
-            result = self._on_python(drafter, start)
-            if isinstance(result, Trial):
-                found, line = (drafter, result), line[at + 1 :]
-            else:
-                obstacle, line = python_held_back(line[at], result), line[:at]
-            at = len(line) // 2
-        self.findings += [obstacle] if obstacle else []
-        if found:
-            self._drafter, self.best = found
-            self.mends = mends_of(self._lab, self.best, {})
+        """Try the newest Python and then bisect, moving as few packages as each allows."""
+        start, current = self.best, self.best.resolution.target.minor
+        later = [python for python in USABLE_PYTHONS if python_key(python) > python_key(current)]
+        results: dict[str, Trial | str] = {}
+
+        def is_good(python: str) -> bool:
+            results[python] = self._on_python(python, start)
+            return isinstance(results[python], Trial)
+
+        line = [current, *later, ""]  # the last stands for one that is not out yet
+        good, bad = bisect(line, is_good, lambda left: middle(left) if results else len(later))
+        if bad:
+            message = f"Python {bad} is out of reach: {results[bad]}"
+            self.findings.append(Finding("python-held-back", "note", message))
+        if isinstance(found := results.get(good), Trial):
+            self._drafter, self.best = self._drafter_on(good), found
+            self.repairs = repairs_of(self._lab, found, {})
             self.newest_versions()
 
-    def _on_python(self, drafter: Drafter, start: Trial) -> Trial | str:
-        """A trial that passes, or else what stands in the way."""
-        lab, python = self._lab, drafter.remedies[-1].requirement
-        lab.start_from(
-            replace(drafter, kept=start.stored.lock, keeps_pins=True), f"Python {python}"
-        )
-        obstacle = ""
-        for adjustments in dict.fromkeys((start.adjustments, ())):
+    def _drafter_on(self, python: str) -> Drafter:
+        kept = (each for each in self._drafter.changes if each.kind != "python")
+        return replace(self._drafter, changes=(*kept, Change("python", python, _MOVED)))
+
+    def _on_python(self, python: str, start: Trial) -> Trial | str:
+        """Return a trial that passes on a Python, or else what stands in the way."""
+        lab, obstacle = self._lab, ""
+        drafter = replace(self._drafter_on(python), kept=start.stored.lock, keeps_pins=True)
+        lab.start_from(drafter, f"Python {python}")
+        for changes in dict.fromkeys((start.changes, ())):
             try:
-                planned = Trial(lab.draft([each.remedy("") for each in adjustments]).stored)
+                compiled = lab.lock(changes).lost_wheels(start)
             except NoSolution as error:
                 obstacle = obstacle or error.message
                 continue
-            if new := planned.lost_wheels(start):
-                obstacle = obstacle or f"{new[0].name} {new[0].version} has no wheel for it"
-            elif tried := lab.trial(adjustments):
-                passing = Explorer(lab, self._freedom).by_suspects(tried, TRIALS_FOR_ONE_FAULT)
-                return passing or obstacle or f"the test {tried.verdict}"
+            if compiled:
+                obstacle = (
+                    obstacle or f"{compiled[0].name} {compiled[0].version} has no wheel for it"
+                )
+            elif tried := lab.trial(changes):
+                found = search(lab, tried, self._scope, passes.WITHOUT_BISECTING)
+                return found if found.passed else obstacle or f"the test {tried.verdict}"
         return obstacle or "it cannot be installed here"
 
     def settle_for_less(self, error: OutOfBounds) -> None:
-        """Takes the newest lock that has passed."""
+        """Take the newest lock that has passed."""
         message = f"{error.message}, so newer releases may pass too"
         self.findings.append(Finding("partial-upgrade", "warning", message, hint=error.hint))
         lab = self._lab
         lab.start_from(self._drafter)
         passed = [trial for trial in lab.history[self._stage :] if trial.passed]
         for trial in sorted(passed, key=_mean_day, reverse=True):
-            planned = lab.plan(trial.adjustments)
-            if (
-                planned
-                and planned.digest == trial.digest
-                and _mean_day(trial) > _mean_day(self.best)
-            ):
-                self.best, self.mends = trial, mends_of(lab, trial, {})
+            planned = _mean_day(trial) > _mean_day(self.best) and lab.plan(trial.changes)
+            if planned and planned.digest == trial.digest:
+                self.best, self.repairs = trial, repairs_of(lab, trial, {})
                 return
 
+    def held_back(self) -> Iterator[Finding]:
+        """Yield why each package is not at its newest release, first those that the test holds."""
+        resolution, releases = self.best.resolution, self._lab.releases(self.best)
+        tested = {r.change.name: r for r in self.repairs if r.bad and not r.change.package}
+        for name, repair in tested.items():
+            yield Finding("held-by-test", "note", report.reason(repair), (name,))
+        at_their_last = []
+        for package in (p for p in resolution.packages if p.name not in tested and not p.origin):
+            project, locked = releases.project(package.name), Version(package.version)
+            usable = next(project.usable(project.ordinary), None)
+            if usable is not None and Version(newest := project.versions[usable]) > locked:
+                rules = {each.reason for each in resolution.rules if each.rule in package.held_by}
+                why = " ".join([f"{package.why}.", *sorted(rules)])
+                message = f"{package.name} stays at {locked}, below {newest}: {why}"
+                yield Finding("held-back", "note", message, (package.name,))
+            elif project.ordinary and usable != project.ordinary.bit_length() - 1:
+                at_their_last.append(package.name)
+        if names := tuple(at_their_last):
+            message = f"{counted(len(names), 'package')} can go no further on Python "
+            message += f"{resolution.target.minor}: {', '.join(names)}"
+            yield Finding("held-by-python", "note", message, names)
+
     def final_draft(self) -> pipeline.UnsavedLock:
-        """A pin of the source that the result still meets is not recorded as moved."""
-        lab, versions = self._lab, self.best.resolution.versions
+        """Return the lock to save. A pin of the source that it still meets is not called moved."""
         drafter = replace(self._drafter, kept=self.best.stored.lock, keeps_pins=True)
+        resolutions = self.best.stored.lock.resolutions
 
-        def is_needed(remedy: Remedy) -> bool:
-            name = name_of(remedy.requirement)
-            said = [each for each in map(parse, drafter.declared) if each.name == name]
-            if remedy.kind != "replace" or not said or name not in versions:
-                return True
-            return not all(admits(each.specifier, versions[name]) for each in said)
+        def is_needed(change: Change) -> bool:
+            said = drafter.declared_of(change.name) if change.kind == "replace" else []
+            versions = [r.versions[change.name] for r in resolutions if change.name in r.versions]
+            is_met = all(admits(each.specifier, version) for each in said for version in versions)
+            return not (said and versions and is_met)
 
-        lab.start_from(replace(drafter, remedies=tuple(filter(is_needed, drafter.remedies))))
-        return final_draft(lab, self.best, report.remedies(self.mends))
+        self._lab.start_from(replace(drafter, changes=tuple(filter(is_needed, drafter.changes))))
+        return final_draft(self._lab, self.best, self.repairs)
 
 
 def _mean_day(trial: Trial) -> float:

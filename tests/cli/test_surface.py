@@ -11,7 +11,7 @@ from envpin.cli import main
 SHARED = "--index-url --offline --cache-dir --json -q --quiet -v --verbose"
 PART = "--python --extra --group --required-only"
 INSTALLING = f"{SHARED} {PART} --from --no-native"
-SEARCHING = f"{SHARED} --smoke --pass-after --timeout --max-trials --max-minutes"
+SEARCHING = f"{SHARED} --smoke --pass-after --timeout --max-trials --max-minutes --share --in-place"
 FLAGS = {
     "lock": f"""{SHARED} --python --platform --as-of --with --without --extra --group --gpu --no-gpu
         --rules --no-rules --rule-file --allow-build --no-allow-build --base-image --extra-index-url

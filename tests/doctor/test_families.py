@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from envpin.doctor.text import examine_text
 from envpin.model.platforms import host_platform
 from tests.doctor.mangling import MANGLINGS
-from tests.doctor.test_text import ERRORS, RULES, traceback, written_out
+from tests.doctor.test_text import ERRORS, RULES, examine_text, traceback, written_out
 from tests.environments.stack import PYTHON
 
 
@@ -109,3 +108,16 @@ def test_an_environment_of_envpins_is_mended_through_its_lock(index, lock, envpi
     assert command.startswith("envpin sync lock --venv ")
     envpin("sync", "lock", "--venv", "env")
     envpin("doctor", "env")
+
+
+@pytest.mark.parametrize("module", ["args", "labkit.young"])
+def test_nothing_is_advised_for_a_module_of_the_projects_own(search, tmp_path, module):
+    (tmp_path / "train.py").write_text(f"import {module}")
+    (tmp_path / ".gitignore").write_text("args.py\nlabkit/")
+    finding = search(f"ModuleNotFoundError: No module named '{module}'", status=0)
+    assert "install nothing" in finding["hint"]
+
+
+def test_advice_on_another_machines_traceback_says_that_a_plain_name_may_be_its_own():
+    (finding,) = examine_text(traceback("ImportError: No module named args"), RULES).findings
+    assert finding.hint.startswith("unless the module is the project's own")

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envpin.doctor.diagnosis import diagnose
-from envpin.doctor.text import examine_text
+from envpin.doctor import text as doctor
+from envpin.failures import known_errors
+from envpin.failures.failure import read_failure
 from envpin.knowledge.rules.loading import load_rules
 from envpin.knowledge.rules.rule import listed
 from tests.doctor.mangling import MANGLINGS
@@ -23,12 +24,20 @@ def traceback(error, *paths):
     return f"Traceback (most recent call last):\n{''.join(lines)}{error}\n"
 
 
+def examine_text(text, rules):
+    return doctor.examine_text(text, rules, Path.cwd())
+
+
+def diagnose(text, installed, rules):
+    return known_errors.diagnose(read_failure(text), installed, rules)
+
+
 def written_out(case):
     return traceback(case["error"], *case.get("frames", ()))
 
 
 def rules_matching(text):
-    return [each.rule for each in diagnose(text, {}, RULES).diagnoses]
+    return [each.rule for each in diagnose(text, {}, RULES)]
 
 
 @pytest.mark.parametrize("mangle", MANGLINGS.values(), ids=MANGLINGS)
@@ -56,23 +65,23 @@ def test_every_signature_can_match_and_offers_a_remedy():
 
 def test_remedies_use_the_installed_versions():
     error = "RuntimeError: operator torchvision::nms does not exist"
-    (found,) = diagnose(error, {"torchvision": "0.17.1", "torch": "2.5.0"}, RULES).diagnoses
+    (found,) = diagnose(error, {"torchvision": "0.17.1", "torch": "2.5.0"}, RULES)
     assert found.cap == ("torch==2.2.*",)
     error = "AttributeError: module 'tensorflow' has no attribute 'Session'"
-    (found,) = diagnose(error, {"tensorflow-gpu": "2.1.0"}, RULES).diagnoses
+    (found,) = diagnose(error, {"tensorflow-gpu": "2.1.0"}, RULES)
     assert found.cap == ("tensorflow-gpu<2",)
-    (found,) = diagnose(error, {"tensorflow": "1.15.0"}, RULES).diagnoses
+    (found,) = diagnose(error, {"tensorflow": "1.15.0"}, RULES)
     assert found.cap == ()
 
 
 def test_a_version_in_the_error_fills_the_remedy():
     error = "jaxlib version 0.6.2 is newer than and incompatible with jax version 0.4.20. Please"
-    assert diagnose(error, {}, RULES).diagnoses[0].cap == ("jaxlib<=0.4.20",)
+    assert diagnose(error, {}, RULES)[0].cap == ("jaxlib<=0.4.20",)
 
 
 def test_the_modules_on_the_way_come_innermost_first():
     text = traceback("ModuleNotFoundError: No module named 'a.b'", "x/__init__.py", "y/z.py")
-    assert diagnose(text, {}, RULES).traceback.modules == ("y.z", "x")
+    assert read_failure(text).traceback.modules == ("y.z", "x")
 
 
 LISTS = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from envpin.environments.logs import missing_in
+from envpin.failures.logs import missing_in
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="builds an ELF file")

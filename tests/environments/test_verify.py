@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from envpin.environments.logs import excerpt
 from envpin.environments.process import Outcome
 from envpin.environments.sandbox import failure
 from envpin.environments.via_docker import mount_options, secret_options
+from envpin.failures.logs import excerpt
 from envpin.model.errors import HashMismatch, Refusal, SurroundingsError
 from envpin.model.lock import Departure
 from envpin.model.settings import Settings

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from envpin.base.locations import absolute, relative
 from envpin.lockfile import formats, store
+from envpin.model.change import Change
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.finding import Finding
-from envpin.model.lock import File, Lock, Options, Package, Remedy, Request, Resolution
+from envpin.model.lock import File, Lock, Options, Package, Request, Resolution
 from envpin.model.places import Origin
 from envpin.model.system import System
 from envpin.model.target import Target
@@ -22,7 +23,7 @@ from tests.support.reports import snapshot
 TOOL = Package("tool", "1", (File("tool-1-py3-none-any.whl", "a" * 64, 5),), date(2020, 1, 1))
 LOCK = Lock(
     "x",
-    Request("x.txt", options=Options(rules=False, remedies=(Remedy("cap", "a<2", "why"),))),
+    Request("x.txt", options=Options(rules=False, remedies=(Change("cap", "a<2", "why"),))),
     (
         Resolution(
             Target("3.10"),

@@ -13,7 +13,7 @@ import pytest
 from envpin.lockfile import store
 from tests.search.world import finding, remedies, snapshot
 
-# Counts its own runs, in the current folder.
+# Counts its own runs, in the current folder, and so needs --in-place.
 RUNS = "open('runs', 'a').write('.'); runs = len(open('runs').read())\n"
 
 
@@ -82,12 +82,16 @@ def test_a_test_that_passes_changes_nothing(broken):
 
 
 @pytest.mark.parametrize(
-    ("script", "most_trials"), [("import lib\nprint(lbi)", 10), ("print 'Python 2'", 1)]
+    ("script", "hint", "most_trials"),
+    [
+        ("import lib\nprint(lbi)", "in the test itself", 2),
+        ("print 'Python 2'", "Python were kept", 1),
+    ],
 )
-def test_a_script_with_a_bug_of_its_own(broken, script, most_trials):
+def test_a_script_with_a_bug_of_its_own(broken, script, hint, most_trials):
     before = snapshot()
     answer = broken.repair(script, status=1)
-    assert "in the test itself" in finding(answer, "unrepaired")["hint"]
+    assert hint in finding(answer, "unrepaired")["hint"]
     assert "the lock as it is: failed" in finding(answer, "tried")["message"]
     assert answer["trials"] <= most_trials
     assert snapshot() == before
@@ -114,15 +118,15 @@ def test_a_failure_that_a_trial_caused_is_not_shown_as_the_users(world):
 @pytest.mark.parametrize("failing", ["runs == 1", "runs <= 2", "runs != 3"])
 def test_a_flaky_test_is_not_taken_for_a_repair(broken, failing):
     before = snapshot()
-    answer = broken.repair(f"{RUNS}assert not ({failing})", status=1)
+    answer = broken.repair(f"{RUNS}assert not ({failing})", "--in-place", status=1)
     assert "flaky" in finding(answer, "flaky")["message"]
     assert snapshot() == before
 
 
 def test_trials_are_bounded_and_what_passed_is_told(broken):
     before = snapshot()
-    answer = broken.repair(f"{RUNS}import app", "--max-trials", "3", status=1)
-    assert answer["trials"] == len(Path("runs").read_text()) == 3
+    answer = broken.repair(f"{RUNS}import app", "--in-place", "--max-trials", "2", status=1)
+    assert answer["trials"] == len(Path("runs").read_text()) == 2
     assert "--max-trials" in finding(answer, "out-of-bounds")["hint"]
     assert "lib==1.3" in finding(answer, "partial-repair")["message"]
     assert snapshot() == before
@@ -145,8 +149,9 @@ def test_ctrl_c_leaves_the_lock_and_no_process_or_environment(broken, tmp_path, 
         "os.rename('p', 'pid')\ntime.sleep(60)"
     )
     (scratch := tmp_path / "scratch").mkdir()
+    flags = ["--json", "--in-place"]
     process = subprocess.Popen(
-        [sys.executable, "-m", "envpin", "repair", "lock", "--smoke", "probe.py", "--json"],
+        [sys.executable, "-m", "envpin", "repair", "lock", "--smoke", "probe.py", *flags],
         env=os.environ | {"TMPDIR": str(scratch)},
         stdout=subprocess.PIPE,
         # A background job inherits an ignored SIGINT.
@@ -169,7 +174,7 @@ def test_ctrl_c_leaves_the_lock_and_no_process_or_environment(broken, tmp_path, 
     [
         ("--smoke requirements.in -- python", "not both"),
         ("--smoke absent.py", "does not exist"),
-        ("-- absent.py", "--smoke absent.py"),
+        ("-- absent.py", "python absent.py"),
         ("--max-trials 0", "--max-trials"),
     ],
 )

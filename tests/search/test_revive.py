@@ -4,10 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from envpin.environments.process import Outcome
-from envpin.environments.venv import Venv
-from envpin.lockfile import store
-from envpin.search.clues import of_test
 from tests.environments.stack import PYTHON
 from tests.search.world import finding, remedies, snapshot
 
@@ -122,7 +118,7 @@ def test_an_error_that_names_nothing_is_met_with_another_date(world, envpin):
     assert answer["packages"]["lib"] == "1.0"
     assert [each["kind"] for each in answer["repairs"]] == ["date"]
     world.assert_settled()
-    assert "too many values" in envpin("lock", "lock").stderr
+    assert "ValueError in probe.py" in envpin("lock", "lock").stderr
     envpin("lock", "lock", "--as-of", "now")
     assert remedies() == []
 
@@ -229,19 +225,6 @@ def test_a_stranger_on_the_index_does_not_stand_in_for_a_dead_address(world):
     world.series("labtool", "1.0")
     world.revive(f"labtool@git+{Path('gone').absolute().as_uri()}", "import labtool", status=1)
     assert not any("labtool" in path for path, _ in world.index.requests)
-
-
-def test_a_package_with_no_record_does_not_hide_who_raised_the_error(world, envpin):
-    world.index.wheel("app", "1.0", files={"engine.py": ""})
-    world.lock("app")
-    envpin("sync", "lock", "--venv", "env")
-    venv = Venv(Path("env").absolute(), PYTHON)
-    (venv.site_packages / "old-1.0.egg-info").mkdir()
-    (venv.site_packages / "old-1.0.egg-info/PKG-INFO").write_text("Name: old\nVersion: 1.0\n")
-    frame = f'  File "{venv.site_packages / "engine.py"}", line 1, in <module>'
-    failure = Outcome(1, f"Traceback (most recent call last):\n{frame}\nValueError: no\n")
-    (resolution,) = store.read(Path("lock")).lock.resolutions
-    assert of_test(failure, venv, resolution).frames == ("app",)
 
 
 def test_a_module_of_the_projects_own_is_not_fetched(world, lib):

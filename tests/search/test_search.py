@@ -48,7 +48,7 @@ def test_no_release_is_called_the_first_bad_if_an_earlier_one_could_not_be_tried
 
 def test_the_error_is_taken_whole_from_pytests_report(world):
     report = (
-        ">   import app\nE   ImportError: cannot import name 'old' from 'lib'\n"
+        "___ test ___\n>   import app\nE   ImportError: cannot import name 'old' from 'lib'\n"
         "=== short test summary info ===\nFAILED a.py::test - ImportError: cannot imp..."
     )
     world.renamed()
@@ -284,7 +284,7 @@ def test_a_tool_that_a_build_lacks_comes_from_the_channel(world, channel):
     world.sdist("native", "1.0", "2020-01-01", NEEDS_SWIG)
     world.lock("native==1.0")
     answer = world.repair("import native")
-    assert (remedies(), answer["trials"]) == (["native-build swig<4.2 native"], 3)
+    assert (remedies(), answer["trials"]) == (["native-build swig<4.2 native"], 2)
     assert 'build-conda = "swig<4.2"' in answer["rules"]
 
 

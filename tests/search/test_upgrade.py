@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from envpin.search.trials import Lab
+from envpin.search.lab import Lab
 from tests.environments.stack import PYTHON
 from tests.search.world import finding, remedies, snapshot
 
@@ -71,10 +71,10 @@ def test_at_a_bound_it_leaves_a_lock_that_passes(old, trials):
 
 
 def test_an_interruption_leaves_the_old_lock(old, monkeypatch):
-    def interrupted(lab, adjustments, trial=Lab.trial):
+    def interrupted(lab, changes, trial=Lab.trial, **more):
         if len(lab.history) == 3:
             raise KeyboardInterrupt
-        return trial(lab, adjustments)
+        return trial(lab, changes, **more)
 
     monkeypatch.setattr(Lab, "trial", interrupted)
     before = snapshot()

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from envpin.doctor.diagnosis import diagnose
 from envpin.environments import interpreters
+from envpin.failures.failure import read_failure
+from envpin.failures.known_errors import diagnose
 from envpin.knowledge.rules.loading import load_rules
 from envpin.model.platforms import host_platform
 from envpin.model.settings import Settings
@@ -38,4 +39,4 @@ def test_the_named_releases_fail_as_the_rule_says(rule):
     subprocess.run([uv, "pip", "install", "-q", "-p", "env", *pins], check=True)
     Path("program.py").write_text(PROGRAMS[rule])
     log = subprocess.run(["env/bin/python", "program.py"], capture_output=True, text=True).stderr
-    assert rule in [each.rule for each in diagnose(log, {}, RULES).diagnoses], log[-1500:]
+    assert rule in [each.rule for each in diagnose(read_failure(log), {}, RULES)], log[-1500:]

@@ -1,0 +1,251 @@
+"""The one reader of a failed test or build: its error, its cause, and who took part."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from envpin.base.secrets import redacted
+from envpin.distributions.modules import module_of
+from envpin.failures.causes import Cause, cause_of, said_by_tools
+from envpin.failures.logs import excerpt
+from envpin.failures.text import cleaned, without_warnings
+from envpin.failures.tracebacks import (
+    HEADING,
+    Frame,
+    Traceback,
+    failed_tests,
+    read_chain,
+    tests_passed,
+)
+from envpin.knowledge.error_shapes import Family, unquoted
+from envpin.model.lock import Package
+from envpin.model.names import normalise
+from envpin.releases.providers import likely_distribution
+
+_MOST_TESTS = 20  # failed ones, among which one with a known cause is looked for
+_MOST_FILES = 3000  # of a package, in which a class or a function is looked for
+_WORD = re.compile(r"[A-Za-z_][\w-]*(?:\.\w+)*")
+_SOURCE_LINE = re.compile(r'File "[^"\n]{1,400}", line .{1,200}\n    (.*)')
+_FOLDERS = re.compile(r"(?<![\w/.])(?:[A-Za-z]:)?/(?:[^\s/'\"()]+/)+|\w+://\S*/| \([^()]*/[^()]*\)")
+_VARYING = re.compile(r"0x[0-9a-f]+|\d+")
+_EXCEPTION = re.compile(r"(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Exit|Interrupt)(?=:|$)")
+_STAR_IMPORT = re.compile(r"^from \S+ import \*", re.MULTILINE)
+_UNPARSED = ("SyntaxError", "IndentationError", "TabError")
+_ABOUT_DATA = ("KeyError", "IndexError", "ZeroDivisionError")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known about where a log was made. For a pasted one, that is nothing."""
+
+    packages: Sequence[Package] = ()
+    files: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of each distribution
+    environment: Path | None = None
+    folder: Path | None = None  # that the test ran in
+    sdist: str = ""  # that was being built
+    ending: str = "an error"  # how the process ended, for a log that does not say
+
+
+@dataclass(frozen=True)
+class Failure:
+    log: str
+    traceback: Traceback  # the one that tells of the failure
+    error: str  # one short line to show. It may quote a secret, so it is never stored.
+    summary: str  # the error without any of the test's data, which a lock or a rule may hold
+    signature: str  # the same for two failures with one cause
+    cause: Cause | None = None  # None: the error is of no known family
+    packages: tuple[str, ...] = ()  # the distributions in the traceback, innermost first
+    named: tuple[str, ...] = ()  # those that the error speaks of
+    owner: str = ""  # the one that has the cause's module, or should have
+    raiser: str = ""  # the one that raised the error; empty if the user's code did
+    sdist: str = ""  # the one whose build failed
+    frames: tuple[Frame, ...] = ()  # the user's and the packages', outermost first
+    tests_passed: int = 0
+    is_undefined_name: bool = False  # in the user's code, and no `import *` may have brought it
+    timed_out: bool = False
+
+    @property
+    def family(self) -> Family | None:
+        return self.cause.family if self.cause else None
+
+    @property
+    def own_frames(self) -> list[Frame]:
+        return [frame for frame in self.frames if not frame.module]
+
+    @property
+    def is_beyond_packages(self) -> bool:
+        """Whether it is plain that no guess at other releases will help."""
+        is_surroundings = self.family is not None and self.family.is_beyond_packages
+        return is_surroundings or self.timed_out or self.is_undefined_name
+
+    @property
+    def is_probably_own(self) -> bool:
+        """Whether the fault is more likely in the user's code than in the environment."""
+        if self.sdist or self.family not in (None, Family.CALL, Family.NAME, Family.PYTHON):
+            return False
+        if self.cause:
+            return not (self.named or self.packages)
+        return not self.raiser or self.error.startswith(_ABOUT_DATA)
+
+    @property
+    def may_be_drift(self) -> bool:
+        """Whether releases that the error does not point to could be its cause."""
+        if self.family == Family.MODULE:
+            return bool(self.packages or self.owner)
+        drifting = (None, Family.CALL, Family.ABI, Family.NAME, Family.DEMAND)
+        return self.family in drifting and not self.is_undefined_name
+
+    @property
+    def may_be_chance(self) -> bool:
+        """Whether a flaky test often fails in this way."""
+        if self.timed_out or self.family in (Family.NETWORK, Family.MACHINE):
+            return True
+        return not (self.sdist or self.cause or self.named or self.error.startswith("TypeError"))
+
+
+def read_failure(log: str, context: Context | None = None) -> Failure:
+    """Read a log. Of several failed tests, the first whose cause is known counts."""
+    context = context or Context()
+    owners, text = _Owners(context), without_warnings(cleaned(log))
+    chains = [read_chain(report) for report in failed_tests(text)[:_MOST_TESTS]]
+    causes = ((chain, cause) for chain in chains if (cause := cause_of(chain)))
+    chain, cause = next(causes, None) or (chains[0], next(said_by_tools(text), None))
+    if cause and context.sdist and cause.family == Family.DATA:
+        cause = None  # a build has no data of the user's
+
+    traceback = chain[0]
+    errors = [_error_of(each, context.ending) for each in chain]
+    error, frames = errors[0][0], () if context.sdist else _frames(traceback, context, owners)
+    code = _code_at(frames[-1], context) if frames else ""
+    named = owners.of_each(word for _, message in errors for word in _WORD.findall(message))
+    # A warning or a log line is no sign that the failure has changed, but its place is.
+    what = [_VARYING.sub("#", line) for line, _ in errors] if traceback.error else named
+    raised_by = traceback.raised_by if traceback.error or HEADING in traceback.text else ""
+    lines = [frame.line for frame in frames if not frame.module]
+    signature = ascii((context.sdist, what or context.ending, raised_by, lines))
+    if cause:
+        cause = _with_alias_resolved(cause, code)
+    packages = owners.of_each(module for each in reversed(chain) for module in each.modules)
+    owner = owners.of(cause.module) if cause else ""
+    if cause and cause.holder:  # a class or function at fault may have no frame
+        named += owners.defining(cause.holder.partition(".")[0], packages[:2], traceback)
+    if cause and cause.family.is_native and cause.name not in error:  # a tool said it further up
+        error, signature = _one_line(cause.evidence), signature + cause.name
+    if frames and error.startswith(_UNPARSED):  # the last file has not begun to run
+        frames = (*frames[:-1], frames[-1]._replace(line=0))
+    is_own_name = error.startswith("NameError") and frames and not (cause or frames[-1].module)
+    raiser, own_file = owners.of(raised_by), frames[-1].path.rpartition("/")[2] if frames else ""
+    return Failure(
+        log,
+        traceback,
+        error,
+        _summary(error, cause, raiser or own_file, context.ending),
+        signature,
+        cause,
+        packages,
+        tuple(dict.fromkeys(filter(None, (owner, *named)))),
+        owner,
+        raiser,
+        context.sdist,
+        frames,
+        tests_passed(text),
+        is_undefined_name=bool(is_own_name) and not _STAR_IMPORT.search(code),
+    )
+
+
+class _Owners:
+    """Tells which of an environment's distributions has a module."""
+
+    def __init__(self, context: Context) -> None:
+        self._packages, self._files = context.packages, context.files
+        self._names = {package.name for package in context.packages}
+        self._modules = {
+            module: name
+            for name, paths in context.files.items()
+            for path in paths
+            if (module := module_of(path.replace("\\", "/").rpartition("site-packages/")[2]))
+        }
+
+    def of(self, module: str) -> str:
+        if not (module and self._names):
+            return ""
+        parts = module.split(".")
+        for length in range(len(parts), 0, -1):
+            if owner := self._modules.get(".".join(parts[:length])):
+                return owner
+        guesses = (normalise(module), likely_distribution(module, self._names))
+        return next((name for name in guesses if name in self._names), "")
+
+    def of_each(self, modules: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, map(self.of, modules))))
+
+    def defining(self, symbol: str, users: Sequence[str], traceback: Traceback) -> tuple[str, ...]:
+        """Return those that define a class or a function, else those that the last line names."""
+        last_line = _SOURCE_LINE.findall(traceback.text)[-1:]
+        return tuple(self._with_definition(symbol, users)) or self.of_each(
+            _WORD.findall("".join(last_line))
+        )
+
+    def _with_definition(self, symbol: str, users: Sequence[str]) -> Iterator[str]:
+        pattern = re.compile(rf"^(?:class|def) {symbol}\b".encode(), re.MULTILINE)
+        for package in self._packages:
+            if set(users) & set(package.via) if users else package.asked:
+                paths = [Path(p) for p in self._files.get(package.name, ()) if p.endswith(".py")]
+                found = filter(Path.is_file, paths[:_MOST_FILES])
+                if any(pattern.search(path.read_bytes()) for path in found):
+                    yield package.name
+
+
+def _error_of(traceback: Traceback, ending: str) -> tuple[str, str]:
+    """Return the error as one line, and its whole message. A log with no traceback has one too."""
+    text, error = traceback.text, traceback.error
+    if not error:
+        lines = excerpt(text).splitlines() if text.strip() else [ending]
+        error = next((line for line in lines if "error" in line.lower()), lines[-1])
+    message = text[max(text.rfind(error), 0) :][:1500]
+    if error.endswith(":"):  # a heading
+        error = " ".join(message.splitlines()[:2])
+    return _one_line(error) or ending, _FOLDERS.sub("", message)
+
+
+def _one_line(error: str) -> str:
+    return "".join(filter(str.isprintable, _FOLDERS.sub("", redacted(error)))).strip()[:160]
+
+
+def _summary(error: str, cause: Cause | None, where: str, ending: str) -> str:
+    """Describe an error by its type and its known wording. Any other text may quote a secret."""
+    kind = match[0] if (match := _EXCEPTION.match(error)) else ""
+    if cause and cause.family not in (Family.DATA, Family.USAGE):
+        known = cause.evidence if kind in cause.evidence else f"{kind}: {cause.evidence}"
+        return error if unquoted(error) == known else _one_line(known)
+    return f"{kind} in {where}" if kind and where else kind or ending
+
+
+def _frames(traceback: Traceback, context: Context, owners: _Owners) -> tuple[Frame, ...]:
+    """Return the frames, less those of the environment's launchers, which are not the user's."""
+    inside = f"{context.environment.as_posix()}/" if context.environment else "\0"
+    frames = (each for each in traceback.frames if each.module or inside not in each.path)
+    return tuple(each._replace(package=owners.of(each.module)) for each in frames)
+
+
+def _code_at(frame: Frame, context: Context) -> str:
+    try:
+        path = context.folder / frame.path if context.folder else None
+        return path.read_text(errors="replace") if path and path.is_file() else ""
+    except (OSError, ValueError):
+        return ""
+
+
+def _with_alias_resolved(cause: Cause, code: str) -> Cause:
+    """Name the module in full where Python 2 gives only its alias, such as `np` for numpy."""
+    if not (cause.module and cause.evidence.startswith("module object")):
+        return cause
+    alias, dot, rest = cause.module.partition(".")
+    if found := re.search(rf"(?m)^\s*import ([\w.]+) as {alias}\b", code):
+        return replace(cause, module=found[1] + dot + rest)
+    if found := re.search(rf"(?m)^\s*from (\w[\w.]*) import .*?(?:(\w+) as )?\b{alias}\b", code):
+        return replace(cause, module=f"{found[1]}.{found[2] or alias}{dot}{rest}")
+    return cause

@@ -1,0 +1,68 @@
+"""Passes for an sdist that does not build."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from packaging.version import Version
+
+from envpin.failures.remedies import from_channel
+from envpin.knowledge.conda_names import conda_name_of
+from envpin.knowledge.native import COMPILER
+from envpin.knowledge.providers import BUILD_TOOLS
+from envpin.model.change import Change
+from envpin.model.lock import Package
+from envpin.model.requirement import parse
+from envpin.search.fault import YEAR, Fault, in_turns
+from envpin.search.passes.python import nearest
+from envpin.search.pythons import PYTHONS_3
+from envpin.search.releases import newest_on
+
+
+def without_building(fault: Fault) -> Iterator[Change]:
+    """Yield ways to need no build, for one that lacks a program, a library or a header."""
+    if fault.sdist and fault.cause.family.is_native:
+        yield from fault.with_wheels(fault.sdist, or_older=False)
+        yield from _ready_built(fault, fault.sdist)
+
+
+def other_tools(fault: Fault) -> Iterator[Change]:
+    """Yield another compiler, other build tools, and ways to need no build."""
+    sdist, failure, family = fault.sdist, fault.failure, fault.cause.family
+    if not sdist or family.is_native or family.is_beyond_packages:
+        return
+    needs = fault.resolution.native.needs
+    if "gcc" in failure.log and not any(n.spec == COMPILER and n.by == sdist.name for n in needs):
+        yield from_channel(COMPILER, sdist.name)  # the host's may be too new for it
+    tools = {tool.name: tool for tool in sdist.build}
+    names = dict.fromkeys((*failure.named, *failure.packages, *BUILD_TOOLS, *tools))
+    others = (_other_releases(fault, tools[name], sdist) for name in names if name in tools)
+    varied = in_turns(*others, fault.with_wheels(sdist, or_older=True))
+    yield from in_turns(varied, _ready_built(fault, sdist))
+
+
+def _other_releases(fault: Fault, tool: Package, sdist: Package) -> Iterator[Change]:
+    """Tools come from the sdist's own day, so they may be too old as well as too new."""
+    locked = fault.resolution.package(tool.name)
+    if locked and locked.version == tool.version:
+        yield from fault.older(locked)
+    mover = Change("build", tool.name, package=sdist.name)
+    if (releases := fault.releases.of(mover)) and tool.released:
+        days = (tool.released + YEAR * years for years in (2, -2, 100))
+        for version in dict.fromkeys(newest_on(day, releases).version for day in days):
+            if version != Version(tool.version):
+                yield mover.limited(f"=={version}")
+
+
+def _ready_built(fault: Fault, sdist: Package) -> Iterator[Change]:
+    """Yield a Python for which this very release has a wheel, and then conda-forge's build."""
+    if sdist.origin:
+        return
+    project = fault.releases.project(sdist.name)
+    at = project.position_of(sdist.version)
+    names = " ".join(file.name for file in project.listing.files(at)) if at is not None else ""
+    served = (each for each in PYTHONS_3 if f"-cp{each.replace('.', '')}-" in names)
+    yield from (Change("python", python) for python in nearest(fault, served)[:1])
+    if sdist.compiles:
+        pins = ",".join(filter(None, (parse(text).specifier for text in sdist.asked)))
+        yield from_channel(f"{conda_name_of(sdist.name)} {pins}".strip())

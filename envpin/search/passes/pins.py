@@ -1,0 +1,36 @@
+"""Passes of last resort, which overrule the source's own requirements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from envpin.model.change import Change, Changes, merged, without
+from envpin.search.fault import Fault
+from envpin.search.passes import missing
+from envpin.search.passes.rules import unmet_caps
+from envpin.search.unblock import with_pins_moved
+
+
+def making_room(fault: Fault) -> Iterator[Changes]:
+    """Yield a missing package together with the moves of the pins that keep it out."""
+    lab, changes = fault.lab, fault.trial.changes
+    plans = {each: lab.plan(merged(changes, each)) for each in missing.packages(fault)}
+    for addition, planned in plans.items():
+        if planned:
+            yield addition, *unmet_caps(fault, [addition.name], planned.resolution)
+        elif not any(plans.values()):
+            roomy = with_pins_moved(lab, fault.scope, merged(changes, addition))
+            yield without(roomy.changes, *changes) if roomy else ()
+
+
+def leaving_out(fault: Fault) -> Iterator[Change]:
+    """Yield the lock without a package that does not build, which the test may never use."""
+    if fault.sdist:
+        yield Change("drop", fault.sdist.name)
+
+
+def after_guesses(fault: Fault) -> Iterator[Changes]:
+    """Yield earlier guesses again: one may have mended its fault, only to meet a bad pin."""
+    for tried in fault.lab.history[:]:
+        if set(tried.changes) > set(fault.trial.changes):
+            yield without(tried.changes, *fault.trial.changes)

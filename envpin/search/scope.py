@@ -1,0 +1,47 @@
+"""What a search may change. `repair` and `upgrade` add limits; `revive` may also overrule."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from envpin.model.change import Change, ChangeKind
+from envpin.model.lock import Request
+from envpin.model.names import name_of
+
+
+@dataclass(frozen=True)
+class Scope:
+    kinds: frozenset[ChangeKind]
+    given: frozenset[str]  # the packages of --with and --without, which always stay
+    declared: frozenset[str]  # the packages that the source names
+    overrules_source: bool = False
+
+    @classmethod
+    def to_repair(cls, request: Request) -> Scope:
+        options = request.options
+        kinds: set[ChangeKind] = {"cap", "add", "build"}
+        if options.native != "never":
+            kinds |= {"native", "native-build"}
+        given = map(name_of, (*(options.add or ()), *(options.without or ())))
+        declared = map(name_of, (*request.requirements, *request.constraints))
+        return cls(frozenset(kinds), frozenset(given), frozenset(declared))
+
+    @classmethod
+    def to_revive(cls, request: Request) -> Scope:
+        """A Python or a date may change unless a flag gave it."""
+        options, narrow = request.options, cls.to_repair(request)
+        kinds: set[ChangeKind] = {*narrow.kinds, "replace", "drop", "variable"}
+        kinds |= {each.kind for each in options.remedies or () if each.kind in ("python", "date")}
+        kinds |= set() if options.python else {"python"}
+        kinds |= set() if options.as_of else {"date"}
+        return replace(narrow, kinds=frozenset(kinds))
+
+    @property
+    def overruling(self) -> Scope:
+        """The same, as a last resort: the source's own requirements may change too."""
+        return replace(self, overrules_source=True)
+
+    def allows(self, change: Change) -> bool:
+        is_sources = change.name in self.declared and not self.overrules_source
+        is_fixed = change.overrules and (change.name in self.given or is_sources)
+        return change.kind in self.kinds and not is_fixed

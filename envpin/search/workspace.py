@@ -1,0 +1,235 @@
+"""A copy of the user's files for trials to run in, which is put back before each of them.
+
+The copy mirrors absolute paths: `/a/b` becomes `HOME/a/b`. So a relative path means in the copy
+what it means outside it, and no `..` leads back to the real files.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import stat
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from envpin.base.cache_folder import MARKER
+from envpin.base.copying import copy_file
+from envpin.base.paths import shown
+from envpin.base.trust import repository_of
+from envpin.model.errors import InputError
+
+MOST_BYTES = 2_000_000_000
+MOST_FILES = 200_000
+_LARGEST_TEXT = 1_000_000  # of a file that is searched for the project's own path
+_NOT_THE_PROJECTS = {"pyvenv.cfg", "conda-meta", MARKER}  # an environment, or envpin's cache
+
+
+class TooLarge(InputError):
+    code = "too-large"
+
+
+class Workspace:
+    """The files that a test sees. With no `roots`, they are the real ones."""
+
+    def __init__(
+        self, home: Path, roots: Sequence[Path], shared: Iterable[Path], words: Sequence[str]
+    ) -> None:
+        """Plan to copy `roots` to `home`, and to link `shared`. `words` may name paths in them."""
+        self._home, self._roots = home, [_real(root) for root in roots]
+        self._shared = {_real(path) for path in shared} if roots else set()
+        self._folders: set[Path] = set()
+        self._files: dict[Path, int] = {}  # with their sizes
+        self._links: dict[Path, Path] = {}
+        self._alternates: dict[Path, Path] = {}  # git's way to borrow the real objects
+        self._stamps: dict[str, object] = {}  # of each file and link, as it was made
+        self._scan([*self._roots, *self._shared])
+        self._refuse_if_large()
+        self._spellings = dict(self._ways_to_name([os.environ.get("PWD", ""), *words]))
+        names = "|".join(map(re.escape, sorted(self._spellings, key=len, reverse=True)))
+        self._mention = re.compile(rf"(?<![\w.~-])(?:{names or '(?!)'})(?![\w-]|\.\w)")
+
+    def path(self, real: Path) -> Path:
+        """Return where a test finds a path of the user's."""
+        real = _real(real)
+        return self._mirror(real) if self._has(real) else real
+
+    def sees(self, real: Path) -> bool:
+        """Return whether a relative path to this file leads to it, or to its copy."""
+        return not self._roots or os.path.exists(self._mirror(Path(os.path.abspath(real))))
+
+    def to_copy(self, text: str) -> str:
+        """Return the text with each absolute path into the project leading into the copy."""
+        return self._mention.sub(lambda match: str(self._spellings[match[0]]), text)
+
+    def from_copy(self, text: str) -> str:
+        """Return a test's output with the real paths in place of the copy's."""
+        for anchor in {root.anchor for root in self._roots}:
+            text = text.replace(f"{self._mirror(Path(anchor))}{os.sep}", anchor)
+        return text
+
+    def reset(self) -> None:
+        """Make the copy, or undo whatever a test did to it."""
+        entries = (*self._folders, *self._files, *self._links, *self._alternates)
+        folders = {*self._folders, *(folder for entry in entries for folder in entry.parents)}
+        intact = self._prune({str(self._mirror(folder)) for folder in folders})
+        for folder in sorted(folders):
+            self._mirror(folder).mkdir(parents=True, exist_ok=True)
+        for real in (*self._files, *self._links, *self._alternates):
+            if str(copy := self._mirror(real)) not in intact and self._make(real, copy):
+                self._stamps[str(copy)] = _stamp(copy)
+
+    def _mirror(self, real: Path) -> Path:
+        return self._home.joinpath(re.sub(r"\W", "", real.drive), *real.parts[1:])
+
+    def _has(self, real: Path) -> bool:
+        return real in self._folders or real in self._files
+
+    def _scan(self, pending: list[Path]) -> None:
+        while pending and len(self._files) <= MOST_FILES:
+            path = pending.pop()
+            if self._has(path) or path in self._links or self._is_below_shared(path):
+                continue
+            if path in self._shared:
+                self._links[path] = path
+            elif path.is_symlink():
+                # What a link leads to is copied too, or a test would write through the link.
+                target = _real(path)
+                is_special = target.exists() and not (target.is_file() or target.is_dir())
+                self._links[path] = target if is_special else self._mirror(target)
+                pending.append(target)
+            elif not os.access(path, os.R_OK):
+                continue
+            elif path.is_file():
+                self._files[path] = path.stat().st_size
+                if path.name == ".git":
+                    self._roots.append(repository := _repository_behind(path))
+                    pending.append(repository)
+            elif path.is_dir():
+                pending += self._scan_folder(path)
+
+    def _is_below_shared(self, path: Path) -> bool:
+        return bool(self._shared) and not self._shared.isdisjoint(path.parents)
+
+    def _scan_folder(self, folder: Path) -> list[Path]:
+        names = set(os.listdir(folder)) - {"__pycache__"}
+        if folder == self._home.parent or (names & _NOT_THE_PROJECTS and folder not in self._roots):
+            return []
+        self._folders.add(folder)
+        if names >= {"HEAD", "objects", "refs"}:
+            self._alternates[folder / "objects/info/alternates"] = folder / "objects"
+            names.remove("objects")
+        return [folder / name for name in names]
+
+    def _refuse_if_large(self) -> None:
+        has_too_many = len(self._files) > MOST_FILES
+        if not has_too_many and sum(self._files.values()) <= MOST_BYTES:
+            return
+        sizes: Counter[Path] = Counter()
+        tops = {*self._roots, *(top for root in self._roots for top in root.glob("*"))}
+        tops |= set(map(_real, self._links))
+        for path, size in self._files.items():
+            top = next((each for each in (path, *path.parents) if each in tops), path)
+            sizes[top] += 1 if has_too_many else size
+        large = [(top, n) for top, n in sizes.most_common(5) if n * 20 >= sizes.total()]
+        large = large or [(self._roots[0], sizes.total())]
+        limit = f"{MOST_FILES:,} files" if has_too_many else f"{MOST_BYTES / 1e9:g} GB"
+        parts = (
+            f"{shown(top)} ({f'{n:,} files or more' if has_too_many else f'{n / 1e9:.1f} GB'})"
+            for top, n in large
+        )
+        flags = " ".join(f"--share {shlex.quote(shown(top))}" for top, _ in large)
+        raise TooLarge(
+            f"trials run in a copy of the project, and it has over {limit}: {', '.join(parts)}",
+            hint=f"link what the test only reads with {flags}, or run among the real files with "
+            "--in-place",
+        )
+
+    def _ways_to_name(self, words: Iterable[str]) -> Iterator[tuple[str, Path]]:
+        """Yield each known spelling of a path that is copied, with its copy."""
+        given = (Path(word.rpartition("=")[2]) for word in words)
+        for path in (*self._roots, *filter(Path.is_absolute, given)):
+            for spelt in (path, *path.parents):
+                if self._has(real := _real(spelt)):
+                    yield str(spelt), self._mirror(real)
+                    if Path.home() in spelt.parents:
+                        yield f"~/{spelt.relative_to(Path.home()).as_posix()}", self._mirror(real)
+
+    def _prune(self, folders: set[str]) -> set[str]:
+        """Delete what is not as it was made, and return the files and links that are left."""
+        intact, walked = set(), [str(self._home)] if self._home.is_dir() else []
+        for folder in walked:
+            os.chmod(folder, stat.S_IRWXU)
+            for entry in list(os.scandir(folder)):
+                if entry.is_dir(follow_symlinks=False):
+                    walked.append(entry.path)
+                elif self._stamps.get(entry.path) == _stamp(entry.path):
+                    intact.add(entry.path)
+                else:
+                    os.unlink(entry.path)
+        for folder in reversed(walked):
+            if folder not in folders:
+                os.rmdir(folder)
+        return intact
+
+    def _make(self, real: Path, copy: Path) -> bool:
+        """Make one file or link of the copy. Return False if the user has deleted it since."""
+        if real in self._links:
+            copy.symlink_to(self._links[real], target_is_directory=real.is_dir())
+        elif real in self._alternates:
+            copy.write_bytes(os.fsencode(self._alternates[real]))
+        elif not real.is_file():
+            return False
+        elif text := self._moved_text(real):
+            copy.write_bytes(text)
+            shutil.copystat(real, copy)
+        else:
+            copy_file(real, copy)
+        return True
+
+    def _moved_text(self, real: Path) -> bytes:
+        """Return a text file's bytes for the copy, if it has an absolute path into the project."""
+        raw = real.read_bytes() if self._files[real] <= _LARGEST_TEXT else b""
+        text = "" if b"\0" in raw else raw.decode(errors="surrogateescape")
+        if not any(spelt in text for spelt in self._spellings):
+            return b""
+        return self.to_copy(text).encode(errors="surrogateescape")
+
+
+def roots_for(folders: Iterable[Path], words: Sequence[str], here: Path) -> list[Path]:
+    """Return what to copy: the folders, each with its git repository, and what `words` name."""
+    roots = [_with_repository(_real(folder)) for folder in folders]
+    for word in (Path(word.rpartition("=")[2]) for word in words):
+        path = _real(here / word)
+        if not os.path.exists(path) or any(map(path.is_relative_to, roots)):
+            continue
+        is_program = path.is_file() and (path.suffix == ".py" or os.access(path, os.X_OK))
+        if not word.is_absolute():
+            roots.append(path.parent if is_program else path)
+        elif not is_program and len(path.parts) > 2:  # `/` and `/tmp` are nobody's own
+            roots.append(path)
+    return roots
+
+
+def _with_repository(folder: Path) -> Path:
+    """A repository of the whole home folder is for settings, and is no part of a project."""
+    top = repository_of(folder)
+    return top if top and not Path.home().is_relative_to(top) else folder
+
+
+def _repository_behind(file: Path) -> Path:
+    """Return the repository that the `.git` file of a work tree or a submodule leads to."""
+    named = os.fsdecode(file.read_bytes()).removeprefix("gitdir:").strip()
+    folder = _real(file.parent / named)
+    return next((each for each in (folder, *folder.parents) if (each / "objects").is_dir()), file)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _stamp(path: str | Path) -> object:
+    status = os.lstat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
