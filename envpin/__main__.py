@@ -1,6 +1,5 @@
 """The start of the `envpin` process."""
 
-import atexit
 import gc
 import os
 import signal
@@ -15,25 +14,21 @@ _SECONDS_TO_TIDY_UP = 1.5
 def run() -> None:
     # A lock keeps nearly all that it allocates, so looking for garbage finds none.
     gc.set_threshold(1_000_000)
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _interrupt)
-    # The first handler runs last. By then all is tidy, and Python need not take every object apart.
-    atexit.register(os._exit, 0)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
     try:
         from envpin.cli import main
 
         main()
-    except BaseException as ending:
-        if not (isinstance(ending, SystemExit) and ending.code == 0):
-            atexit.unregister(os._exit)
-        raise
     finally:
         gc.freeze()  # or Python would look once more as it exits
         _drop_unwritable_output()
 
 
 def _interrupt(*_: object) -> None:
-    """Ctrl-C ends the process soon, whatever a thread or a library is waiting for."""
+    """End the process soon, whatever a thread or a library is waiting for, but tidy up first."""
     last_resort = threading.Timer(_SECONDS_TO_TIDY_UP, os._exit, [INTERRUPTED])
     last_resort.daemon = True
     last_resort.start()
@@ -41,7 +36,7 @@ def _interrupt(*_: object) -> None:
 
 
 def _drop_unwritable_output() -> None:
-    """Or Python would try again as it exits, and change the exit status."""
+    """Discard output that cannot be written, which Python would try again as it exits."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

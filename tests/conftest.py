@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from envpin.cli import main
+from tests.support import TODAY
 from tests.support.channel import LoopbackChannel
 from tests.support.index import LoopbackIndex
 
@@ -14,15 +15,21 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
+def isolated(request, tmp_path, tmp_path_factory, monkeypatch, set_today):
     """Each test has its own folder and cache; only live tests know the real index."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ENVPIN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("ENVPIN_DEBUG", "1")
     if not request.node.get_closest_marker("live"):
+        set_today(TODAY)
         monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
         monkeypatch.setenv("CONDA_CHANNEL_ALIAS", "file:///no-channel-in-this-test")
         monkeypatch.setenv("PIP_INDEX_URL", "file:///no-index-in-this-test")
+
+
+@pytest.fixture
+def set_today(monkeypatch):
+    return lambda day: monkeypatch.setattr("envpin.model.settings.clock", lambda: day)
 
 
 @pytest.fixture

@@ -32,6 +32,11 @@ COMPANIONS = {
     "pandas.HDFStore": "tables",
     "pandas.read_hdf": "tables",
 }
+# They compile against MPI, CUDA, MuJoCo and the like: one stray script must not fail the install.
+NEED_MORE_THAN_PIP = frozenset(
+    {"mujoco-py", "mpi4py", "pycuda", "pyopencl", "pyaudio", "pygraphviz", "mysqlclient", "basemap"}
+)
+KERNEL = "ipykernel"  # what runs a notebook
 # The files of the first are imported under the second name.
 MOVED_PACKAGES = {f"tensorflow_core.{part}": f"tensorflow.{part}" for part in ("contrib", "python")}
 

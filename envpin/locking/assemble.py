@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -13,7 +13,6 @@ from envpin.checks.collisions import collision_findings
 from envpin.checks.nightlies import find_nightlies
 from envpin.checks.overlaps import Distribution, find_overlaps
 from envpin.distributions.modules import importable_modules
-from envpin.index.client import Index
 from envpin.locking import notices
 from envpin.locking.builds import (
     BuildPlan,
@@ -22,14 +21,14 @@ from envpin.locking.builds import (
     plan_build,
     with_shared_tools,
 )
+from envpin.locking.context import Context
 from envpin.locking.packages import bare_package, installer
-from envpin.model.change import Change
+from envpin.locking.plan import Plan
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
 from envpin.model.lock import File, Package, Resolution
+from envpin.model.names import name_of
 from envpin.model.release import Contents, DirectRelease
-from envpin.model.requirement import parse
-from envpin.model.spec import Need, Spec
 from envpin.resolver.project import NOW
 from envpin.resolver.solve import SETUPTOOLS, Solution
 from envpin.resolver.versions import descending
@@ -40,41 +39,26 @@ from envpin.resolver.why import holding_rules, why
 class Assembler:
     """Turns a solution into a lock's packages."""
 
-    spec: Spec
+    context: Context
     folder: Path
-    index: Index
     builds: Builds
-    directs: Mapping[str, DirectRelease]
-    remedies: Sequence[Change]
 
-    def contents(self, solution: Solution) -> dict[str, Contents]:
-        """The files of each package that will be installed."""
-        project, pins = solution.catalogue.project, solution.graph.pins
-        files = {n: found[0] for n in sorted(pins) if (found := project(n).offer(pins[n]).files)}
-        for name, file in files.items():
-            self.index.soon(partial(self.index.contents, name, file))
-        contents = {name: self.index.contents(name, file) for name, file in files.items()}
-        return contents | {
-            name: self.directs[name].contents for name in pins if name in self.directs
-        }
-
-    def resolution(
-        self, solution: Solution, needs: Sequence[Need], kept: str
-    ) -> tuple[Resolution, list[Finding]]:
-        """`kept` says why a preferred version was preferred."""
+    def resolution(self, plan: Plan, kept: str) -> tuple[Resolution, list[Finding]]:
+        """Return a plan as a Resolution. `kept` says why a preferred version was preferred."""
+        solution, spec = plan.solution, self.context.spec
         catalogue, target = solution.catalogue, solution.catalogue.problem.target
-        contents = self.contents(solution)
-        packages = list(self._packages(solution, needs, contents, kept))
+        contents = self.context.contents(solution)
+        packages = list(self._packages(plan, contents, kept))
         plans = {p.name: self._plan(solution, p, contents) for p in packages if p.from_source}
-        for plan in plans.values():
-            self.builds.soon(plan)
+        for build_plan in plans.values():
+            self.builds.soon(build_plan)
         distributions = [
             Distribution(p.name, p.version, contents[p.name], p.via, bool(p.asked))
             for p in packages
         ]
         read = partial(self._member, solution)
         overlaps = find_overlaps(distributions, target, read)
-        findings = collision_findings(distributions, overlaps, self.spec.accepted)
+        findings = collision_findings(distributions, overlaps, spec.accepted)
         contested = {name for each in overlaps if each.shares_paths for name in each.names}
         packages = [replace(p, contested=p.name in contested) for p in packages]
         for at, package in enumerate(packages):
@@ -85,14 +69,14 @@ class Assembler:
             except NoSolution as error:
                 findings.append(_unbuildable(package, error))
 
-        system = self.spec.system
+        system = spec.system
         for name, position in sorted(solution.graph.pins.items()):
             for effect in catalogue.release(name, position).effects:
                 system = effect.system | system
         is_lenient = any(
             each.repaired for package in packages for each in (package, *package.build)
         )
-        pip = installer(target, self.index, is_lenient=is_lenient)
+        pip = installer(target, self.context.index, is_lenient=is_lenient)
         resolution = Resolution(
             target,
             tuple(with_shared_tools(packages, plans)),
@@ -105,8 +89,9 @@ class Assembler:
         return resolution, findings
 
     def _packages(
-        self, solution: Solution, needs: Sequence[Need], contents: Mapping[str, Contents], kept: str
+        self, plan: Plan, contents: Mapping[str, Contents], kept: str
     ) -> Iterator[Package]:
+        solution = plan.solution
         catalogue, graph, incoming = solution.catalogue, solution.graph, solution.graph.incoming()
         # A substitute takes over the dependants of the package that it stands in for.
         locked_as = {
@@ -114,22 +99,25 @@ class Assembler:
             for name, position in graph.pins.items()
             if (substitute := catalogue.project(name).offer(position).substitute)
         }
+        changes = self.context.options.remedies or ()
+        added = {name_of(each.requirement): each for each in changes if each.kind == "add"}
         asked: dict[str, set[str]] = {}
-        for wanted in (parse(need.text) for need in needs):
-            if wanted.applies(catalogue.problem.target):
-                asked.setdefault(locked_as.get(wanted.name, wanted.name), set()).add(str(wanted))
+        roots = {c.package for c in plan.standing if c.brings_package} - added.keys()
+        for claim in plan.standing:
+            if claim.package in roots and (claim.brings_package or claim.kind == "hint"):
+                name = locked_as.get(claim.package, claim.package)
+                asked.setdefault(name, set()).add(str(claim.requirement))
         stands_for = {substitute: name for name, substitute in locked_as.items()}
-        added = {parse(each.requirement).name: each for each in self.remedies if each.kind == "add"}
         for name in sorted(graph.pins.keys() - locked_as.keys()):
             position, original = graph.pins[name], stands_for.get(name, name)
             parents = {by for by, w in (*incoming[name], *incoming[original]) if not w.is_cap}
-            reason = why(solution, original, incoming[original], kept)
+            reason = why(solution, original, incoming[original], plan.standing, kept)
             if name in added:
                 reason += f"; added by `envpin repair`: {added[name].reason}"
             elif name == SETUPTOOLS.name and not parents and name not in asked:
                 reason += "; added because old code imports it without saying so"
             package = replace(
-                self._stored(bare_package(catalogue, name, position, self.index)),
+                self._stored(bare_package(catalogue, name, position, self.context.index)),
                 requires_python=catalogue.release(name, position).metadata.requires_python,
                 asked=tuple(sorted(asked.get(name, ()))),
                 via=tuple(sorted(parents - locked_as.keys())),
@@ -142,7 +130,9 @@ class Assembler:
                 modules=importable_modules(contents[name]) if name in asked else (),
             )
             yield (
-                self._with_origin(package, self.directs[name]) if name in self.directs else package
+                self._with_origin(package, self.context.directs[name])
+                if name in self.context.directs
+                else package
             )
 
     def _stored(self, package: Package) -> Package:
@@ -165,7 +155,11 @@ class Assembler:
         imported, locked = locked_imports(solution, name, release.metadata, contents)
         era = solution.eras.of.get(name, solution.eras.default)
         day = package.released.isoformat() if package.released else "" if era == NOW else era
-        remedies = [r for r in self.remedies if r.kind == "build" and r.package == name]
+        remedies = [
+            r
+            for r in self.context.options.remedies or ()
+            if r.kind == "build" and r.package == name
+        ]
         target = solution.catalogue.problem.target
         return plan_build(
             target, release.metadata, day, release.effects, remedies, locked, imported
@@ -173,10 +167,10 @@ class Assembler:
 
     def _member(self, solution: Solution, name: str, path: str) -> bytes | None:
         files = solution.catalogue.project(name).offer(solution.graph.pins[name]).files
-        return self.index.member(files[0], path) if files else None
+        return self.context.index.member(files[0], path) if files else None
 
     def _stable(self, name: str) -> list[tuple[str, date | None]]:
-        listing = self.index.listing(name)
+        listing = self.context.index.listing(name)
         finals = (1 << len(listing.versions)) - 1 & ~listing.prereleases & ~listing.yanked
         return [
             (
@@ -188,7 +182,7 @@ class Assembler:
 
 
 def _unbuildable(package: Package, error: NoSolution) -> Finding:
-    cause = "; ".join(error.message.splitlines()[1:4]).replace("you need", "it needs")
+    cause = "; ".join(error.message.splitlines()[1:4])
     return Finding(
         "unlocked-build",
         "warning",

@@ -8,32 +8,37 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from envpin.locking.plan import Plan
+from envpin.model.claim import Claim, Claims
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
-from envpin.model.requirement import Requirement, parse
-from envpin.model.spec import Need
+from envpin.model.requirement import Requirement
 from envpin.resolver.solve import Solution
 
-Solver = Callable[[Sequence[Need]], Solution]
 Changes = dict[str, str]  # a requirement's name and its new specifier
 
 MOST_ROUNDS = 12
 
 
-def loosened(need: Need, specifier: str = "") -> Need:
-    looser = parse(need.text)._replace(specifier=specifier)
-    return replace(need, text=str(looser) + (f"; {looser.marker}" if looser.marker else ""))
-
-
-def with_every_blocker(first: NoSolution, needs: Sequence[Need], solve: Solver) -> NoSolution:
-    """`first` if it is the only failure; else all of them, with flags that are known to solve."""
-    pinned = {need.name for need in needs if parse(need.text).specifier and not need.optional}
+def with_every_blocker(
+    first: NoSolution, claims: Claims, solve: Callable[[Claims], Plan]
+) -> NoSolution:
+    """Return `first` with the failures that it hides, and with flags that are known to solve."""
+    firm = [claim for claim in claims if claim.kind == "requirement" and not claim.is_optional]
+    pinned = {claim.package for claim in firm if claim.requirement.specifier}
     dropped: set[str] = set()
 
     def attempt(changes: Changes) -> Solution:
-        kept = (need for need in needs if need.name not in dropped)
-        return solve([loosened(n, changes[n.name]) if n.name in changes else n for n in kept])
+        changed = (
+            replace(claim, allows=claim.requirement.respecified(changes[claim.package]))
+            if claim.kind == "requirement" and claim.package in changes
+            else claim
+            for claim in claims
+            if claim.package not in dropped
+        )
+        return solve(tuple(changed)).solution
 
+    first.findings += _repeated(firm, first.roots)
     errors, solution = [first], None
     changes: Changes = {}
     while solution is None and len(errors) <= MOST_ROUNDS:
@@ -72,20 +77,14 @@ def with_every_blocker(first: NoSolution, needs: Sequence[Need], solve: Solver) 
     return first
 
 
-def repeated(needs: Sequence[Need], names: frozenset[str]) -> tuple[Finding, ...]:
-    """The lines of each of `names` that is asked for more than once."""
-    suspects = [need for need in needs if need.name in names and not need.optional]
-    counts = Counter(need.name for need in suspects)
+def _repeated(claims: Sequence[Claim], names: frozenset[str]) -> tuple[Finding, ...]:
+    """Return the lines of each of `names` that is asked for more than once."""
+    counts = Counter(claim.package for claim in claims if claim.package in names)
+    message = "`{0.allows}` is not the only line for {0.package}"
     return tuple(
-        Finding(
-            "repeated",
-            "note",
-            f"`{n.text}` is not the only line for {n.name}",
-            (n.name,),
-            where=n.where,
-        )
-        for n in suspects
-        if counts[n.name] > 1
+        Finding("repeated", "note", message.format(claim), (claim.package,), where=claim.where)
+        for claim in claims
+        if counts[claim.package] > 1
     )
 
 

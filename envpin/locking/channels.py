@@ -15,16 +15,16 @@ if TYPE_CHECKING:
 
 
 class Channels:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, *, refresh: bool) -> None:
+        self.settings, self.refresh = settings, refresh
         self._opened: Once[Target, Channel] = Once()
 
     def of(self, target: Target) -> Channel:
-        """With its listings read, or raises ChannelDown."""
+        """Return the channel with its listings read, or raise ChannelDown."""
         return self._opened.get(target, lambda: self._open(target))
 
-    def foresee(self, solution: Solution) -> None:
-        """Reading the listings takes most of a second, in which the solution can be checked."""
+    def open_early(self, solution: Solution) -> None:
+        """Read the listings ahead if the solution will need them: it takes most of a second."""
         if _needs_more_than_wheels(solution):
             meanwhile(lambda: self.of(solution.catalogue.problem.target))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,13 +18,15 @@ from envpin.locking.answers import ProjectAnswers
 from envpin.locking.options import applied, checked, merged
 from envpin.locking.report import Relocking
 from envpin.locking.request import read_spec, request_of, source_of
-from envpin.model.errors import InputError, did_you_mean
+from envpin.model.errors import InputError, SurroundingsError, did_you_mean
 from envpin.model.finding import Finding
-from envpin.model.lock import Lock, Options, Request, StoredLock
+from envpin.model.lock import Lock, Options, Package, Request, Resolution, StoredLock
 from envpin.model.names import normalise
+from envpin.model.native import Native
 from envpin.model.release import Metadata
 from envpin.model.settings import Settings
 from envpin.model.spec import Spec
+from envpin.model.target import Target
 
 
 class Earlier(NamedTuple):
@@ -32,6 +35,19 @@ class Earlier(NamedTuple):
     lock: Lock | None = None
     upgrades: frozenset[str] = frozenset()  # names whose pins are let go
     keeps_pins: bool = True
+
+    def kept(self, target: Target) -> Resolution | None:
+        """Return the resolution whose pins this target keeps."""
+        return self.lock.for_platform(target.platform) if self.lock and self.keeps_pins else None
+
+    def kept_packages(self, target: Target) -> list[Package]:
+        before = self.kept(target)
+        return [p for p in before.packages if p.name not in self.upgrades] if before else []
+
+    def native(self, target: Target) -> Native:
+        """Return the native layer that this target keeps."""
+        before = self.kept(target)
+        return before.native if before and before.target == target else Native()
 
 
 @dataclass(frozen=True)
@@ -47,10 +63,10 @@ class Job:
 
 
 def read_job(
-    source: str, given: Options, out: Path | None, how: Relocking, settings: Settings | None = None
+    source: str, given: Options, out: Path | None, how: Relocking, settings: Settings
 ) -> Job:
-    """`settings` are for asking the project's own build backend, where that is allowed."""
-    given = checked(given)
+    """Read the source, and merge the options with those of the lock that is there."""
+    given = checked(given, settings.today)
     source = _lock_named(source) or source or _only_source(out)
     if Path(source).name == LOCK_NAME or (Path(source, LOCK_NAME).is_file() and not out):
         stored = store.read_to_replace(Path(source))[0]
@@ -60,11 +76,11 @@ def read_job(
                 f"the environment that was captured, {stored.lock.request.source}, is not here",
                 hint="make it with `envpin sync`, or lock what `envpin export` gives",
             )
-    if out:
-        spec, folder = None, out
-    else:
-        spec = read_spec(source, given)
-        folder = _default_folder(source, spec)
+    spec = None
+    if not out:
+        with suppress(SurroundingsError):  # the lock that is there may have the date that git lacks
+            spec = read_spec(source, given, needs_date=True)
+    folder = out or _default_folder(source, spec or read_spec(source, given))
     trust.check_output(folder)
     _check_folder(folder, Path(source))
     previous, merge_findings = _previous(folder, how.reset)
@@ -77,17 +93,13 @@ def read_job(
     may_run_code = trust.may_run_code(given.allow_build)
     answers = ProjectAnswers(
         before.request.answers if before else (),
-        partial(_ask_backend, options, settings) if may_run_code and settings else None,
+        partial(_ask_backend, options, settings) if may_run_code else None,
     )
     is_as_given &= not options.allow_build
     if spec is None or not is_as_given or committed not in (None, spec.committed):
-        spec = read_spec(source, options, committed, answers)
+        spec = read_spec(source, options, committed, answers, needs_date=True)
     request = request_of(source, spec, options, folder)
     request = replace(request, answers=tuple(answers.used[key] for key in sorted(answers.used)))
-    if options.extras or options.groups:
-        from envpin.locking.optional import optional_names
-
-        request = replace(request, optional=optional_names(spec, options))
     spec = replace(spec, remarks=(*spec.remarks, *merge_findings))
     if before and not out and before.request.source != request.source:
         if not how.reset and (
@@ -114,7 +126,7 @@ def _ask_backend(options: Options, settings: Settings, folder: Path, static: Met
 
 
 def _lock_named(source: str) -> str:
-    """Other commands take a name under locks/, so `lock` does where it can mean nothing else."""
+    """Return the lock of this name under locks/, where the name can mean nothing else."""
     if not source or Path(source).exists() or not (LOCKS / source / LOCK_NAME).is_file():
         return ""
     is_profile = (profiles_folder() / f"{source}.toml").is_file()
@@ -122,7 +134,7 @@ def _lock_named(source: str) -> str:
 
 
 def _only_source(out: Path | None) -> str:
-    """With no SOURCE: the lock that is there, or else the current folder."""
+    """Return the source when none is given: the lock that is there, or else the current folder."""
     if out:
         return str(out / LOCK_NAME) if (out / LOCK_NAME).is_file() else "."
     return str(only_lock() or ".")
@@ -169,7 +181,7 @@ def _previous(folder: Path, reset: bool) -> tuple[StoredLock | None, list[Findin
 
 
 def _is_redated(before: Lock, options: Options, spec: Spec) -> bool:
-    """Whoever names another date wants that date's versions."""
+    """Tell whether another date was named, whose versions are then wanted."""
     if options.as_of != before.request.options.as_of:
         return True
     return not options.as_of and spec.as_of is not None and str(spec.as_of) != before.request.as_of

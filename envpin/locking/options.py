@@ -9,7 +9,7 @@ from pathlib import Path
 
 from envpin.base.locations import absolute, relative
 from envpin.knowledge.pytorch_index import is_pytorch_index
-from envpin.locking.remedies import kept_remedies, remedied
+from envpin.locking.remedies import kept_remedies, overruling, remedied
 from envpin.model.errors import InputError
 from envpin.model.lock import Options
 from envpin.model.names import VALID_NAME, name_of, normalise
@@ -19,12 +19,14 @@ from envpin.model.target import Target
 from envpin.sources.lines import CONDA_SPEC, parse_need
 
 _IMAGE = re.compile(r"[A-Za-z0-9][\w./:-]*(@sha256:[0-9a-f]{64})?", re.ASCII)
+_FILE_SUFFIXES = (".txt", ".in", ".yml", ".cfg", ".ipynb")  # whether or not the file is there
 _LOCATIONS = ("rule_files", "extra_index_urls", "find_links")
 
 
-def checked(given: Options) -> Options:
+def checked(given: Options, today: date) -> Options:
+    """Return the options in their usual spelling, or raise InputError."""
     if given.python is not None:
-        given = replace(given, python=_checked_pythons(given.python))
+        given = replace(given, python=_checked_pythons(given.python, today))
     names = [split_platform(platform)[0] for platform in dict.fromkeys(given.platforms or ())]
     if len(set(names)) < len(names):
         raise InputError("--platform gives one platform with two floors")
@@ -43,17 +45,35 @@ def checked(given: Options) -> Options:
     for spec in given.conda or ():
         if not CONDA_SPEC.fullmatch(spec):
             raise InputError(f"{spec!r} is not a conda spec", where="--conda")
+    for text in given.add or ():
+        _refuse_own_file(text.strip())
     both = {*map(normalise, given.without or ())} & {_need(t).name for t in given.add or ()}
     if both:
         raise InputError(f"--with and --without both name {min(both)}")
     return given
 
 
-def _checked_pythons(text: str) -> str:
+def _refuse_own_file(text: str) -> None:
+    """A file's name may be valid on the index too, where a stranger may have taken it."""
+    path = Path(text)
+    if not VALID_NAME.fullmatch(text) or _need(text).origin:
+        return
+    is_package = any((path / name).is_file() for name in ("setup.py", "pyproject.toml"))
+    is_file = path.suffix.lower() in _FILE_SUFFIXES or (bool(path.suffix) and path.is_file())
+    if is_package or is_file or (path.is_file() and path.name == "Pipfile"):
+        hint = f"write ./{path} for this folder" if is_package else "lock that file as the source"
+        raise InputError(
+            f"`{path}` is the name of a {'folder here' if is_package else 'file'}",
+            where="--with",
+            hint=f"{hint}, or '{path}>=0' for the index's package",
+        )
+
+
+def _checked_pythons(text: str, today: date) -> str:
     targets = [Target.parse(python) for python in dict.fromkeys(map(str.strip, text.split(",")))]
     for target in targets:
         # Next year's Python has alphas. A later one is a slip, such as 3.70 for 3.7.
-        if target.python_released.year > date.today().year + 1:
+        if target.python_released.year > today.year + 1:
             raise InputError(f"there is no Python {target.python} yet", where="--python")
     if len({target.minor for target in targets}) < len(targets):
         raise InputError("a lock holds only one release of each X.Y", where="--python")
@@ -61,7 +81,7 @@ def _checked_pythons(text: str) -> str:
 
 
 def merged(recorded: Options, given: Options, folder: Path) -> Options:
-    """What to record. `--with` and `--without` add up, and the later word on a name wins."""
+    """Return what to record. `--with` and `--without` add up, and the later word on a name wins."""
     overrides = {key: value for key, value in vars(given).items() if value is not None}
     for key in _LOCATIONS:
         if key in overrides:
@@ -95,10 +115,11 @@ def merged(recorded: Options, given: Options, folder: Path) -> Options:
 
 
 def applied(spec: Spec, options: Options, folder: Path) -> Spec:
-    """The source as the options change it."""
+    """Return the source as the options change it."""
     spec = remedied(spec, options.remedies or ())
-    added = [_stored_need(text, folder) for text in options.add or ()]
+    added = [replace(_stored_need(text, folder), strength="user") for text in options.add or ()]
     replaced = {need.name for need in added if need.name}
+    spec = overruling(spec, replaced)
     without = {*spec.without} - replaced | set(options.without or ())
     kept = [need for need in spec.requirements if need.name not in replaced | without]
     rule_files, extra_urls, find_links = (
@@ -125,7 +146,7 @@ def applied(spec: Spec, options: Options, folder: Path) -> Spec:
 
 
 def stored_text(need: Need, folder: Path) -> str:
-    """A requirement as a lock holds it: no credential, and no path of the host."""
+    """Write a requirement as a lock holds it: no credential, and no path of the host."""
     if not (origin := need.origin):
         return need.text
     location = relative(origin.location, folder)
@@ -143,7 +164,7 @@ def _need(text: str) -> Need:
 
 
 def _stored_need(text: str, folder: Path) -> Need:
-    """Undoes `stored_text`."""
+    """Read what `stored_text` wrote."""
     match = re.fullmatch(r"([^@;]*)@ (git\+)?(.*?)((?:@[^@/]*)?(?:#.*?)?)( ;.*)?", text)
     if not match:
         return _need(text)

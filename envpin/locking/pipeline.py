@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +13,13 @@ from envpin.lockfile import store
 from envpin.locking import summary
 from envpin.locking.job import Job, read_job
 from envpin.locking.namesakes import check_namesakes
-from envpin.locking.native import solve_with_layer
-from envpin.locking.pythons import for_each_python
+from envpin.locking.platforms import pooled
 from envpin.locking.report import LockReport, Relocking
 from envpin.locking.request import source_of
+from envpin.locking.resolutions import Locker
 from envpin.model.errors import NoSolution, Refusal
 from envpin.model.finding import Finding, in_order
-from envpin.model.lock import Lock, Options, StoredLock
+from envpin.model.lock import Lock, Options, Request, StoredLock
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 from envpin.outputs.folder import output_findings, render
@@ -33,15 +34,14 @@ class UnsavedLock(NamedTuple):
 def make(
     source: str, given: Options, settings: Settings, out: Path | None, how: Relocking
 ) -> UnsavedLock:
-    """Reads the source and the index, and writes nothing but the cache."""
+    """Read the source and the index, and write nothing but the cache."""
     # 1. Read the source, and merge the options with those of the lock that is there.
     job = read_job(source, given, out, how, settings)
     return complete(job, settings, refresh=how.asks_index)
 
 
 def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedLock:
-    # 2. Choose a Python, solve for each platform, lock the builds and look for collisions.
-    #    Then take from conda-forge what wheels do not bring.
+    # 2. Plan each target, lock the builds, look for collisions, and add the native layer.
     lock = _solve(job, settings, refresh=refresh)
     source = Path(source_of(StoredLock(job.folder, lock)))
     if not (lock.request.builtin or lock.request.captured) and source.is_dir():
@@ -90,9 +90,8 @@ def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, Stored
 def _solve(job: Job, settings: Settings, *, refresh: bool) -> Lock:
     with closing(Index(settings, job.spec.indexes, refresh=refresh)) as index:
         try:
-            lock = for_each_python(
-                job, lambda part: solve_with_layer(part, index, settings, refresh=refresh)
-            )
+            parts = [_narrowed(job, python) for python in job.request.options.pythons or [""]]
+            lock = _joined(job, [Locker(p, index, settings, refresh=refresh).lock() for p in parts])
             check_namesakes(job.spec, lock, index, settings)
             return lock
         except NoSolution as error:
@@ -102,3 +101,27 @@ def _solve(job: Job, settings: Settings, *, refresh: bool) -> Lock:
     # What was missing may have been published since the cache was filled.
     settings.progress.step("No solution in the cached listings, so asking the index again")
     return _solve(job, settings, refresh=True)
+
+
+def _narrowed(job: Job, python: str) -> Job:
+    """Return the job for one Python. Each is solved by itself, since each has its own era."""
+
+    def on(python: str, request: Request) -> Request:
+        return replace(request, options=replace(request.options, python=python or None))
+
+    earlier = job.earlier.lock
+    if earlier and len(earlier.pythons) > 1:
+        # A Python that is new to the lock starts from the first one's pins.
+        earlier = earlier.for_python(python if python in earlier.pythons else None)
+        earlier = replace(earlier, request=on(earlier.python, earlier.request))
+    return replace(job, request=on(python, job.request), earlier=job.earlier._replace(lock=earlier))
+
+
+def _joined(job: Job, locks: Sequence[Lock]) -> Lock:
+    answers = tuple(dict.fromkeys(answer for lock in locks for answer in lock.request.answers))
+    return replace(
+        locks[0],
+        request=replace(locks[0].request, options=job.request.options, answers=answers),
+        resolutions=tuple(each for lock in locks for each in lock.resolutions),
+        findings=tuple(pooled("for Python", {lock.python: lock.findings for lock in locks})),
+    )

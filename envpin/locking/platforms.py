@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from envpin.knowledge.native import needs_rosetta
-from envpin.locking.guesses import Settled
+from envpin.locking.plan import Plan
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
-from envpin.model.lock import Lock, Options, Resolution
+from envpin.model.lock import Lock, Options
 from envpin.model.platforms import DEFAULT_PLATFORM, host_platform, split_platform
 from envpin.model.spec import Spec
 from envpin.model.target import Target
 
-Settle = Callable[[Target, Mapping[str, str]], Settled]
+PlanFor = Callable[[Target, Mapping[str, str]], Plan]
 
 
 _APPLE, _INTEL = "macos-arm64", "macos-x86_64"
 
 
 def choose(options: Options, spec: Spec, earlier: Lock | None) -> tuple[list[str], set[str]]:
-    """The platforms to lock, and which of them nobody asked for."""
+    """Return the platforms to lock, and which of them nobody asked for."""
     if options.platforms or (spec.platforms and spec.not_for is None):
         return list(options.platforms or spec.platforms), set()
     had = [each.target.platform_option for each in earlier.resolutions] if earlier else []
@@ -38,7 +38,7 @@ def choose(options: Options, spec: Spec, earlier: Lock | None) -> tuple[list[str
 
 
 def host_findings(options: Options, spec: Spec) -> list[Finding]:
-    """Why a profile's lock lacks this machine's platform, and what to use in its place."""
+    """Say why a profile's lock lacks this machine's platform, and what to use in its place."""
     host, lacking = host_platform() or "", spec.not_for or {}
     if options.platforms or host not in lacking:
         return []
@@ -49,50 +49,50 @@ def host_findings(options: Options, spec: Spec) -> list[Finding]:
 
 
 def share(
-    first: Settled,
+    first: Plan,
     targets: Sequence[Target],
     optional: Collection[str],
-    settle: Settle,
+    plan_for: PlanFor,
     *,
     first_stays: bool = False,
-) -> tuple[list[Settled], list[Finding]]:
-    """Later platforms follow the first; where one cannot, the others try following it."""
+) -> tuple[list[Plan], list[Finding]]:
+    """Plan each platform with the first one's versions. Where one cannot, the others follow it."""
     solved, findings = [first], []
     for target in targets:
         shared = _pool(solved[::-1])
         if target.platform in optional:
-            found, finding = _if_possible(target, targets, shared, settle)
+            found, finding = _if_possible(target, targets, shared, plan_for)
             solved += found
             findings += finding
         else:
-            solved.append(settle(target, shared))
-    findings += _without_python([each.solution.catalogue.problem.target for each in solved])
+            solved.append(plan_for(target, shared))
+    findings += _without_python([each.target for each in solved])
     for leader in range(1, 0 if first_stays else len(solved)):
         if not _differences(solved):
             break
         wanted = _pool([*solved, solved[leader]])
-        attempt = [settle(each.solution.catalogue.problem.target, wanted) for each in solved]
+        attempt = [plan_for(each.target, wanted) for each in solved]
         if _differences(attempt) < _differences(solved):
             solved = attempt
     return solved, findings
 
 
 def _if_possible(
-    target: Target, others: Sequence[Target], shared: Mapping[str, str], settle: Settle
-) -> tuple[list[Settled], list[Finding]]:
-    """Apple silicon falls back on the Intel builds, and any machine on the Dockerfile."""
+    target: Target, others: Sequence[Target], shared: Mapping[str, str], plan_for: PlanFor
+) -> tuple[list[Plan], list[Finding]]:
+    """Plan a platform that nobody asked for. Apple silicon falls back on the Intel builds."""
     attempts = [] if needs_rosetta(target) else [target]
     if target.platform == _APPLE and all(each.platform != _INTEL for each in others):
         attempts.append(Target.parse(target.python, _INTEL, target.gpu))
     errors = []
     for attempt in attempts:
         try:
-            settled = settle(attempt, shared)
+            plan = plan_for(attempt, shared)
         except NoSolution as error:
             errors.append(error.message)
             continue
         message = "this stack has no builds for Apple silicon, so the Intel ones run under Rosetta"
-        return [settled], [] if attempt is target else [Finding("platform", "note", message)]
+        return [plan], [] if attempt is target else [Finding("platform", "note", message)]
     message = "\n".join([f"{target.platform} is not in the lock", *errors[:1]])
     return [], [Finding("platform", "warning", message, hint="use the Dockerfile there")]
 
@@ -105,28 +105,28 @@ def _without_python(targets: Sequence[Target]) -> list[Finding]:
     ]
 
 
-def _versions(settled: Settled) -> dict[str, str]:
-    return {name: settled.solution.version(name) for name in settled.solution.graph.pins}
+def _versions(plan: Plan) -> dict[str, str]:
+    return {name: plan.solution.version(name) for name in plan.solution.graph.pins}
 
 
-def _pool(solved: Sequence[Settled]) -> dict[str, str]:
-    """The last one wins."""
+def _pool(solved: Sequence[Plan]) -> dict[str, str]:
+    """Return the versions of all these plans. The last plan wins."""
     return {name: version for each in solved for name, version in _versions(each).items()}
 
 
-def _differences(solved: Sequence[Settled]) -> int:
+def _differences(solved: Sequence[Plan]) -> int:
     return len({pin for each in solved for pin in _versions(each).items()}) - len(_pool(solved))
 
 
-def pooled(resolutions: Sequence[Resolution], found: Sequence[list[Finding]]) -> list[Finding]:
-    """Each finding once, naming its platforms unless it holds on all."""
+def pooled(preposition: str, found: Mapping[str, Iterable[Finding]]) -> list[Finding]:
+    """Return each finding once, naming its platforms or Pythons unless it holds on all."""
     where: dict[Finding, list[str]] = {}
-    for resolution, findings in zip(resolutions, found, strict=True):
+    for label, findings in found.items():
         for finding in dict.fromkeys(findings):
-            where.setdefault(finding, []).append(resolution.target.platform)
+            where.setdefault(finding, []).append(label)
     return [
         finding
-        if len(names) == len(resolutions)
-        else replace(finding, message=f"on {', '.join(names)}: {finding.message}")
-        for finding, names in where.items()
+        if len(labels) == len(found)
+        else replace(finding, message=f"{preposition} {', '.join(labels)}: {finding.message}")
+        for finding, labels in where.items()
     ]

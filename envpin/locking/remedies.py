@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
+from envpin.locking.claims import claim_of_need
 from envpin.model.change import Change
 from envpin.model.lock import Options, Request
 from envpin.model.names import name_of
@@ -17,8 +18,8 @@ _FEW = 3  # moved pins, to give each a line of the summary
 
 
 def remedied(spec: Spec, remedies: Sequence[Change]) -> Spec:
-    """`spec` with its moved pins, dropped packages and added variables."""
-    declared = [need.text for need in (*spec.requirements, *spec.constraints)]
+    """Return `spec` with its moved pins, dropped packages and added variables."""
+    declared = [*(n.text for n in (*spec.requirements, *spec.constraints)), *spec.declared_hints]
     for remedy in in_force(remedies, declared):
         if remedy.kind == "replace":
             spec = _with_pin(spec, remedy.requirement)
@@ -31,12 +32,12 @@ def remedied(spec: Spec, remedies: Sequence[Change]) -> Spec:
 
 
 def said_of(name: str, declared: Iterable[str]) -> str:
-    """What a source's requirements and constraints say about one package."""
+    """Return what a source's requirements and constraints say about one package."""
     return " and ".join(sorted({text for text in declared if name_of(text) == name}))
 
 
 def in_force(remedies: Iterable[Change], declared: Sequence[str]) -> list[Change]:
-    """One that overrules the source lapses when the source says something else."""
+    """Return the changes that still apply. One that overrules the source lapses if that changes."""
     return [
         each
         for each in remedies
@@ -46,12 +47,12 @@ def in_force(remedies: Iterable[Change], declared: Sequence[str]) -> list[Change
 
 
 def added_by(remedies: Iterable[Change]) -> set[str]:
-    """The distributions that a search added to the source's."""
+    """Return the distributions that a search added to the source's."""
     return {name_of(each.requirement) for each in remedies if each.kind == "add"}
 
 
 def kept_remedies(recorded: Options, given: Options) -> tuple[Change, ...]:
-    """A flag takes the place of the Python or the date that a search had found."""
+    """Return the changes to record. A flag replaces the Python or date that a search found."""
     if given.remedies is not None:
         return given.remedies
     flags = {"python": given.python, "date": given.as_of}
@@ -59,19 +60,12 @@ def kept_remedies(recorded: Options, given: Options) -> tuple[Change, ...]:
 
 
 def was_found(options: Options, kind: str) -> bool:
-    """Whether a search chose the `python` or the `date` in these options, and not the user."""
+    """Tell whether a search chose the `python` or the `date` in these options, and not the user."""
     return any(each.kind == kind for each in options.remedies or ())
 
 
-def option_reason(options: Options, kind: str) -> str:
-    """Why the lock has the `python` or the `date` that its options hold."""
-    flag = "--python" if kind == "python" else "--as-of"
-    found = (each.reason for each in options.remedies or () if each.kind == kind)
-    return next(found, f"given with {flag}")
-
-
 def summary_lines(request: Request) -> list[str]:
-    """The Python and the date have their own lines."""
+    """Describe the changes, but for the Python and the date, which have lines of their own."""
     declared = (*request.requirements, *request.constraints)
     remedies = in_force(request.options.remedies or (), declared)
     moved = [each for each in remedies if each.kind == "replace"]
@@ -90,16 +84,27 @@ def summary_lines(request: Request) -> list[str]:
     return lines
 
 
+def overruling(spec: Spec, names: Collection[str]) -> Spec:
+    """Set aside what the source and its evidence say of these packages, but keep it on record."""
+    needs = (n for n in (*spec.requirements, *spec.constraints) if n.name in names and not n.origin)
+    said = [claim_of_need(need, "constraint") for need in needs]
+    said += [claim for claim in spec.claims if claim.package in names]
+    claims = tuple(claim for claim in spec.claims if claim.package not in names)
+    return replace(spec, claims=claims, overruled=(*spec.overruled, *said))
+
+
 def _with_pin(spec: Spec, text: str) -> Spec:
     pin = parse(text)
+    spec = overruling(spec, {pin.name})
 
     def moved(need: Need) -> Need:
         if need.name != pin.name or need.origin:
             return need
-        new = parse(need.text)._replace(specifier=pin.specifier)
-        return replace(need, text=str(new) + (f"; {new.marker}" if new.marker else ""))
+        return replace(need, text=parse(need.text).respecified(pin.specifier), strength="test")
 
     if all(need.name != pin.name for need in (*spec.requirements, *spec.constraints)):
-        return replace(spec, requirements=(*spec.requirements, Need(pin.name, text)))
+        return replace(
+            spec, requirements=(*spec.requirements, Need(pin.name, text, strength="test"))
+        )
     requirements, constraints = map(moved, spec.requirements), map(moved, spec.constraints)
     return replace(spec, requirements=tuple(requirements), constraints=tuple(constraints))

@@ -17,7 +17,9 @@ from envpin.locking.answers import ProjectAnswers
 from envpin.locking.options import applied, stored_text
 from envpin.model.errors import InputError
 from envpin.model.lock import Options, Request, StoredLock
+from envpin.model.names import name_of
 from envpin.model.spec import Need, Spec
+from envpin.sources.draft import Selection
 from envpin.sources.source import is_environment, read_source
 
 _PLACES = ("index_url", "extra_urls", "find_links", "no_index", "merge")
@@ -28,26 +30,30 @@ def read_spec(
     options: Options,
     committed: date | None = None,
     answers: ProjectAnswers | None = None,
+    *,
+    needs_date: bool = False,
 ) -> Spec:
+    """Read a source. With `needs_date`, a history that git cannot read is an error."""
     return read_source(
         source,
         python=next(iter(options.pythons), None),
         extras=options.extras or (),
         groups=options.groups or (),
         committed=committed,
+        needs_date=needs_date and not options.as_of,
         ask_backend=answers.metadata if answers and options.allow_build else None,
     )
 
 
 def read_again(stored: StoredLock) -> Spec:
-    """The lock's source as it is now, read as it was for the lock."""
+    """Read the lock's source as it is now, with the options that it was locked with."""
     request = stored.lock.request
     answers = ProjectAnswers(request.answers)
     return read_spec(source_of(stored), request.options, request.committed, answers)
 
 
 def source_of(stored: StoredLock) -> str:
-    """The lock's source, as `envpin lock` takes it."""
+    """Return the lock's source, as `envpin lock` takes it."""
     request = stored.lock.request
     if request.builtin:
         if not re.fullmatch(r"[a-z0-9][a-z0-9.-]*", request.source):
@@ -61,20 +67,20 @@ def source_of(stored: StoredLock) -> str:
 
 
 def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Request:
-    """`spec` is the source before the options are applied."""
+    """Sum up what a source asks for. `spec` does not have the options applied."""
 
     def texts(needs: Iterable[Need]) -> tuple[str, ...]:
         return tuple(sorted({stored_text(need, folder) for need in needs}))
 
-    requirements, constraints = texts(spec.requirements), texts(spec.constraints)
+    hints = spec.hints
+    requirements = tuple(sorted({*texts(spec.requirements), *spec.declared_hints}))
+    constraints = texts(spec.constraints)
     indexes = relative_indexes(spec.indexes, folder)
     # Released locks hold this digest: a new ingredient may join only under a new key, when set.
     meaning = {
         "requirements": requirements,
         "constraints": constraints,
-        "imports": sorted(
-            {each.requirement if each.evidence else each.module for each in spec.imports}
-        ),
+        "imports": sorted({hints.get(name_of(i.requirement), i.module) for i in spec.imports}),
         "rules": _lines_digest(applied(spec, options, folder).rule_files),
         "python": spec.python,
         "requires-python": spec.requires_python,
@@ -103,11 +109,28 @@ def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Reque
         options=options,
         captured=not spec.builtin and is_environment(Path(source)),
         conda=spec.conda.meaning if spec.conda else None,
+        optional=_optional_names(spec, options) if options.extras or options.groups else {},
     )
 
 
+def _optional_names(spec: Spec, options: Options) -> dict[str, tuple[str, ...]]:
+    """Return the names that each `extra NAME` and `group NAME` adds to what is required anyway."""
+    from envpin.sources.kinds import kind_of, read_file
+
+    path, python = spec.files[0], "".join(options.pythons[:1])
+
+    def names(extras: tuple[str, ...] = (), groups: tuple[str, ...] = ()) -> set[str]:
+        draft = read_file(path, kind_of(path), Selection(python, extras, groups))
+        return {need.name for need in draft.requirements if need.name}
+
+    always = names() | set(map(name_of, options.add or ()))
+    parts = {f"extra {name}": names(extras=(name,)) for name in options.extras or ()}
+    parts |= {f"group {name}": names(groups=(name,)) for name in options.groups or ()}
+    return {label: tuple(sorted(found - always)) for label, found in parts.items()}
+
+
 def _lines_digest(paths: Iterable[Path]) -> str:
-    """The same in any encoding, and any order of lines. Empty for no files."""
+    """Return a digest that ignores the encoding and the order of lines. No files give none."""
     texts = (decode(path.read_bytes()) for path in paths if path.is_file())
     lines = {line for text in texts for line in text.splitlines()}
     return digest_of("\n".join(sorted(lines - {""}))) if lines else ""

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from envpin.model.requirement import Requirement, parse
+from envpin.model.finding import Finding
+from envpin.model.requirement import Requirement, admits, parse
+from envpin.model.target import Target
 
 # The one order that settles every conflict, weakest first.
 Strength = Literal["guess", "prose", "code", "declaration", "test", "user"]
@@ -18,11 +21,13 @@ Kind = Literal[
     "constraint",  # limits a package if it is locked, and dates the project as a pin does
     "hint",  # likewise, but it dates the project only if there is no commit
     "limit",  # limits a package if it is locked, and does not date the project
+    "hold",  # a limit whose newest match is taken, and dates what the package depends on
     "conda",  # the package comes from conda-forge
     "python",
     "date",
 ]
 Purpose = Literal["run", "test", "build"]
+COMMIT = "the source's last commit"  # the reason of the claim that git makes on the date
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Claim:
     purpose: Purpose = "run"
     is_optional: bool = False  # it gives way, with a warning, where it leaves no solution
     where: str = field(default="", compare=False)  # `file:line`, which no lock stores
+    note: Finding | None = field(default=None, compare=False)  # to tell the user if it stands
 
     @classmethod
     def of_package(
@@ -47,6 +53,22 @@ class Claim:
         """Return a claim on a requirement. What is weaker than a declaration is optional."""
         is_optional = rank(strength) < rank("declaration")
         return cls(kind, text, strength, reason, parse(text).name, "run", is_optional, where)
+
+    @classmethod
+    def of_python(cls, python: str, strength: Strength, reason: str) -> Claim:
+        """Return a claim on one X.Y or X.Y.Z."""
+        return cls("python", f"=={python}{'.*' * (python.count('.') == 1)}", strength, reason)
+
+    @property
+    def named_python(self) -> str:
+        """Return the X.Y or X.Y.Z of a claim that allows only one Python."""
+        named = re.fullmatch(r"==(\d\.\d+(?:\.\d+)?)(?:\.\*)?", self.allows)
+        return named[1] if named and self.kind == "python" else ""
+
+    def allows_python(self, target: Target) -> bool:
+        if named := self.named_python:
+            return named in (target.minor, target.python)
+        return admits(self.allows, target.full_python)
 
     @property
     def subject(self) -> str:

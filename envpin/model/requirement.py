@@ -27,9 +27,13 @@ class Requirement(NamedTuple):
     url: str = ""
 
     def __str__(self) -> str:
-        """Without its marker."""
+        """Return the requirement without its marker."""
         extras = f"[{','.join(self.extras)}]" if self.extras else ""
         return f"{self.name}{extras}{self.specifier}"
+
+    def respecified(self, specifier: str) -> str:
+        """Return this requirement's text with another specifier, and with its marker."""
+        return str(self._replace(specifier=specifier)) + (f"; {self.marker}" if self.marker else "")
 
     @property
     def clauses(self) -> list[str]:

@@ -8,28 +8,26 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from envpin.model.claim import Claims, Strength
 from envpin.model.finding import Finding
 from envpin.model.native import CondaFile
 from envpin.model.places import Indexes, Origin
 from envpin.model.system import System
 
-SYNTAX = "the code's syntax"  # the evidence for a range of Pythons that nobody stated
-
 
 @dataclass(frozen=True)
 class Need:
-    """One requirement or constraint of the user's."""
+    """One line of a dependency file, or one `--with`. The planner makes a claim of it."""
 
     name: str  # normalised; empty for an origin that names no distribution
     text: str  # valid PEP 508 without a URL: name, extras, specifier, marker
     where: str = ""  # file:line
     reason: str = ""
     origin: Origin | None = None
-    # A guess (an import, a conda package, a README hint). If the index has nothing that fits,
-    # its version is loosened or it is dropped, with a warning; it never blocks the lock.
+    # If the index has nothing that fits, as for a conda package or a bot's pin, its version is
+    # loosened or it is dropped, with a warning. It never blocks the lock.
     optional: bool = False
-    is_hint: bool = False  # its version is a guess, which dates no other package
-    is_doubtful: bool = False  # it may be a stranger's, so only this release's wheel will do
+    strength: Strength = "declaration"
 
 
 @dataclass(frozen=True)
@@ -38,11 +36,9 @@ class Import:
 
     module: str  # dotted where the top level is a namespace, as in `google.protobuf`
     where: str
-    requirement: str = ""  # from the curated map, with any version hint; empty if unknown
-    evidence: str = ""  # where the version hint was read, as in `README.md`
+    requirement: str = ""  # of the distribution that has it; empty if unknown
     reason: str = ""  # why it is needed, if no code imports it
-    is_hint: bool = False  # these two are as in Need
-    is_doubtful: bool = False
+    is_doubtful: bool = False  # it may be a stranger's, so only this release's wheel will do
     listed_in: str = ""  # the year in which it was much downloaded, if it no longer is
 
 
@@ -64,7 +60,6 @@ class Usage(NamedTuple):
     declined: frozenset[str] = frozenset()  # distributions that the project deals with itself
     maybe_own: frozenset[str] = frozenset()  # modules that the project may make or keep private
     rare: frozenset[str] = frozenset()  # modules that few files import
-    pythons: str = ""  # a specifier for those that have the syntax and standard names in use
 
 
 class AcceptedOverlap(NamedTuple):
@@ -86,10 +81,12 @@ class Spec:
     description: str = ""
     builtin: bool = False  # a profile that ships with envpin
 
-    python: str = ""  # X.Y or X.Y.Z, when the source names one
-    requires_python: str = ""  # a specifier, when the source gives only a range
-    python_evidence: str = ""  # what said so, as in `.python-version`; no line numbers
-    python_is_guess: bool = False  # so another is tried if this one does not serve
+    # All that is said of the Python, and what evidence besides the declaration says of packages.
+    claims: Claims = ()
+    overruled: Claims = ()  # what an option has taken the place of
+    # The source's own Python, or else its range. A lock is stale once they change.
+    python: str = ""
+    requires_python: str = ""
     platforms: tuple[str, ...] = ()
     as_of: date | None = None  # a profile's date: it applies to every package
     committed: date | None = None  # the last commit to the dependency file, or to much of the code
@@ -117,6 +114,17 @@ class Spec:
     findings: tuple[Finding, ...] = ()
     # About this copy of the source, such as its clone's depth. Shown, but no part of the lock.
     remarks: tuple[Finding, ...] = ()
+
+    @property
+    def hints(self) -> dict[str, str]:
+        """Return the first hint on each package. A lock is stale once that changes."""
+        return {c.package: c.allows for c in reversed(self.claims) if c.kind == "hint"}
+
+    @property
+    def declared_hints(self) -> list[str]:
+        """Return the hints that a lock records as if they were among the requirements."""
+        declared = {need.name for need in self.requirements}
+        return [text for name, text in self.hints.items() if name in declared]
 
     @property
     def inputs(self) -> tuple[Path, ...]:

@@ -5,26 +5,19 @@ from __future__ import annotations
 from datetime import date, timedelta
 
 from envpin.knowledge.frameworks import FRAMEWORKS, plain_build
+from envpin.model.claim import COMMIT
 from envpin.resolver.catalogue import Catalogue
 from envpin.resolver.graph import Graph
-from envpin.resolver.problem import Dating
 from envpin.resolver.project import NOW, Project
 
 YEAR = 365
 _LONG_REIGN = YEAR * 3 // 2  # as the newest release
-_OLD_STACK = 3 * YEAR  # a pin this much older than its commit is not being kept up
 _GATHERED = 4  # requirements, from which one lone module makes a metapackage
 _METAPACKAGE_BYTES = 32 * 1024
-_COMMIT = "the source's last commit"
 
 
 def later(day: str, days: int) -> str:
     return (date.fromisoformat(day) + timedelta(days)).isoformat()
-
-
-def is_active(dating: Dating) -> bool:
-    """Whether somebody is still working on the project."""
-    return dating.fallback is not None and (date.today() - dating.fallback).days < YEAR
 
 
 def capped_names(catalogue: Catalogue) -> frozenset[str]:
@@ -49,18 +42,13 @@ def _declared_era(catalogue: Catalogue, graph: Graph) -> tuple[str, str]:
     below = {name: graph.below(name) for name in pins}
     needed = {child for name in pins for child in below[name] if name not in below.get(child, ())}
     telling, idle, spans = [], [], []
-    # A few pins among open requirements hold something back, as a rule. A framework's is the stack.
-    are_exceptions = len(pins) * 2 < len(roots) and not set(map(plain_build, pins)) & set(
-        FRAMEWORKS
-    )
+    are_exceptions = dating.fallback and _are_exceptions(catalogue, pins, len(roots))
     for name in pins:
         project, position = catalogue.project(name), graph.pins[name]
         day, is_exact = project.days[position], any(r.is_exact for r in catalogue.said[name])
         if name in needed or not day or (dating.fallback and name in dating.hinted):
             continue
-        if is_active(dating) and not (is_exact and later(day, _OLD_STACK) < committed):
-            continue
-        if dating.fallback and are_exceptions and later(day, YEAR) < committed:
+        if are_exceptions and later(day, YEAR) < committed:
             continue
         evidence = (day, f"the day of {name} {project.versions[position]}")
         if is_exact and dating.fallback and (end := _span_end(catalogue, graph, name, committed)):
@@ -68,20 +56,32 @@ def _declared_era(catalogue: Catalogue, graph: Graph) -> tuple[str, str]:
             spans.append((evidence, (end, last)))
         elif is_exact:
             telling.append(evidence)
-        elif project.ordinary >> catalogue.user_mask(name).bit_length():
+        elif _holds_back(catalogue, name):
             # A cap cannot make the file younger than its last commit.
-            telling.append(min(evidence, (committed, _COMMIT)))
+            telling.append(min(evidence, (committed, COMMIT)))
         else:
             idle.append(evidence)  # a cap that holds nothing back says little of the date
     if spans and not telling:
-        telling.append(min((committed, _COMMIT), max(end for _, end in spans)))
+        telling.append(min((committed, COMMIT), max(end for _, end in spans)))
     if telling:
         # One late lower bound may be a security fix. Two show that the file is younger.
         bounds = _lower_bounds(catalogue, roots - needed - set(pins))[:-1]
         return max([*telling, *(start for start, _ in spans), *bounds])
     if dating.fallback:
-        return committed, _COMMIT
+        return committed, COMMIT
     return max(idle, default=(NOW, "nothing is pinned, and the source has no commit date"))
+
+
+def _are_exceptions(catalogue: Catalogue, pins: list[str], requirements: int) -> bool:
+    """Tell whether pins only hold something back. Many of them, or a framework's, are the stack."""
+    exact = sum(any(each.is_exact for each in catalogue.said[name]) for name in pins)
+    binding = sum(_holds_back(catalogue, name) for name in pins)
+    is_stack = exact * 2 >= requirements or binding * 2 > requirements
+    return not is_stack and set(map(plain_build, pins)).isdisjoint(FRAMEWORKS)
+
+
+def _holds_back(catalogue: Catalogue, name: str) -> bool:
+    return bool(catalogue.project(name).ordinary >> catalogue.user_mask(name).bit_length())
 
 
 def day_of_pin(catalogue: Catalogue, graph: Graph, name: str, default: str) -> str:
@@ -100,7 +100,7 @@ def _span_end(catalogue: Catalogue, graph: Graph, name: str, until: str) -> str:
     if min(end, until) <= day:
         return ""
     # A commit shows that the release still ran on that day. Today's is no such proof.
-    is_proven = dating.fallback is not None and not is_active(dating)
+    is_proven = dating.fallback is not None and not dating.is_recent
     is_long = end > later(day, _LONG_REIGN)
     return end if (is_long and is_proven) or _is_metapackage(catalogue, name, position) else ""
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from envpin.model.errors import NoSolution
 from envpin.model.platforms import PLATFORMS
+from envpin.model.pythons import PYTHONS
 from envpin.model.requirement import Requirement
-from envpin.model.target import PYTHONS, Target
+from envpin.model.target import Target
 from envpin.resolver.catalogue import split_node
+from envpin.resolver.problem import Unsolvable as Unsolvable
 from envpin.resolver.project import Project
 from envpin.resolver.search import NOTHING, Search
 from envpin.resolver.versions import descending, span
@@ -22,27 +23,21 @@ if TYPE_CHECKING:
 _MOST_LINES = 14
 
 
-class Unsolvable(NoSolution):
-    def __init__(self, search: Search, lines: Sequence[str], hint: str, roots: Iterable[str]):
-        target = search.problem.target
-        title = f"no solution for Python {target.python} on {target.platform_option}"
-        super().__init__("\n".join([title, *lines]), hint=hint)
-        self.roots, self.target = frozenset(roots), target
-
-
 def blocked_roots(search: Search, blocked: Sequence[Requirement]) -> Unsolvable:
-    """Every requirement that no release can meet, all at once."""
+    """Explain every requirement that no release can meet, all at once."""
     lines, flags, pins = [], [], []
     for root in blocked:
         project = search.catalogue.project(root.name)
         nearest = _nearest(project, root)
-        line = f"you need {root}, but {_why_none(search, project, root)}"
+        line = f"{_who_needs(search)} {root}, but {_why_none(search, project, root)}"
         lines.append(line + (f" (nearest usable: {', '.join(nearest)})" if nearest else ""))
         pin = root._replace(specifier=f"=={nearest[-1]}") if nearest else None
         flags.append(f"--with {shlex.quote(str(pin))}" if pin else f"--without {root.name}")
         pins += [(pin.name, pin.specifier)] if pin else []
     hints = [*_other_targets(search, blocked), " ".join(flags)]
-    error = Unsolvable(search, lines, "try " + ", or ".join(hints), (r.name for r in blocked))
+    error = Unsolvable(
+        search.problem.target, lines, "try " + ", or ".join(hints), (r.name for r in blocked)
+    )
     error.is_blocked, error.nearest = True, tuple(pins)
     return error
 
@@ -50,7 +45,7 @@ def blocked_roots(search: Search, blocked: Sequence[Requirement]) -> Unsolvable:
 def conflict(search: Search, proof: Proof) -> Unsolvable:
     catalogue, problem = search.catalogue, search.problem
     roots = {split_node(node)[0] for node in proof.roots}
-    lines = [f"you need {root}" for root in search.roots if root.name in roots]
+    lines = [f"{_who_needs(search)} {root}" for root in search.roots if root.name in roots]
     involved = roots | {split_node(edge.node)[0] for _, _, edge in proof.dependencies}
     lines += [f"you limit {each}" for each in problem.constraints if each.name in involved]
     lines += [f"{who} limits {each}" for each, who in problem.limits if each.name in involved]
@@ -94,7 +89,11 @@ def conflict(search: Search, proof: Proof) -> Unsolvable:
     hints += [f"--with {name} to loosen it" for name in pinned[-3:]]
     spare = [each.name for each in dead_ends] or sorted({name for _, name in needs} - roots)
     hints += [f"--without {name} to leave it out" for name in (spare or sorted(roots))[:1]]
-    return Unsolvable(search, lines, "try " + ", or ".join(hints), roots)
+    return Unsolvable(search.problem.target, lines, "try " + ", or ".join(hints), roots, involved)
+
+
+def _who_needs(search: Search) -> str:
+    return "it needs" if search.problem.for_build else "you need"
 
 
 def _versions(project: Project, mask: int) -> str:
@@ -125,7 +124,7 @@ def _dropped(project: Project, mask: int) -> str:
 
 
 def _nearest(project: Project, requirement: Requirement) -> list[str]:
-    """The usable releases on either side of what was asked for."""
+    """Return the usable releases on either side of what was asked for."""
     if not requirement.specifier:
         return []
     bound = requirement.clauses[0].lstrip("<>=!~").removesuffix(".*").partition("+")[0]
@@ -137,7 +136,7 @@ def _nearest(project: Project, requirement: Requirement) -> list[str]:
 
 
 def _other_targets(search: Search, blocked: Sequence[Requirement]) -> list[str]:
-    """The nearest Python, or else another platform, for which all of these have a release."""
+    """Return the nearest Python, or else a platform, for which all of these have a release."""
     problem, target = search.problem, search.problem.target
 
     def works(other: Target) -> bool:
@@ -150,7 +149,7 @@ def _other_targets(search: Search, blocked: Sequence[Requirement]) -> list[str]:
         return bool(blocked)
 
     source = search.catalogue.source
-    pythons = sorted(PYTHONS, key=lambda each: abs(PYTHONS[each][0] - target.python_released))
+    pythons = sorted(PYTHONS, key=lambda each: abs(PYTHONS[each].released - target.python_released))
     if python := next((each for each in pythons if works(replace(target, python=each))), None):
         return [f"--python {python}"]
     others = (Target.parse(target.python, platform) for platform in PLATFORMS)

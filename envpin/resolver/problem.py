@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple, Protocol
 
 from envpin.index.listing import Listing, RemoteFile
+from envpin.model.errors import NoSolution
 from envpin.model.release import Contents, Metadata
 from envpin.model.requirement import Requirement
 from envpin.model.rule import Rules
@@ -37,6 +38,7 @@ class Dating(NamedTuple):
     auto: bool = False
     fallback: date | None = None  # under `auto`, when nothing is pinned
     # The rest count only under `auto`.
+    is_recent: bool = False  # that commit is so new that nobody may have run it yet
     hinted: frozenset[str] = frozenset()  # pins that are guesses, and give way to `fallback`
     held: frozenset[str] = frozenset()  # held back by `limits`, and so dating their dependencies
     # What the code shows of its date: each a day, and why.
@@ -66,3 +68,20 @@ class Problem:
     for_build: bool = False  # a build environment: no setuptools is added, no file list read
     # Gives better metadata for an sdist whose static reading is uncertain.
     ask_backend: Callable[[Target, RemoteFile, Metadata], Metadata] | None = None
+
+
+class Unsolvable(NoSolution):
+    """A problem has no solution. `involved` names every package that takes part."""
+
+    def __init__(
+        self,
+        target: Target,
+        lines: Sequence[str],
+        hint: str,
+        roots: Iterable[str],
+        involved: Iterable[str] = (),
+    ) -> None:
+        title = f"no solution for Python {target.python} on {target.platform_option}"
+        super().__init__("\n".join([title, *lines]), hint=hint)
+        self.roots, self.target = frozenset(roots), target
+        self.involved = self.roots.union(involved)

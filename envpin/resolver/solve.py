@@ -13,7 +13,7 @@ from envpin.resolver.catalogue import Catalogue
 from envpin.resolver.eras import Eras, eras_of, pinned_names
 from envpin.resolver.graph import Graph, walk
 from envpin.resolver.problem import Problem, Source
-from envpin.resolver.project import NOW
+from envpin.resolver.project import NOW, Offer
 from envpin.resolver.search import Search
 from envpin.resolver.ties import followers
 from envpin.resolver.validate import faults
@@ -35,6 +35,16 @@ class Solution(NamedTuple):
 
     def version(self, name: str) -> str:
         return self.catalogue.project(name).versions[self.graph.pins[name]]
+
+    def offer(self, name: str) -> Offer:
+        return self.catalogue.project(name).offer(self.graph.pins[name])
+
+    def compiles(self, name: str) -> bool:
+        """Tell whether the package is in the solution, as a source that needs a compiler."""
+        position = self.graph.pins.get(name)
+        return (
+            position is not None and self.catalogue.release(name, position).metadata.needs_compiler
+        )
 
 
 def solve(problem: Problem, source: Source) -> Solution:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from envpin.knowledge.frameworks import BACKENDS, FRAMEWORKS, plain_build
 from envpin.model.requirement import Requirement, parse
 from envpin.resolver.catalogue import Catalogue
-from envpin.resolver.dating import YEAR, is_active, later
+from envpin.resolver.dating import YEAR, later
 from envpin.resolver.graph import Graph
 
 _LEFT_BEHIND = YEAR * 3 // 2  # between its last release and its dependency's
@@ -30,7 +30,7 @@ def held_back(
     dating = catalogue.problem.dating
     roots = sorted({root.name for root in catalogue.problem.roots} & graph.pins.keys())
     # A past commit shows that somebody ran the releases of its day together.
-    is_unproven = not dating.fallback or is_active(dating)
+    is_unproven = not dating.fallback or dating.is_recent
     frameworks = {
         plain_build(name): Tie(later(day, _CATCHING_UP), name)
         for name in roots

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from envpin.model.claim import Claims
 from envpin.resolver.catalogue import Want
 from envpin.resolver.project import NEWEST, NOW
 from envpin.resolver.solve import Solution
@@ -16,13 +17,19 @@ def is_past_its_era(solution: Solution, name: str) -> bool:
     return released > solution.eras.to_choose(name) and not is_pinned
 
 
-def why(solution: Solution, name: str, incoming: Sequence[tuple[str, Want]], kept: str) -> str:
-    """`kept` is the answer for a preferred version that would not have been chosen afresh."""
+def why(
+    solution: Solution, name: str, incoming: Sequence[tuple[str, Want]], claims: Claims, kept: str
+) -> str:
+    """Say what chose a version. `kept` is the answer for one that was merely preferred."""
     catalogue, position = solution.catalogue, solution.graph.pins[name]
     project, era = catalogue.project(name), solution.eras.to_choose(name)
     if project.is_direct:
         return "the version at the given address"
-    demands = [(f"your {each}", each) for each in catalogue.said.get(name, ())]
+    evidence = {c.requirement: c.reason for c in claims if c.kind == "hint" and c.package == name}
+    demands = [
+        (f"{each} from {evidence[each]}" if each in evidence else f"your {each}", each)
+        for each in catalogue.said.get(name, ())
+    ]
     demands += [(f"{each} from {who}", each) for each, who in catalogue.problem.limits]
     demands += [
         (f"{w.requirement} from {f'the rule {w.rule}' if w.rule else parent}", w.requirement)

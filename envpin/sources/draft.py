@@ -17,6 +17,7 @@ from envpin.base.paths import profiles_folder, shown
 from envpin.base.text import decode
 from envpin.knowledge.backports import harmful_from
 from envpin.knowledge.stdlib import python_key
+from envpin.model.claim import Claim, Strength
 from envpin.model.errors import InputError, did_you_mean
 from envpin.model.finding import Finding, Severity, in_order
 from envpin.model.names import normalise
@@ -112,21 +113,27 @@ class Draft:
             self._faults = []
             raise InputError(last.message, hint=last.hint, where=last.where, findings=earlier)
 
-    def name_python(self, version: str, evidence: str, where: str) -> None:
-        """The first evidence stands. A patch number is left out: few are on offer as builds."""
-        match = re.match(r"(\d)\.(\d{1,2})(?!\d)", version, re.ASCII)
-        if self.spec.python or not match:
+    def claim(self, *claims: Claim) -> None:
+        self.set(claims=(*self.spec.claims, *claims))
+
+    def name_python(
+        self, version: str, evidence: str, where: str, strength: Strength = "declaration"
+    ) -> None:
+        """Claim one Python. A patch number is left out, since few are on offer as builds."""
+        if not (match := re.match(r"(\d)\.(\d{1,2})(?!\d)", version, re.ASCII)):
             return
         try:
-            self.set(python=checked_python(match[0]), python_evidence=evidence)
+            self.claim(Claim.of_python(checked_python(match[0]), strength, evidence))
+            self.set(python=self.spec.python or match[0])
         except InputError:
             message = f"{evidence} names Python {match[0]}, which envpin cannot lock for"
             self.tell("warning", "python", message, where, hint="choose one with --python")
 
     def limit_python(self, specifier: str | None, evidence: str) -> None:
+        """Claim a range of Pythons, unless the source has stated one already."""
         if specifier and not self.spec.requires_python:
-            evidence = self.spec.python_evidence if self.spec.python else evidence
-            self.set(requires_python=specifier, python_evidence=evidence)
+            self.claim(Claim("python", specifier, "declaration", evidence))
+            self.set(requires_python=specifier)
 
     def read(self, path: Path, limit: int = limits.LIST_BYTES, where: str = "") -> str:
         """A file's text. `where` is the line that names the file, if another file does."""

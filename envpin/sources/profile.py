@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from envpin.base import trust
 from envpin.base.document import Document
 from envpin.base.paths import profiles_folder, shown
+from envpin.model.claim import Claim
 from envpin.model.errors import InputError, did_you_mean
 from envpin.model.names import VALID_NAME, normalise
 from envpin.model.platforms import split_platform
@@ -145,7 +146,8 @@ class _Profile:
             self.fail("`python` must be a string", "python", hint=hint)
         if python := self._text("python"):
             self._checked(checked_python, python, "python")
-            self.draft.set(python=python, python_evidence="the profile")
+            claim = Claim.of_python(python, "declaration", "the profile")
+            self.draft.set(python=python, claims=(claim,))
         if platforms := self.document.strings("platforms"):
             for platform in platforms:
                 self._checked(split_platform, platform, "platforms", platform)

@@ -177,3 +177,17 @@ class TestPlatforms:
             Path(f"{name}.txt").write_text(name)
             report = json.loads(envpin("lock", f"{name}.txt", "--json").stdout)
             assert (len(report["platforms"]), len(found(report, "platform"))) == (count, 2 - count)
+
+
+@pytest.mark.parametrize("name", ["requirements-dev.txt", "absent.txt", "helper.py", "tool"])
+def test_the_name_of_a_file_or_a_package_here_is_not_sought_on_the_index(index, lock, name):
+    Path("tool").mkdir()
+    for path in ("requirements-dev.txt", "helper.py", "tool/setup.py"):
+        Path(path).write_text("")
+    assert f"`{name}` is the name of a" in failure(lock("", "--with", name, status=2))
+    assert not index.requests
+
+
+def test_a_dotted_name_that_is_no_file_here_is_a_package(index, lock):
+    index.wheel("web.py", "1")
+    assert lock("", "--with", "web.py")["packages"] == {"web-py": "1"}

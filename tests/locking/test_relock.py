@@ -97,9 +97,9 @@ def test_a_dated_source_is_read_once(index, envpin, monkeypatch):
     Path("r.txt").write_text("a")
     readings = []
 
-    def read_dated(*arguments):
+    def read_dated(*arguments, **more):
         readings.append(arguments)
-        return replace(read_spec(*arguments), committed=date(2021, 1, 1))
+        return replace(read_spec(*arguments, **more), committed=date(2021, 1, 1))
 
     monkeypatch.setattr("envpin.locking.job.read_spec", read_dated)
     envpin("lock", "r.txt", "--no-rules")

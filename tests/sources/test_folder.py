@@ -20,7 +20,8 @@ def setup_py(**keywords):
 
 
 def imported(spec):
-    return [each.requirement or f"?{each.module}" for each in spec.imports]
+    hints = spec.hints
+    return [hints.get(i.requirement, i.requirement) or f"?{i.module}" for i in spec.imports]
 
 
 @pytest.fixture
@@ -214,16 +215,14 @@ def test_an_import_takes_its_version_from_a_hint(name, text, requirement):
     assert imported(project({"run.py": "import tensorflow", name: text})) == [requirement]
 
 
-def test_a_hint_narrows_an_open_declaration_but_never_a_pin():
-    readme = {"README.md": "pip install a==2.1.0 b==1.0 c==1.0"}
+def test_a_hint_dates_an_open_declaration_and_only_limits_another():
+    readme = {"README.md": "pip install a==2.1.0 b==1.0 c==1.0 other==1.0"}
     spec = project({"requirements.txt": "a\nb==3\nc>=2", **readme})
-    assert texts(spec) == ["a", "a==2.1.0", "b==3", "c>=2"]
-
-
-def test_tensorflow_1_code_under_a_pin_of_2_is_a_warning():
-    spec = project({"requirements.txt": "tensorflow==2.5.1", "run.py": "tf.Session()"})
-    assert (spec.findings[0].severity, texts(spec)) == ("warning", ["tensorflow==2.5.1"])
-    assert "--with 'tensorflow<2'" in spec.findings[0].hint
+    assert [(claim.kind, claim.allows) for claim in spec.claims] == [
+        ("hint", "a==2.1.0"),
+        ("limit", "b==1.0.*"),
+        ("limit", "c==1.0.*"),
+    ]
 
 
 def test_an_unknown_module_is_sought_only_under_a_name_that_the_project_gives():
@@ -289,7 +288,7 @@ def test_a_hint_that_cannot_be_met_is_loosened(index, lock_folder):
     write({"run.py": "import torch", "README.md": "PyTorch 0.4.1"}, "project")
     report = lock_folder("--python=3.7")
     assert report["packages"] == {"torch": "1.0"}
-    assert "torch==0.4.1 has no usable release" in found(report, "guess")[0]["message"]
+    assert "torch==0.4.1 (README.md) has no usable release" in found(report, "guess")[0]["message"]
     assert "torch==0.4.1" not in found(report, "import")[0]["message"]
 
 

@@ -11,7 +11,7 @@ from envpin.base.locations import relative_indexes
 from envpin.commands.check.local import changed_packages
 from envpin.locking.request import read_again, request_of, source_of
 from envpin.model.errors import InputError
-from envpin.model.finding import Finding, Severity
+from envpin.model.finding import Finding
 from envpin.model.lock import StoredLock
 from envpin.model.names import name_of
 from envpin.model.spec import Spec
@@ -31,7 +31,7 @@ def shown_source(stored: StoredLock) -> str:
 
 
 def stale_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
-    """With the source, if it could be read."""
+    """Return what has changed, and the source if it could be read."""
     findings, spec = source_findings(stored)
     run = f"run `{relock_command(stored)}`"
     local = (
@@ -47,11 +47,9 @@ def source_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
         message = f"the environment that was captured, {request.source}, is not here to compare"
         return [Finding("captured", "note", message)], None
     if not request.builtin and not os.path.exists(source):
-        # A bare name means that the source lay too far away for the lock to record the way.
-        severity: Severity = "error" if "/" in request.source else "warning"
-        message = f"the lock's source, {request.source}, is not there"
+        message = f"the lock's source, {request.source}, is not there to compare"
         hint = "restore it, or lock its new place with --out " + shlex.quote(str(stored.folder))
-        return [Finding("stale", severity, message, hint=hint)], None
+        return [Finding("stale", "error", message, hint=hint)], None
     try:
         spec = read_again(stored)
     except InputError:
@@ -69,6 +67,9 @@ def _request_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Find
     if was.conda is not None and was.conda != now.conda:
         before, after = before | {*was.conda}, after | {*(now.conda or ())}
     elif now.digest == was.digest:
+        if was.optional and was.optional != now.optional:
+            message = "the source has moved requirements into or out of its extras and groups"
+            yield Finding("stale", "error", message, hint=run)
         return
     changes = [f"added {text}" for text in sorted(after - before)]
     changes += [f"removed {text}" for text in sorted(before - after)]
@@ -81,7 +82,7 @@ def _request_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Find
 
 
 def _place_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
-    """Packages that the source no longer takes from the place that served them."""
+    """Yield the packages that the source no longer takes from the place that served them."""
     was, now = stored.lock.indexes, relative_indexes(spec.indexes, stored.folder)
     needs = (*spec.constraints, *spec.requirements)
     commits = {need.name: need.origin.commit for need in needs if need.origin}

@@ -1,13 +1,13 @@
-"""What a project's code needs beyond its declaration: modules, names and a Python."""
+"""The modules and names that a project's code needs beyond its declaration."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from envpin.base.paths import shown
-from envpin.knowledge.frameworks import BACKENDS, COMPANIONS, REDIRECTS
+from envpin.knowledge.frameworks import BACKENDS, COMPANIONS, KERNEL, NEED_MORE_THAN_PIP, REDIRECTS
 from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB
 from envpin.model.names import name_of, normalise
@@ -15,21 +15,15 @@ from envpin.model.spec import Import, Usage, Use
 from envpin.sources.draft import Draft
 from envpin.sources.folder.code import Code
 from envpin.sources.folder.declarations import some_of
-from envpin.sources.folder.hints import Hint
 from envpin.sources.folder.imports import OwnModules, ThirdParty, third_party
-from envpin.sources.folder.python import pythons_of_code
 from envpin.sources.folder.scope import ProjectCode
-
-# They compile against MPI, CUDA, MuJoCo and the like: one stray script must not fail the install.
-_NEED_MORE = frozenset(
-    {"mujoco-py", "mpi4py", "pycuda", "pyopencl", "pyaudio", "pygraphviz", "mysqlclient", "basemap"}
-)
-_KERNEL = "ipykernel"
 
 
 def add_needs(
-    draft: Draft, root: Path, code: ProjectCode, own: OwnModules, hints: Mapping[str, Hint]
+    draft: Draft, root: Path, code: ProjectCode, own: OwnModules, named: Collection[str]
 ) -> None:
+    """Set the draft's imports and usage. `named` has the distributions that other files name."""
+
     def where(path: str, line: int) -> str:
         return shown(root / path, 0 if path.endswith(".ipynb") else line)
 
@@ -37,25 +31,24 @@ def add_needs(
     _add_backends(draft, found)
     every = [*code.files, *code.notebooks]
     rare = {module for module, files in found.importers.items() if len(files) * 10 < len(every)}
-    imports = _wanted(draft, found, rare, hints)
+    imports = _wanted(draft, found, rare, named)
     _mention_optional(draft, root, found, imports)
 
     further = third_party(code.notebooks, own, where)
     rare |= further.always.keys() - found.always.keys()
-    implied = [*_wanted(draft, further, rare, hints), *_redirected(every, where)]
+    implied = [*_wanted(draft, further, rare, named), *_redirected(every, where)]
     uses = _uses(every, own, where)
     implied += _companions(uses)
     for module, path in own.absent.items():
         implied += _submodule(draft, module, path, every, where)
     if code.wants_kernel:
-        implied.append(Import(_KERNEL, shown(root), _KERNEL, reason="notebooks need a kernel"))
+        implied.append(Import(KERNEL, shown(root), KERNEL, reason="notebooks need a kernel"))
     usage = Usage(
         uses=uses,
         implied=tuple({i.module: i for i in implied if i.module not in found.always}.values()),
         declined=frozenset(_spoken_for(draft).union(*draft.extras.values())),
         maybe_own=frozenset(filter(own.could_have, (*found.always, *further.always))),
         rare=frozenset(rare),
-        pythons=pythons_of_code(every, own, is_dated=bool(draft.spec.committed)),
     )
     draft.set(imports=tuple(imports), usage=usage)
 
@@ -70,7 +63,7 @@ def _add_backends(draft: Draft, found: ThirdParty) -> None:
 
 
 def _wanted(
-    draft: Draft, found: ThirdParty, rare: set[str], hints: Mapping[str, Hint]
+    draft: Draft, found: ThirdParty, rare: set[str], named: Collection[str]
 ) -> list[Import]:
     spoken_for = _spoken_for(draft)
     extra_of = {name: extra for extra, names in sorted(draft.extras.items()) for name in names}
@@ -79,17 +72,15 @@ def _wanted(
         name = name_of(each.requirement) or normalise(module)
         if {name, normalise(module)} & spoken_for:
             continue
-        if name in extra_of or (name in _NEED_MORE and module in rare):
+        if name in extra_of or (name in NEED_MORE_THAN_PIP and module in rare):
             why = "few files do, and pip alone cannot install it"
             if name in extra_of:
                 why = f"the project lists it under the extra `{extra_of[name]}`"
             message = f"the code imports {module}, but {name} was not added: {why}"
             hint = f"to lock it, add --with {name}"
             draft.tell("note", "optional-import", message, each.where, name, hint=hint)
-        elif name in hints and ";" not in each.requirement:
-            specifier, evidence, dates_the_code = hints[name]
-            each = replace(each, requirement=name + specifier, is_hint=not dates_the_code)
-            imports.append(replace(each, evidence=evidence if specifier else ""))
+        elif name in named and not each.requirement:
+            imports.append(replace(each, requirement=name))
         else:
             imports.append(each)
     return imports

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from envpin.base.paths import shown
 from envpin.distributions.files import FolderTree
 from envpin.model.errors import InputError
-from envpin.model.spec import SYNTAX, Spec
+from envpin.model.spec import Spec
 from envpin.sources import limits
 from envpin.sources.draft import Draft, Selection, slug
 from envpin.sources.folder import declarations
+from envpin.sources.folder.claims import add_claims
 from envpin.sources.folder.code import Code, read_code
 from envpin.sources.folder.declarations import Declarations, some_of
-from envpin.sources.folder.hints import Hint, installed_names, notes, version_hints
+from envpin.sources.folder.evidence import readme
+from envpin.sources.folder.evidence.code import python2_sign
+from envpin.sources.folder.evidence.facts import ProjectFacts
+from envpin.sources.folder.evidence.python_vote import vote_on_python
 from envpin.sources.folder.needs import add_needs
 from envpin.sources.folder.own import own_modules
-from envpin.sources.folder.python import choose_python, python2_files
 from envpin.sources.folder.scope import ProjectCode, read_project_code
-from envpin.sources.folder.versions import apply_hints, check_rewrites, code_hints, pins_of
 from envpin.sources.history import doubt_bumps, take_date_of_project
 from envpin.sources.readers.notebook import Notebook
 from envpin.sources.readers.script import OPENING
@@ -33,6 +36,8 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     found = declarations.choose(tree, selection)
     draft = found.chosen or Draft("project", selection)
     draft.check_selection(shown(root))
+    if found.path.endswith(".ipynb"):
+        _doubt_python(draft)
     others = {path: other for path, other in found.passed_over.items() if other}
     _learn_from_others(draft, others)
     _report_choice(draft, found, root)
@@ -42,16 +47,14 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     own = own_modules(tree, files)
     _report_unreadable(draft, files, root)
     take_date_of_project(draft, root)
-    texts = notes(tree)
-    draft.set(python_is_guess=found.path.endswith(".ipynb") and bool(draft.spec.python))
-    stated = [(o.spec.python, p) for p, o in others.items() if not p.endswith(".ipynb")]
-    choose_python(draft, tree, texts, code, own, stated)
-
-    hints = {**code_hints(draft, files), **version_hints(texts)}
-    apply_hints(draft, hints)
-    named = {name: Hint("", path) for name, path in installed_names(texts).items()}
-    add_needs(draft, root, code, own, {**named, **pins_of(others), **hints})
-    check_rewrites(draft, files)
+    facts = ProjectFacts(code, own, draft.spec.committed, readme.notes(tree), others)
+    vote_on_python(draft, tree, facts)
+    named = {
+        need.name for other in others.values() for need in other.requirements if not need.origin
+    }
+    named |= {*readme.installed_names(facts.notes), *(c.package for c in readme.versions(facts))}
+    add_needs(draft, root, code, own, named)
+    add_claims(draft, facts)
     doubt_bumps(draft, root)
     if not draft.requirements and not draft.spec.imports:
         if not files and not found.passed_over:
@@ -64,32 +67,36 @@ def read_folder(root: Path, selection: Selection) -> Spec:
 
 
 def add_imports_of_file(draft: Draft, path: Path) -> None:
-    """For a notebook or a script that was named by itself."""
+    """Add the imports and claims of a notebook or a script that was named by itself."""
     text = draft.read(path, limits.NOTEBOOK_BYTES)
     if path.suffix.lower() != ".ipynb" and OPENING in text:
         return  # its metadata is meant to be complete
     sources = Notebook(path, text).code() if path.suffix.lower() == ".ipynb" else [text]
     code = read_code(path.name, sources)
-    if python2_files([code]):
-        draft.name_python("2.7", "Python 2 syntax", shown(path))
-    elif code.floor > (2, 7):
-        draft.limit_python(f">={code.floor[0]}.{code.floor[1]}", SYNTAX)
-    hints = code_hints(draft, [code])
-    # A notebook keeps the metadata of the machine that first made it.
-    draft.set(python_is_guess=path.suffix.lower() == ".ipynb" and bool(draft.spec.python))
-    apply_hints(draft, hints)
-    whole = ProjectCode([code], [], [], wants_kernel=path.suffix.lower() == ".ipynb")
+    whole = ProjectCode([code], [], [draft.spec.python], path.suffix.lower() == ".ipynb")
     own = own_modules(FolderTree(path.parent), [code], whole=False)
-    add_needs(draft, path.parent, whole, own, hints)
+    facts = ProjectFacts(whole, own, draft.spec.committed)
+    _doubt_python(draft)
+    if sign := python2_sign(facts):
+        draft.name_python("2.7", sign, shown(path), "code")
+    elif code.floor > (2, 7) and not draft.spec.requires_python:
+        draft.set(requires_python=">={}.{}".format(*code.floor))
+    add_needs(draft, path.parent, whole, facts.own, ())
+    add_claims(draft, facts)
     draft.set(exhaustive=False)
 
 
+def _doubt_python(draft: Draft) -> None:
+    """Weaken a notebook's Python to prose: it keeps the metadata of the machine that made it."""
+    draft.set(claims=tuple(replace(claim, strength="prose") for claim in draft.spec.claims))
+
+
 def _learn_from_others(draft: Draft, others: Mapping[str, Draft]) -> None:
-    """The project's name, Python range and extras are in its packaging, whichever file won."""
+    """Take the name, the range of Pythons and the extras from the packaging, whichever file won."""
     for path, other in others.items():
         if "/" not in path and other.project:
             draft.name_project(draft.project or other.project)
-            draft.limit_python(other.spec.requires_python, other.spec.python_evidence)
+            draft.limit_python(other.spec.requires_python, path)
             draft.extras = other.extras | draft.extras
     if not draft.project and draft.spec.name.startswith(("requirement", "pipfile", "environment")):
         draft.set(name=slug("project"))

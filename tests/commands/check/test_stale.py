@@ -70,3 +70,14 @@ def test_a_project_is_read_again_for_a_new_import_but_not_for_every_edit(
         assert "warning" not in envpin("sync").stderr
     write({"main.py": "import a\nimport yaml"})
     assert "the source has changed" in envpin("sync").stderr
+
+
+def test_a_requirement_that_leaves_an_extra_makes_the_lock_stale(index, envpin):
+    index.wheel("a", "1"), index.wheel("b", "1")
+    text = "[project]\nname = 'p'\nversion = '1'\ndependencies = {}\noptional-dependencies.x = {}"
+    Path("pyproject.toml").write_text(text.format(["a"], ["b"]))
+    envpin("lock", "pyproject.toml", "--extra=x", "--out=lock")
+    Path("pyproject.toml").write_text(text.format(["a", "b"], []))
+    assert "out of its extras" in envpin("check", "lock", "--offline", status=1).stderr
+    envpin("lock", "lock")
+    envpin("check", "lock", "--offline")

@@ -1,6 +1,6 @@
 """Commits, pins, hints and abandoned packages each say something of the date."""
 
-from datetime import date, timedelta
+from datetime import date
 
 import pytest
 
@@ -92,11 +92,21 @@ def test_a_first_guess_that_is_dropped_leads_nothing_past_its_era(index, yearly,
     assert years("app\narrays", python="3.7") == {"app": 2020, "arrays": 2019, "types": 2020}
 
 
-def test_a_project_that_is_worked_on_gets_todays_releases(index, years):
-    today = date.today()
-    for age in (0, 1, 2, 5):
-        day = str(today - timedelta(days=365 * age + 1))
-        index.wheel("arrays", str(10 - age), date=day), index.wheel("ruff", str(10 - age), date=day)
-    assert years("arrays<9\nruff", str(today)) == {"arrays": 8, "ruff": 10}
-    assert years("arrays==8\nruff", str(today)) == {"arrays": 8, "ruff": 10}
-    assert years("arrays==5\nruff", str(today)) == {"arrays": 5, "ruff": 5}
+def test_a_cap_among_open_requirements_does_not_date_them(years):
+    assert years("lib<2018\ntool", "2023-07-01") == {"lib": 2017, "tool": 2023}
+    assert years("lib<2018\ntool<2019") == {"lib": 2017, "tool": 2018}
+    assert years("lib==2017.0.0\ntool", "2023-07-01") == {"lib": 2017, "tool": 2017}
+
+
+@pytest.mark.parametrize("operator", ["<=", "=="])
+def test_the_day_on_which_a_commit_turns_a_year_old_changes_nothing(
+    yearly, lock_project, set_today, operator
+):
+    yearly("click"), yearly("idna")
+    files = {"requirements.txt": f"click{operator}2020.0.0\nlib\nidna{operator}2020.0.0\ntool"}
+    set_today(date(2027, 2, 27))
+    before = lock_project(files, day="2026-03-01")
+    set_today(date(2027, 3, 2))
+    after = lock_project({}, "--reset")
+    assert (after["python"], after["packages"]) == (before["python"], before["packages"])
+    assert after["python"] == {"<=": "3.14", "==": "3.8"}[operator]

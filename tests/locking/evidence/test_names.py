@@ -1,11 +1,11 @@
 """The names that the code uses choose among releases."""
 
 import random
-from datetime import date
 from pathlib import Path
 
 import pytest
 
+from tests.support import TODAY
 from tests.support.reports import found, locked
 
 
@@ -149,7 +149,7 @@ def test_a_name_that_lived_for_one_series_is_found_if_the_import_needs_it(index,
 )
 def test_what_an_imported_submodule_needs_is_added(index, lock_project, code, source, added):
     files = {"tqdm/__init__.py": "", "tqdm/hamcrest.py": source, "tqdm/vendor/dropbox.py": ""}
-    index.wheel("tqdm", "1", files=files, date=str(date.today()))
+    index.wheel("tqdm", "1", files=files, date=str(TODAY))
     index.wheel("pyhamcrest", "1", files={"hamcrest/__init__.py": ""})
     index.wheel("dropbox", "1")
     report = lock_project({"run.py": code})
@@ -161,7 +161,7 @@ def test_members_of_a_large_wheel_are_read_by_ranges(index, lock_project):
     noise, files = random.Random(0), {"tqdm/__init__.py": ""}
     for name in "abcdefgh":
         files[f"tqdm/{name}.py"] = f"# {noise.randbytes(60_000).hex()}\n{name} = 1"
-    index.wheel("tqdm", "1", files=files, date=str(date.today()))
+    index.wheel("tqdm", "1", files=files, date=str(TODAY))
     report = lock_project({"run.py": "from tqdm.a import a\nfrom tqdm.d import d, lost"})
     assert ["tqdm.d.lost" in each["message"] for each in found(report, "missing-name")] == [True]
     ranges = [headers["Range"] for path, headers in index.requests if "tqdm-1" in path]

@@ -1,10 +1,9 @@
 """Imports that the curated map lacks."""
 
-from datetime import date
-
 import pytest
 
 from tests.sources.sources import notebook
+from tests.support import TODAY
 from tests.support.index import EXTENSION
 from tests.support.reports import found
 
@@ -48,7 +47,7 @@ def test_a_module_that_a_distribution_dropped_takes_its_last_release(index, lock
 
 def test_a_little_known_wheel_with_the_very_names_is_taken_with_a_warning(index, lock_project):
     index.wheel("obscure", "1", files=HAS_IT)
-    index.wheel("obscure", "2", files=HAS_IT, date=str(date.today()))
+    index.wheel("obscure", "2", files=HAS_IT, date=str(TODAY))
     report = lock_project({"run.py": "from obscure import thing"})
     assert report["packages"] == {"obscure": "1"}
     assert found(report, "doubtful-import")[0]["severity"] == "warning"
@@ -65,7 +64,7 @@ def test_a_little_known_wheel_with_the_very_names_is_taken_with_a_warning(index,
             "from obscure import thing",
         ),
         (
-            lambda i: i.wheel("obscure", "1", files=HAS_IT, date=str(date.today())),
+            lambda i: i.wheel("obscure", "1", files=HAS_IT, date=str(TODAY)),
             "from obscure import thing",
         ),
     ],

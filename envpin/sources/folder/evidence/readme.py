@@ -1,19 +1,17 @@
-"""Versions that a project mentions outside its dependency file."""
+"""The versions and distributions that a README or a Dockerfile mentions."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
 
 from envpin.distributions.files import FolderTree, read_text
 from envpin.distributions.lenient import mend_specifier
-from envpin.knowledge.frameworks import (
-    FRAMEWORKS,
-    plain_build,
-)
+from envpin.knowledge.frameworks import FRAMEWORKS, plain_build
 from envpin.knowledge.misnomers import RENAMED
+from envpin.model.claim import Claim
 from envpin.model.names import normalise
+from envpin.sources.folder.evidence.facts import ProjectFacts
 from envpin.sources.lines import plain
 
 MAX_FILES = 12
@@ -38,14 +36,8 @@ _PIP_INSTALL = re.compile(r"\bpip3? install ([^\n`&;#|]{1,1000})")
 _OPTION_WITH_VALUE = re.compile(r"(?<!\S)(-[cefirt]|--(?!upgrade|user|no-|pre|quiet)[\w-]+) +\S+")
 
 
-class Hint(NamedTuple):
-    specifier: str
-    evidence: str  # a file below the root, or words
-    dates_the_code: bool = False  # else it dates only its own package
-
-
 def notes(tree: FolderTree) -> dict[str, str]:
-    """The text of the Dockerfiles, then of the README and its like."""
+    """Return the text of the Dockerfiles, then of the README and its like."""
     paths = sorted(tree.paths, key=lambda path: (path.count("/"), len(path), path))
     chosen = [p for kind in (_DOCKERFILE, _PROSE) for p in paths if kind.fullmatch(p.lower())]
     return {path: plain((read_text(tree, path) or "")[:MAX_TEXT]) for path in chosen[:MAX_FILES]}
@@ -62,7 +54,7 @@ def _name(written: str) -> str:
 
 
 def _series(version: str) -> str:
-    """`1.4` in prose means any 1.4.x."""
+    """Return a specifier for a version in prose, where `1.4` means any 1.4.x."""
     return f"=={version}" if version.count(".") > 1 else f"=={version}.*"
 
 
@@ -82,25 +74,26 @@ def _mentioned(text: str, floors: bool) -> Iterator[tuple[str, str]]:
             yield _name(match[1]), f">={version}" if floors else _series(version)
 
 
-def installed_names(texts: Mapping[str, str]) -> dict[str, str]:
-    """The distributions that `pip install` commands name, each with its file."""
-    names: dict[str, str] = {}
-    for path, text in texts.items():
+def installed_names(texts: Mapping[str, str]) -> Iterator[str]:
+    """Yield the distributions that `pip install` commands name."""
+    for text in texts.values():
         for command in _PIP_INSTALL.findall(text.replace("\\\n", " ")):
             for word in _OPTION_WITH_VALUE.sub("", command).split():
                 if name := re.fullmatch(r"""["']?([A-Za-z][\w-]*)([\[=<>~].*|["'])?""", word):
-                    names.setdefault(normalise(name[1]), path)
-    return names
+                    yield normalise(name[1])
 
 
-def version_hints(texts: Mapping[str, str]) -> dict[str, Hint]:
-    """A command beats a sentence, and a version beats a floor. Then the first mention wins."""
-    hints: dict[str, Hint] = {}
+def versions(facts: ProjectFacts) -> Iterable[Claim]:
+    """Return one version for each package that is mentioned with any.
+
+    A command beats a sentence, and a version beats a floor. Then the first mention wins.
+    """
+    claims: dict[str, Claim] = {}
     for reader in (_exact, lambda t: _mentioned(t, False), lambda t: _mentioned(t, True)):
-        for path, text in texts.items():
+        for path, text in facts.notes.items():
             if is_dockerfile(path):
                 text = re.sub(r"(?m)^[ \t]*#.*", "", text)
             for name, specifier in reader(text):
-                if mend_specifier(specifier) == specifier:
-                    hints.setdefault(name, Hint(specifier, path))
-    return hints
+                if name not in claims and mend_specifier(specifier) == specifier:
+                    claims[name] = Claim.of_package("hint", name + specifier, "prose", path)
+    return claims.values()

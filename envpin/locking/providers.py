@@ -11,28 +11,29 @@ from envpin.base.threads import Once
 from envpin.knowledge.import_table import Provider, providers
 from envpin.knowledge.misnomers import only_on
 from envpin.model.names import name_of
-from envpin.model.spec import Import, Spec, Usage, Use
+from envpin.model.spec import Import, Usage, Use
 from envpin.model.target import Target
 from envpin.resolver.dating import YEAR, later
 from envpin.resolver.history import History
 from envpin.resolver.nearest import ReleaseReader
 from envpin.resolver.problem import Problem, Source
-from envpin.resolver.project import NOW, Project
+from envpin.resolver.project import Project
 
 _LEAST_AGE = 2 * YEAR  # of a little-known distribution: traps seldom last so long
 
 
-class Placer:
+class ProviderFinder:
+    """Finds who provides each import. `day` is the project's date, or `now`."""
+
     def __init__(
-        self, spec: Spec, committed: date | None, source: Source, reader: ReleaseReader
+        self, usage: Usage, day: str, today: date, source: Source, reader: ReleaseReader
     ) -> None:
-        self._usage, self._source, self._reader = spec.usage or Usage(), source, reader
-        self._declined = {*self._usage.declined, *(need.name for need in spec.requirements)}
-        self._day = committed.isoformat() if committed else NOW
+        self._usage, self._source, self._reader = usage, source, reader
+        self._day, self._today = day, today
         self._found: Once[tuple[Import, Target | str], Import] = Once()
 
     def split(self, imports: Sequence[Import]) -> list[Import]:
-        """With one import for each member of a namespace that the code uses."""
+        """Return the imports, with one for each member of a namespace that the code uses."""
         found: dict[str, Import] = {}
         for each in imports:
             certain = [use for use in self._uses(each.module) if use.is_certain and use.modules]
@@ -42,7 +43,7 @@ class Placer:
         return list(found.values())
 
     def place(self, imports: Sequence[Import], target: Target, *, doubtful: bool) -> list[Import]:
-        """Each with its requirement, if one is found. `doubtful` admits little-known ones."""
+        """Give each import any requirement that is found. `doubtful` admits little-known ones."""
 
         def placed(each: Import) -> Import:
             find = partial(self._find, each, target, doubtful)
@@ -54,7 +55,7 @@ class Placer:
         return list(map(placed, imports))
 
     def last_resorts(self, imports: Sequence[Import], target: Target) -> list[Import]:
-        """For what nothing has brought in: a little-known distribution, or another release."""
+        """Find a little-known distribution, or another release, for what nothing has brought."""
         unknown = [each for each in imports if not each.requirement]
         found = [each for each in self.place(unknown, target, doubtful=True) if each.requirement]
         # The newest release may have dropped the module, as setuptools did pkg_resources.
@@ -70,7 +71,7 @@ class Placer:
         has_names = any(use.name != imported.module for use in uses)
         system = target.marker_environment()["sys_platform"]
         candidates = providers(imported.module)
-        is_declined = any(provider.name in self._declined for provider in candidates)
+        is_declined = any(provider.name in self._usage.declined for provider in candidates)
         if is_declined or imported.module in self._usage.maybe_own:
             return imported
         latecomers = []
@@ -103,7 +104,7 @@ class Placer:
             requirement = provider.name + specifier
             return replace(imported, requirement=requirement, listed_in=provider.listed_in)
         # It cannot have been meant if it came after the code.
-        newest = min(self._day, later(date.today().isoformat(), -_LEAST_AGE))
+        newest = min(self._day, later(str(self._today), -_LEAST_AGE))
         wheels = project.listing.with_wheels
         old = [
             at for at in history.positions if wheels >> at & 1 and "" < project.days[at] <= newest
@@ -127,7 +128,7 @@ class Placer:
 
 
 def _range_with(history: History, start: int, module: str, uses: list[Use]) -> str | None:
-    """A specifier for releases that have the module; None if none has what the code imports."""
+    """Return a specifier for the releases that have the module, or None if none serves the code."""
     certain = [use for use in uses if use.is_certain]
 
     def serves(position: int) -> bool:

@@ -1,23 +1,57 @@
-"""What a resolution needs that wheels do not bring, and who needs it. No channel is asked."""
+"""What a resolution needs that wheels do not bring. Only such a need reaches the channel."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from envpin.base.text import decode
 from envpin.knowledge.conda_names import TYPELIB_PACKAGE, TYPELIBS
 from envpin.knowledge.native import COMPILER
+from envpin.locking.context import Context
+from envpin.locking.plan import Plan
+from envpin.model.finding import Finding
 from envpin.model.lock import Options, Resolution
 from envpin.model.names import name_of
-from envpin.model.native import CondaFile, NativeNeed
+from envpin.model.native import CondaFile, Native, NativeNeed
 from envpin.model.spec import Spec
 
 FROM_FILE = "the conda file"
 
 
-def needs_of(
+def with_native_layer(
+    resolution: Resolution, plan: Plan, context: Context
+) -> tuple[Resolution, list[Finding]]:
+    """Return the resolution with its needs, and with the conda packages that meet them."""
+    spec, options = context.spec, context.options
+    supplied = [NativeNeed(claim.allows, claim.reason) for claim in plan.from_conda.values()]
+    guessed = list(_named_by_builds(resolution, plan, context))
+    needs = (*supplied, *_needs_of(resolution, spec, options, guessed))
+    variables = {**resolution.system.env, **(spec.conda or CondaFile()).variables}
+    system = replace(resolution.system, needs=(), env=variables)
+    resolution = replace(resolution, system=system, native=Native(needs))
+    is_wanted = options.native == "always" or any(need.kind != "apt" for need in needs)
+    if options.native == "never" or not is_wanted:
+        return resolution, []
+    from envpin.locking.native.layering import with_conda_packages
+
+    return with_conda_packages(resolution, plan, context)
+
+
+def _named_by_builds(resolution: Resolution, plan: Plan, context: Context) -> Iterator[NativeNeed]:
+    """Yield what the setup.py of each compiled sdist names, unless a rule knows that package."""
+    known = {need.by for need in resolution.system.needs}
+    for name in (p.name for p in resolution.packages if p.compiles and p.name not in known):
+        for file in plan.solution.offer(name).files:
+            from envpin.locking.native.build_clues import needs_named_in
+
+            yield from needs_named_in(decode(context.index.member(file, "setup.py") or b""), name)
+
+
+def _needs_of(
     resolution: Resolution, spec: Spec, options: Options, guessed: Sequence[NativeNeed]
 ) -> list[NativeNeed]:
-    """The user's come first, then the rules', since an earlier one wins a conflict."""
+    """Return the needs, the user's before the rules', since an earlier one wins a conflict."""
     is_linux = resolution.target.os == "linux"
     own = [NativeNeed(text, "--conda") for text in options.conda or ()]
     for remedy in options.remedies or ():

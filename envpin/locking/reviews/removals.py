@@ -1,9 +1,9 @@
-"""Releases much older than the lock's Python, which need something that it no longer has."""
+"""Moves to an older Python where an old release needs something that the plan's removed."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,24 +12,26 @@ from envpin import checks, distributions
 from envpin.base.paths import code_stamp
 from envpin.base.threads import Once
 from envpin.distributions.modules import importable_modules, provides
-from envpin.index.client import Index
 from envpin.index.listing import RemoteFile, address
+from envpin.locking.context import Context
+from envpin.locking.plan import Plan, Proposal, Verdict
+from envpin.model.claim import Claim
 from envpin.model.finding import Finding
 from envpin.model.names import normalise
+from envpin.model.pythons import PYTHONS
 from envpin.model.release import Contents
-from envpin.model.spec import Use
-from envpin.model.target import PYTHONS, Target
+from envpin.model.target import Target
 from envpin.resolver.dating import YEAR, later
 from envpin.resolver.solve import Solution
 
 _PYTHON_3 = "3.4"
-_PORTED = re.compile(
-    rb"2to3|sys\.(hex)?version"
-)  # its build rewrites the code, or picks other files
+_PORTED = re.compile(rb"2to3|sys\.(hex)?version")  # its build rewrites the code, or picks files
 _Removals = list[tuple[str, str, str, bool]]  # as in checks.removals, which is slow to import
 
 
 class Outdated(NamedTuple):
+    """A release uses a name or a syntax that a later Python removed."""
+
     package: str
     version: str
     removed_in: str
@@ -48,6 +50,11 @@ class Outdated(NamedTuple):
         python = "3" if self.removed_in == _PYTHON_3 else self.removed_in
         return f"{self.package} {self.version} uses {self.name}, which Python {python} removed"
 
+    @property
+    def claim(self) -> Claim:
+        bound = "3" if self.removed_in == _PYTHON_3 else self.removed_in
+        return Claim("python", f"<{bound}", "code", self.cause)
+
     def finding(self) -> Finding:
         outcome = "cannot be imported" if self.is_certain else "may fail when it is used"
         return Finding(
@@ -59,14 +66,27 @@ class Outdated(NamedTuple):
         )
 
 
-class OldReleases:
-    def __init__(self, index: Index, uses: Sequence[Use]) -> None:
-        self._index = index
+class Reviewer:
+    def __init__(self, context: Context) -> None:
+        self._context, self._index = context, context.index
+        uses = context.spec.usage.uses if context.spec.usage else ()
         self._imported = sorted({use.name for use in uses if use.is_certain})
         self._read: Once[RemoteFile, _Removals] = Once()
 
-    def outdated(self, solution: Solution, contents: Mapping[str, Contents]) -> list[Outdated]:
-        """For each package, the gravest thing that it needs in vain."""
+    def __call__(self, plan: Plan) -> Verdict:
+        spec = self._context.spec
+        # A built-in profile's smoke test has shown that it runs.
+        found = [] if spec.builtin else self._outdated(plan.solution)
+        certain = [each for each in found if each.is_certain]
+        # Only undated code that itself imports the release is taken back to Python 2.
+        is_open = not (spec.python or spec.committed)
+        claims = [e.claim for e in certain if e.last_python != "2.7" or (e.is_imported and is_open)]
+        proposals = [Proposal((claim,)) for claim in claims]
+        return Verdict((len(certain),), proposals, [e.finding() for e in found], tuple(claims))
+
+    def _outdated(self, solution: Solution) -> list[Outdated]:
+        """Return the gravest thing that each package needs in vain."""
+        contents = self._context.contents(solution)
         target = solution.catalogue.problem.target
         files = dict(_much_older(solution, target))
         for name, file in files.items():
@@ -79,7 +99,7 @@ class OldReleases:
             lacking = [each for each in every if _is_lacking(each, target, contents)]
             if not (is_imported or name in solution.catalogue.said):
                 lacking = [each for each in lacking if each.is_certain]
-            lacking.sort(key=lambda each: (not each.is_certain, PYTHONS[each.removed_in]))
+            lacking.sort(key=lambda each: (not each.is_certain, PYTHONS[each.removed_in].released))
             found += lacking[:1]
         return found
 
@@ -119,7 +139,7 @@ def _stamp() -> str:
 
 
 def _much_older(solution: Solution, target: Target) -> Iterator[tuple[str, RemoteFile]]:
-    """A compiled wheel was built for this very Python, so only other files are suspect."""
+    """Yield the files to read. A compiled wheel, built for this very Python, is not one."""
     before = later(target.python_released.isoformat(), -YEAR)
     for name, position in sorted(solution.graph.pins.items()) if target.minor != "2.7" else ():
         project = solution.catalogue.project(name)
@@ -129,7 +149,7 @@ def _much_older(solution: Solution, target: Target) -> Iterator[tuple[str, Remot
 
 
 def _is_lacking(found: Outdated, target: Target, contents: Mapping[str, Contents]) -> bool:
-    if PYTHONS[found.removed_in][0] > target.python_released:
+    if PYTHONS[found.removed_in].released > target.python_released:
         return False
     if found.name == "distutils":
         return "setuptools" not in contents

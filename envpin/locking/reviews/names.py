@@ -1,20 +1,24 @@
-"""Checks the names that the code uses against the releases that were chosen."""
+"""Moves a package to the nearest release that has the names which the code uses."""
 
 from __future__ import annotations
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from envpin.base.threads import Once
 from envpin.distributions.modules import installed_path
-from envpin.locking.lessons import Move
+from envpin.locking.context import Context
+from envpin.locking.plan import Plan, Proposal, Verdict
+from envpin.model.claim import Claim, Claims, Kind, rank
 from envpin.model.finding import Finding
 from envpin.model.release import Contents
-from envpin.model.spec import Use
+from envpin.model.requirement import admits
+from envpin.model.spec import Usage, Use
+from envpin.resolver.dating import YEAR, later
 from envpin.resolver.history import History
-from envpin.resolver.nearest import ReleaseReader
 from envpin.resolver.solve import Solution
 
 
@@ -25,6 +29,10 @@ class Nearest(NamedTuple):
     day: str
     is_later: bool
     python: str  # one for which it has a wheel, if the lock's has none
+
+    @property
+    def operator(self) -> str:
+        return ">=" if self.is_later else "<="
 
 
 class Shortfall(NamedTuple):
@@ -37,17 +45,24 @@ class Shortfall(NamedTuple):
     others: int
     nearest: Nearest | None
 
-    def move(self, *, dates_the_code: bool) -> Move:
-        assert self.nearest
-        version, day, is_later, _ = self.nearest
-        version = version.partition("+")[0]
-        bound, lacking = ("later", "earlier") if is_later else ("earlier", "later")
+    def limit(self, nearest: Nearest) -> Claim:
+        """Return the claim that sends the package to that release."""
+        version = nearest.version.partition("+")[0]
+        bound, lacking = ("later", "earlier") if nearest.is_later else ("earlier", "later")
         message = (
             f"{self.package} is held to {version} or {bound}: {self.use.path} uses {self.name}, "
             f"which {lacking} releases lack"
         )
         note = Finding("code-names", "note", message, (self.package,), where=self.use.where)
-        return Move(self.package, version, is_later, day if dates_the_code else "", self.name, note)
+        kind: Kind = "limit" if nearest.is_later else "hold"
+        allows, reason = self.package + nearest.operator + version, f"the code's use of {self.name}"
+        return Claim(kind, allows, "code", reason, self.package, where=self.use.where, note=note)
+
+    def date(self, nearest: Nearest) -> Claim:
+        """Return the claim that the code is of that release's time."""
+        which = "first" if nearest.is_later else "last"
+        reason = f"the day of {self.package} {nearest.version}, the {which} with {self.name}"
+        return Claim("date", nearest.operator + nearest.day, "code", reason)
 
     def warning(self) -> Finding:
         more = f", and {self.others} more of the code's names" if self.others else ""
@@ -62,15 +77,53 @@ class Shortfall(NamedTuple):
         return Finding("missing-name", "warning", message, (self.package,), hint, self.use.where)
 
 
-class NameCheck:
-    def __init__(self, uses: Sequence[Use], reader: ReleaseReader) -> None:
-        self._reader = reader
+class Reviewer:
+    """Reviews the project's own names; or, given a `usage`, those that it has besides."""
+
+    def __init__(self, context: Context, usage: Usage | None = None) -> None:
+        own = context.spec.usage or Usage()
+        self._context, self._reader, self._usage = context, context.reader, usage or own
+        self._passed_over = set(own.uses if usage else ())
         self._uses: dict[str, list[Use]] = {}
-        for use in uses:
+        for use in self._usage.uses:
             self._uses.setdefault(use.name.partition(".")[0], []).append(use)
         self._checked: Once[tuple[object, ...], Shortfall | None] = Once()
 
-    def shortfalls(self, solution: Solution, contents: Mapping[str, Contents]) -> list[Shortfall]:
+    def __call__(self, plan: Plan) -> Verdict:
+        found = [s for s in self._shortfalls(plan.solution) if s.use not in self._passed_over]
+        warnings = [each.warning() for each in found]
+        unmet = tuple(each.limit(each.nearest) for each in found if each.nearest)
+        certain = sum(each.use.is_certain for each in found)
+        proposals = self._proposals(plan, found)
+        return Verdict((certain,), proposals, warnings, unmet, len(found) - certain)
+
+    def _proposals(self, plan: Plan, shortfalls: Sequence[Shortfall]) -> Iterator[Proposal]:
+        """Yield every move at once, then each alone, then each without the date that it implies."""
+        dating = plan.solution.catalogue.problem.dating
+        if not (dating.auto or dating.day):
+            return  # `--as-of now` asks for pip's choice
+        moves: list[Claims] = []
+        for each in shortfalls:
+            if (nearest := each.nearest) and not _is_forbidden(plan, each.package, nearest.version):
+                is_dated = dating.auto and nearest.day and self._dates_the_code(each.use, nearest)
+                moves.append((each.limit(nearest), *([each.date(nearest)] if is_dated else ())))
+        if moves:
+            yield Proposal(tuple(claim for move in moves for claim in move))
+        yield from (Proposal(move) for move in moves)
+        yield from (Proposal(move[:1]) for move in moves)
+        # The newest release may have dropped the name again.
+        for limit in (move[0] for move in moves if move[0].kind == "limit"):
+            yield Proposal((replace(limit, allows=limit.allows.replace(">=", "==")),))
+
+    def _dates_the_code(self, use: Use, nearest: Nearest) -> bool:
+        """Tell whether a name outweighs the commit. A stray file or a function may be dead code."""
+        committed = self._context.committed
+        if not committed or (nearest.is_later and nearest.day < later(str(committed), YEAR)):
+            return True
+        return use.is_certain and use.name.partition(".")[0] not in self._usage.rare
+
+    def _shortfalls(self, solution: Solution) -> list[Shortfall]:
+        contents = self._context.contents(solution)
         catalogue = solution.catalogue
         histories = {
             name: History(catalogue.project(name), catalogue.source, self._reader)
@@ -104,10 +157,16 @@ class NameCheck:
         return self._checked.get(key, lambda: _shortfall(history, position, uses))
 
 
+def _is_forbidden(plan: Plan, name: str, version: str) -> bool:
+    """Tell whether a claim as strong as the code's rules the release out."""
+    firm = (c for c in plan.standing if c.package == name and rank(c.strength) >= rank("code"))
+    return not all(admits(claim.requirement.specifier, version) for claim in firm)
+
+
 def _owner(
     use: Use, names: list[str], histories: Mapping[str, History], solution: Solution
 ) -> str | None:
-    """In a namespace, the one distribution that has the most of the name as a real module."""
+    """Return the one distribution of a namespace that has the most of the name as a module."""
     parts = use.name.split(".")
     for length in range(len(parts), 0, -1):
         module = ".".join(parts[:length])

@@ -3,69 +3,65 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 from envpin.checks.collisions import collision_findings
 from envpin.checks.overlaps import Distribution, find_overlaps
 from envpin.conda.archives import Archives
 from envpin.conda.channel import is_match, spec_name
-from envpin.conda.layer import Wanted, can_solve, solve_layer
+from envpin.conda.layer import Wanted, solve_layer
 from envpin.distributions.modules import importable_modules
 from envpin.knowledge.conda_names import distribution_of
 from envpin.knowledge.native import COMPILERS, toolchain
-from envpin.locking.channels import Channels
+from envpin.locking.context import Context
 from envpin.locking.job import Earlier
-from envpin.locking.stand_ins import Choices
+from envpin.locking.plan import Plan
 from envpin.model.errors import HashMismatch, NoSolution, SurroundingsError
-from envpin.model.finding import Finding
-from envpin.model.lock import Lock, Resolution
+from envpin.model.finding import Finding, Severity
+from envpin.model.lock import Resolution
 from envpin.model.names import name_of, normalise
-from envpin.model.native import CHANNEL, CondaPackage, Native, NativeNeed
+from envpin.model.native import CHANNEL, CondaPackage, Native
 from envpin.model.release import Contents
 from envpin.model.requirement import admits, parse
 from envpin.model.target import Target
 
 
-def on_channel(
-    choices: Choices, target: Target, earlier: Earlier, channels: Channels
-) -> dict[str, NativeNeed]:
-    """The first spec of each distribution that the channel has for this Python."""
-    before = _before(earlier, target)
-    kept = [need for need in before.needs if before.packages and need.spec not in before.unmet]
-    python, found = f"python={target.python}", {}
-    for name, needs in choices.items():
-        with suppress(SurroundingsError, StopIteration):  # then the index's answer stands
-            found[name] = next(
-                need
-                for need in needs
-                if need in kept or can_solve(channels.of(target), [python, need.spec])
-            )
-    return found
+class _Shortage(NamedTuple):
+    """Why the channel gave less than was needed."""
+
+    words: str
+    severity: Severity = "warning"
+    hint: str = ""
 
 
-def with_layer(
-    resolution: Resolution,
-    lock: Lock,
-    earlier: Earlier,
-    contents: Callable[[], dict[str, Contents]],
-    channels: Channels,
-    *,
-    refresh: bool,
+_NO_COMPILER = _Shortage("has no compiler", "note")
+_DOWN = _Shortage(
+    "cannot be reached",
+    hint="lock again where it can be reached, or name a mirror in CONDA_CHANNEL_ALIAS",
+)
+
+
+def with_conda_packages(
+    resolution: Resolution, plan: Plan, context: Context
 ) -> tuple[Resolution, list[Finding]]:
-    """`resolution` has its needs, and no conda packages yet."""
+    """Solve the needs of a resolution on the channel, unless the earlier layer still fits."""
     target, needs = resolution.target, resolution.native.needs
-    before = _before(earlier, target)
-    wanted, foreign = _wanted(resolution, lock)
-    if foreign and not (wanted.to_run or wanted.to_build or lock.request.options.native):
-        return _with(resolution, Native(needs, (), foreign), "has no compiler", {})
+    earlier, channels, settings = context.earlier, context.channels, context.settings
+    before = earlier.native(target)
+    wanted, foreign = _wanted(resolution, plan.solution.eras.default)
+    if foreign and not (wanted.to_run or wanted.to_build or context.options.native):
+        return _with(resolution, Native(needs, (), foreign), _NO_COMPILER, {})
     kept = [package for package in before.packages if package.name not in earlier.upgrades]
-    settings = channels.settings
-    archives, why = Archives(settings), "has no build"
+    archives, why = Archives(settings), _Shortage("has no build")
     try:
-        if not refresh and before.needs == needs and _still_fits(before, resolution, earlier):
+        if (
+            not channels.refresh
+            and before.needs == needs
+            and _still_fits(before, resolution, earlier)
+        ):
             native = before
         else:
             settings.progress.step(f"Solving on {CHANNEL} for {target.platform}")
@@ -78,21 +74,17 @@ def with_layer(
         raise
     except (NoSolution, SurroundingsError) as error:
         settings.progress.detail(error.message)
-        why = f"has no Python {target.python}" if type(error) is NoSolution else "cannot be reached"
+        why = (
+            _Shortage(f"has no Python {target.python}") if isinstance(error, NoSolution) else _DOWN
+        )
         had = [need for need in before.needs if before.packages and need.spec not in before.unmet]
         missing = (need.spec for need in needs if need.kind != "apt" and need not in had)
         native, files = Native(needs, before.packages, tuple(dict.fromkeys(missing))), {}
-    return _with(resolution, native, why, files and contents() | files)
-
-
-def _before(earlier: Earlier, target: Target) -> Native:
-    resolution = earlier.lock.for_platform(target.platform) if earlier.lock else None
-    is_kept = resolution and earlier.keeps_pins and resolution.target == target
-    return resolution.native if resolution and is_kept else Native()
+    return _with(resolution, native, why, files and context.contents(plan.solution) | files)
 
 
 def _still_fits(before: Native, resolution: Resolution, earlier: Earlier) -> bool:
-    """Then the channel need not be asked. A wheel that a conda package uses must not have moved."""
+    """Tell whether the earlier layer can stay: no wheel that a conda package uses has moved."""
     was = earlier.lock.for_platform(resolution.target.platform) if earlier.lock else None
     names = {package.name for package in before.packages}
     if not (was and names) or before.unmet or names & earlier.upgrades:
@@ -104,9 +96,9 @@ def _still_fits(before: Native, resolution: Resolution, earlier: Earlier) -> boo
     )
 
 
-def _wanted(resolution: Resolution, lock: Lock) -> tuple[Wanted, tuple[str, ...]]:
-    """And the compilers that only the host can have."""
-    target, as_of = resolution.target, lock.request.as_of
+def _wanted(resolution: Resolution, as_of: str) -> tuple[Wanted, tuple[str, ...]]:
+    """Return the conda specs to solve, and the compilers that the host must supply."""
+    target = resolution.target
     day = None if as_of == "now" else date.fromisoformat(as_of)
     # An old Python has only old packages to compile, whatever the lock's date.
     compiler_day = min(
@@ -134,7 +126,7 @@ def _wanted(resolution: Resolution, lock: Lock) -> tuple[Wanted, tuple[str, ...]
 
 
 def _labelled(package: CondaPackage, archives: Archives) -> CondaPackage:
-    """With the distribution that it provides. Its files tell: GLib, for one, only runs Python."""
+    """Add the distribution that a package provides. Its files tell: GLib only runs Python."""
     if package.build_only or not {"python", "python_abi"} & set(package.depends):
         return package
     contents = archives.contents(package)
@@ -149,9 +141,9 @@ def _labelled(package: CondaPackage, archives: Archives) -> CondaPackage:
 
 
 def _with(
-    resolution: Resolution, native: Native, why: str, contents: Mapping[str, Contents]
+    resolution: Resolution, native: Native, why: _Shortage, contents: Mapping[str, Contents]
 ) -> tuple[Resolution, list[Finding]]:
-    """A distribution that a conda package provides is not installed from the index too."""
+    """Put the layer into the resolution, in place of any distribution that it provides."""
     provided = native.provided
     findings = [*_unmet(native, why, resolution.target), *_displaced(resolution, provided)]
     packages = tuple(each for each in resolution.packages if each.name not in provided)
@@ -162,18 +154,12 @@ def _with(
     return resolution, [*findings, *collision_findings(distributions, mixed, ())]
 
 
-def _unmet(native: Native, why: str, target: Target) -> Iterator[Finding]:
+def _unmet(native: Native, why: _Shortage, target: Target) -> Iterator[Finding]:
     if missing := [need for need in native.needs if need.spec in native.unmet]:
         listed = ", ".join(f"{need.spec} (for {need.by})" for need in missing)
-        message = f"{CHANNEL} {why} for {target.platform}, so the host must supply {listed}"
+        message = f"{CHANNEL} {why.words} for {target.platform}, so the host must supply {listed}"
         users = tuple(sorted({need.by for need in missing if name_of(need.by) == need.by}))
-        hint = "lock again where it can be reached, or name a mirror in CONDA_CHANNEL_ALIAS"
-        if why == "cannot be reached":
-            yield Finding("native", "note", message, users, hint)
-        else:
-            yield Finding(
-                "native", "note" if why == "has no compiler" else "warning", message, users
-            )
+        yield Finding("native", why.severity, message, users, why.hint)
     for need in native.needs:
         locked = next((p for p in native.packages if p.name == spec_name(need.spec)), None)
         if locked and need.kind != "apt" and not is_match(need.spec, locked):

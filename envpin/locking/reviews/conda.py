@@ -1,0 +1,112 @@
+"""Takes a requirement from conda-forge where the index lacks it, or it would be compiled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from envpin.distributions.modules import provides
+from envpin.knowledge.conda_names import ONLY_ON_CONDA_FORGE, conda_name_of
+from envpin.locking.context import Context
+from envpin.locking.native.needs import FROM_FILE
+from envpin.locking.plan import Plan, Proposal, Verdict
+from envpin.model.claim import Claim, Claims, Strength
+from envpin.model.errors import SurroundingsError
+from envpin.model.finding import Finding
+from envpin.model.names import name_of
+from envpin.model.native import CondaFile, NativeNeed
+from envpin.model.requirement import Requirement, admits, parse
+from envpin.model.target import Target
+from envpin.resolver.problem import Problem
+from envpin.resolver.project import Project
+from envpin.resolver.solve import Solution
+
+
+class Reviewer:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def __call__(self, plan: Plan) -> Verdict:
+        # The channel is asked about one Python, so it has one say in a lock.
+        found = () if plan.from_conda else stand_ins(self._context, plan.target, plan.solution)
+        python = Claim.of_python(plan.target.python, "code", plan.python.reason)
+        return Verdict((len(found),), [Proposal((*found, python))] if found else [])
+
+
+def stand_ins(context: Context, target: Target, solution: Solution | None) -> Claims:
+    """Return a claim for each package that the channel can give. `solution` is the index's own."""
+    if context.options.native == "never":
+        return ()
+    found = {}
+    for name, need, strength in _candidates(context, target, solution):
+        if name not in found and _is_on_channel(need, target, context):
+            note = Finding(
+                "native", "note", f"{name} comes from conda-forge, for {need.by}", (name,)
+            )
+            found[name] = Claim("conda", need.spec, strength, need.by, name, note=note)
+    return tuple(found.values())
+
+
+def _candidates(
+    context: Context, target: Target, solution: Solution | None
+) -> Iterator[tuple[str, NativeNeed, Strength]]:
+    """Yield each distribution that is in want of a stand-in, with the specs to try in turn."""
+    spec, pins = context.spec, solution.graph.pins if solution else {}
+
+    def is_provided(module: str) -> bool:
+        return bool(
+            solution and any(provides(c, module) for c in context.contents(solution).values())
+        )
+
+    for each in spec.imports:
+        conda = ONLY_ON_CONDA_FORGE.get(each.module)
+        if conda and name_of(conda) not in spec.without and not is_provided(each.module):
+            yield name_of(conda), NativeNeed(conda, f"the import of {each.module}"), "code"
+    # A package that the source gives a place of its own is never taken from another.
+    if spec.indexes.no_index or spec.indexes.index_url:
+        return
+    tied = {*dict(spec.indexes.tied), *context.directs}
+    wanted: list[tuple[Requirement, str, Strength]] = [
+        (
+            parse(need.text),
+            FROM_FILE if spec.conda and need.optional else "the source",
+            need.strength,
+        )
+        for need in spec.requirements
+        if need.name not in tied
+    ]
+    wanted += [
+        (parse(each.requirement), f"the import of {each.module}", "code")
+        for each in context.imports
+        if context.may_add(name := name_of(each.requirement)) and name not in pins
+        if not is_provided(each.module)
+    ]
+    entries = {entry.distribution: entry.spec for entry in (spec.conda or CondaFile()).entries}
+    for requirement, by, strength in (each for each in wanted if each[0].applies(target)):
+        name, entry = requirement.name, entries.get(requirement.name)
+        version = solution.version(name) if solution and name in pins else ""
+        is_met = bool(version) and admits(requirement.specifier, version)
+        is_left_out = entry and solution and not version
+        if entry and solution and solution.compiles(name):
+            yield name, NativeNeed(entry, FROM_FILE), strength
+        elif is_left_out or (not is_met and _index_lacks(requirement, target, context)):
+            as_asked = f"{conda_name_of(name)} {requirement.specifier}".strip()
+            yield name, NativeNeed(entry or as_asked, by), strength
+            if entry and not version:  # then any version is better than none
+                yield name, NativeNeed(entry.partition(" ")[0], by), strength
+
+
+def _index_lacks(wanted: Requirement, target: Target, context: Context) -> bool:
+    project = Project(wanted.name, Problem(target, ()), context.index)
+    return next(project.usable(project.matching(wanted.specifier)), None) is None
+
+
+def _is_on_channel(need: NativeNeed, target: Target, context: Context) -> bool:
+    from envpin.conda.layer import can_solve
+
+    before = context.earlier.native(target)
+    if before.packages and need in before.needs and need.spec not in before.unmet:
+        return True
+    with suppress(SurroundingsError):  # then the index's answer stands
+        return can_solve(context.channels.of(target), [f"python={target.python}", need.spec])
+    return False

@@ -1,0 +1,1 @@
+"""Readers of what a project shows besides its declaration. Each gives claims."""
