@@ -21,7 +21,7 @@ from envpin.resolver.solve import Solution
 if TYPE_CHECKING:
     from envpin.locking.backends import Backends
     from envpin.locking.providers import ProviderFinder
-    from envpin.resolver.nearest import ReleaseReader
+    from envpin.releases.reader import ReleaseReader
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Context:
 
     @cached_property
     def reader(self) -> ReleaseReader:
-        from envpin.resolver.nearest import ReleaseReader
+        from envpin.releases.reader import ReleaseReader
 
         return ReleaseReader(self.index)
 

@@ -13,9 +13,9 @@ from envpin.knowledge.misnomers import only_on
 from envpin.model.names import name_of
 from envpin.model.spec import Import, Usage, Use
 from envpin.model.target import Target
+from envpin.releases.history import History
+from envpin.releases.reader import ReleaseReader
 from envpin.resolver.dating import YEAR, later
-from envpin.resolver.history import History
-from envpin.resolver.nearest import ReleaseReader
 from envpin.resolver.problem import Problem, Source
 from envpin.resolver.project import Project
 

@@ -17,8 +17,8 @@ from envpin.model.finding import Finding
 from envpin.model.release import Contents
 from envpin.model.requirement import admits
 from envpin.model.spec import Usage, Use
+from envpin.releases.history import History
 from envpin.resolver.dating import YEAR, later
-from envpin.resolver.history import History
 from envpin.resolver.solve import Solution
 
 

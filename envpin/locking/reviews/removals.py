@@ -123,7 +123,7 @@ class Reviewer:
 
     def _scan(self, name: str, file: RemoteFile, modules: list[str]) -> _Removals:
         from envpin.checks.removals import removals
-        from envpin.resolver.nearest import ReleaseReader
+        from envpin.releases.reader import ReleaseReader
 
         exports = ReleaseReader(self._index).exports(name, file)
         found: _Removals = [(*each,) for each in removals(exports, modules)]
