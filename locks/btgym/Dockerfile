@@ -36,24 +36,7 @@ COPY install/pip.txt install/pip.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     python -m pip install --no-deps --require-hashes -r install/pip.txt
 
-FROM conda AS compilers
-ARG CONDA_CHANNEL=conda-forge
-RUN --mount=type=secret,id=netrc,target=/root/.netrc \
-    case "$CONDA_CHANNEL" in *://*) channel=${CONDA_CHANNEL%/} ;; *) channel=$(micromamba config list -a channel_alias | sed -n "s/^channel_alias: //p")/$CONDA_CHANNEL ;; esac \
-    && (echo @EXPLICIT && sed "/^#/d; s|^|$channel/|" /tmp/conda-build-$(uname -m).txt) > /tmp/explicit.txt \
-    && micromamba install -y -p /opt/venv -f /tmp/explicit.txt \
-    && rm /tmp/explicit.txt \
-    && micromamba clean --all -y
-
-FROM base AS toolchain
-ARG PIP_INDEX_URL
-ENV PIP_DISABLE_PIP_VERSION_CHECK=1
-COPY --from=compilers /opt/venv /opt/venv
-COPY install/activate.sh /tmp/
-WORKDIR /build
-COPY install/pip.txt install/pip.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip install --no-deps --require-hashes -r install/pip.txt
+FROM installer AS toolchain
 # A setup.py may fetch nothing that is not locked.
 RUN printf '%s\n' '[easy_install]' 'index_url = file:///no-index/' > ~/.pydistutils.cfg
 
@@ -87,22 +70,11 @@ COPY install/build-3.txt install/build-3.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
     bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-3.txt
 
-# Builds psutil
-FROM toolchain AS build-4
-ARG PIP_INDEX_URL
-COPY install/build-4-tools.txt install/build-4-tools.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    python -m pip install --no-deps --require-hashes -r install/build-4-tools.txt
-COPY install/build-4.txt install/build-4.txt
-RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
-    bash /tmp/activate.sh python -m pip wheel -w /wheels --no-deps --require-hashes --no-build-isolation --no-cache-dir -r install/build-4.txt
-
 FROM installer AS install
 ARG PIP_INDEX_URL
 COPY --from=build-1 /wheels /wheels
 COPY --from=build-2 /wheels /wheels
 COPY --from=build-3 /wheels /wheels
-COPY --from=build-4 /wheels /wheels
 RUN find /wheels -name '*.whl' -exec python -m pip install --no-deps --no-index --force-reinstall {} +
 COPY requirements.txt requirements.txt
 RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.conf,target=/etc/pip.conf \
