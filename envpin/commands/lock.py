@@ -24,7 +24,7 @@ def lock_source(
     how: Relocking | None = None,
     strict: bool = False,
 ) -> LockReport:
-    """`options` holds fields of `Options`."""
+    """Lock a source and report on it. `options` holds fields of `Options`."""
     question = (meaning_of(source), sorted(options.items()), str(out), strict)
     stamps = Stamps(settings, "lock", *question)
     how = how or Relocking()

@@ -140,7 +140,7 @@ def is_cuda(name: str) -> bool:
 
 
 def is_native(name: str, build: str) -> bool:
-    """Whether a package, by its normalised name, is something other than a Python distribution."""
+    """Tell whether a conda package, by its normalised name, is no Python distribution."""
     if name in RENAMED or name in _PYTHON_AFTER_ALL:
         return False
     if name in _NATIVE:

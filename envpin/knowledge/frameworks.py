@@ -94,5 +94,5 @@ STABLE_NAMES = {
 
 
 def plain_build(name: str) -> str:
-    """`tensorflow` for `tensorflow-gpu`."""
+    """Return the project's name without its device, as `tensorflow` for `tensorflow-gpu`."""
     return name.rpartition("-")[0] if name.endswith(BUILD_SUFFIXES) else name

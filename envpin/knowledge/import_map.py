@@ -24,12 +24,12 @@ def read_map(filename: str) -> dict[str, str]:
 
 
 def is_well_known(name: str) -> bool:
-    """Whether the list has a distribution of this name."""
+    """Tell whether the list has a distribution of this name."""
     return name in import_map().values()
 
 
 def look_up(dotted: str) -> tuple[str, str]:
-    """The module that a dotted import needs, and its requirement if the map knows it."""
+    """Return the module that a dotted import needs, and its requirement if the map knows it."""
     parts = dotted.split(".")
     for length in (3, 2, 1):
         module = ".".join(parts[:length])

@@ -48,7 +48,10 @@ class Provider(NamedTuple):
 
 
 def providers(dotted: str) -> list[Provider]:
-    """For a dotted import, likeliest first. Beyond the table it is the module's own name."""
+    """Return the distributions that may have a dotted import, the likeliest first.
+
+    Beyond the table, that is the module's own name.
+    """
     module, curated = look_up(dotted)
     top = dotted.partition(".")[0]
     if known := curated or _CORRECTIONS.get(top):
@@ -62,7 +65,7 @@ def providers(dotted: str) -> list[Provider]:
 
 
 def _of_the_past(dotted: str) -> list[Provider]:
-    """Today's downloads say little of what old code meant."""
+    """Return the providers that were popular once: old code may have meant those."""
     past, parts = read_map("import_past.txt"), dotted.split(".")
     modules = dict.fromkeys((".".join(parts[:2]), parts[0]))
     return [Provider(past[module], module) for module in modules if module in past]

@@ -66,5 +66,5 @@ ONLY_ON = {
 
 
 def only_on(name: str) -> str:
-    """The `sys_platform` that a distribution is for, if it is for just one."""
+    """Return the `sys_platform` that a distribution is for, if it is for just one."""
     return ONLY_ON.get(name, "darwin" if name.startswith("pyobjc-") else "")

@@ -42,18 +42,18 @@ _CONDA_PATCHES = {
 
 
 def conda_python(target: Target) -> str:
-    """The target's Python, or only its X.Y if conda-forge never had that patch release."""
+    """Return the target's Python, or only its X.Y if conda-forge never had that patch release."""
     patches, patch = _CONDA_PATCHES.get(target.minor), int(target.full_python.rpartition(".")[2])
     return target.python if patches is None or patch in patches else target.minor
 
 
 def needs_rosetta(target: Target) -> bool:
-    """Python was first built for Apple silicon at 3.8."""
+    """Tell whether the Python is older than 3.8, the first that was built for Apple silicon."""
     return target.platform == "macos-arm64" and target.python_info < (3, 8)
 
 
 def toolchain(name: str, target: Target, day: date) -> tuple[list[str], list[str]]:
-    """The specs of one of `COMPILERS`, and of what its output needs to run.
+    """Return the specs of one of `COMPILERS`, and of what its output needs to run.
 
     Empty on macOS and Windows, whose compilers only their makers may hand out.
     """
@@ -70,7 +70,10 @@ def toolchain(name: str, target: Target, day: date) -> tuple[list[str], list[str
 
 
 def conda_package_for(kind: Kind, name: str) -> str:
-    """A conda spec, or an empty string. `name` is as an error gives it, such as `libGL.so.1`."""
+    """Return the conda spec that has a file, or an empty string.
+
+    `name` is as an error gives it, such as `libGL.so.1`.
+    """
     if kind == "library":
         stem = re.sub(r"^(lib|-l)|\.(so|dylib|dll)\b.*", "", name)
         return _providers().get((kind, name)) or _providers().get((kind, stem), "")

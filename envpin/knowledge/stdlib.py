@@ -71,12 +71,15 @@ def in_stdlib(module: str, python: str) -> bool:
 
 
 def lacking_marker(module: str) -> str:
-    """A marker for the Pythons that lack this standard module; empty if all have it."""
+    """Return a marker for the Pythons that lack this standard module, or nothing if all have it."""
     if module in _SINCE:
         return f'python_version < "{_SINCE[module]}"'
     return f'python_version >= "{_UNTIL[module]}"' if module in _UNTIL else ""
 
 
 def module_span(module: str) -> tuple[str, str]:
-    """The Python that added a standard module, and the one that removed it. Either may be empty."""
+    """Return the Python that added a standard module, and the one that removed it.
+
+    Either may be empty.
+    """
     return _SINCE.get(module, ""), _UNTIL.get(module, "")

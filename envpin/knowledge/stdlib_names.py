@@ -77,17 +77,17 @@ UNTIL, SINCE = _by_name(_REMOVED), _by_name(_ADDED)
 
 
 def removed_in(dotted: str) -> tuple[str, str]:
-    """The first Python that no longer has this name, and the part that went; or empty strings."""
+    """Return the first Python that lacks this name, and the part that went, or empty strings."""
     return _find(dotted, UNTIL, module_span(dotted.partition(".")[0])[1])
 
 
 def added_in(dotted: str) -> tuple[str, str]:
-    """The first Python that has this name, and the part that came; or empty strings."""
+    """Return the first Python that has this name, and the part that came; or empty strings."""
     return _find(dotted, SINCE, module_span(dotted.partition(".")[0])[0])
 
 
 def pythons_with(dotted: str) -> str:
-    """A specifier for the Pythons that have this name; empty if all do, or it is not known."""
+    """Return a specifier for the Pythons that have this name, if not all are known to."""
     since, until = added_in(dotted)[0], removed_in(dotted)[0]
     clauses = (since and f">={since}", until and f"<{until}")
     return ",".join(filter(None, clauses)).replace("3.4", "3")

@@ -22,7 +22,7 @@ from envpin.model.target import Target
 
 
 def project_metadata(folder: Path, static: Metadata, python: str, settings: Settings) -> Metadata:
-    """Of the project itself, before a Python is chosen: on the given one, or else on envpin's."""
+    """Ask the project's own backend, on the given Python or else on envpin's."""
     if not (platform := host_platform()):
         return static
     target = Target.parse(python or "{}.{}".format(*sys.version_info), platform)
@@ -38,7 +38,10 @@ class BackendRunner:
         self._files = LockedFiles(StoredLock(folder, empty), settings)
 
     def run(self, tree: Path, target: Target, static: Metadata, day: str) -> Metadata:
-        """Still uncertain if the backend fails: the solver may only be trying this release."""
+        """Ask a backend for metadata.
+
+        If it fails the answer stays uncertain, as the solver may only be trying this release.
+        """
         self._settings.progress.step(f"Asking the build backend of {static.name or tree.name}")
         tools = self._builds.environment(plan_build(target, static, day))
         try:

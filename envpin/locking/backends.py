@@ -39,7 +39,7 @@ class Backends:
         return self._settled(sha256, target, static, file.uploaded[:10], unpacked)
 
     def direct_metadata(self, target: Target, release: DirectRelease) -> Metadata:
-        """Of a git, URL or local requirement."""
+        """Return the metadata of a git, URL or local requirement."""
         origin, static = release.origin, release.metadata
 
         def unpacked(scratch: Path) -> Path:
@@ -50,7 +50,7 @@ class Backends:
         return self._settled(source, target, static, "", unpacked) if static.uncertain else static
 
     def answers(self, resolutions: Iterable[Resolution]) -> tuple[BackendAnswer, ...]:
-        """Those that the lock rests on."""
+        """Return the answers that the lock rests on."""
         locked = {
             (pin, _label(resolution.target))
             for resolution in resolutions

@@ -14,6 +14,16 @@ from packaging.version import Version
 from envpin.base.threads import Once
 from envpin.distributions.modules import provides
 from envpin.index.client import Index
+from envpin.knowledge.build_tools import (
+    BINARY_INTERFACES,
+    BUILD_MODULES,
+    CHOOSERS,
+    DEFAULT_TOOLS,
+    GENERATORS,
+    OLDEST_TOOLS,
+    PROVIDED_BY_TOOLS,
+    SETUPTOOLS_BREAKS,
+)
 from envpin.locking.packages import bare_package
 from envpin.model.change import Change
 from envpin.model.errors import NoSolution
@@ -22,29 +32,8 @@ from envpin.model.release import Contents, Metadata
 from envpin.model.requirement import Requirement, parse
 from envpin.model.rule import Effect, Rules
 from envpin.model.target import Target
-from envpin.resolver.eras import python_floor
 from envpin.resolver.problem import Dating, Problem
 from envpin.resolver.solve import Solution, solve
-
-# setuptools 40.8 had just come out: the first that today's installers can drive.
-_OLDEST_TOOLS = "2019-02-15"
-_SETUPTOOLS_BREAKS = (46, 58, 66, 78, 82)  # Feature, 2to3, loose versions, dashes, pkg_resources
-_DEFAULT_TOOLS = ("setuptools", "wheel")
-_PROVIDED_BY_TOOLS = {"setuptools", "pkg_resources", "distutils", "wheel", "pip"}
-# What a setup.py imports in order to build, and so may need though nothing else does.
-_BUILD_MODULES = {
-    "Cython": "cython",
-    "cffi": "cffi",
-    "numpy": "numpy",
-    "packaging": "packaging",
-    "pbr": "pbr",
-    "pip": "pip",
-    "pybind11": "pybind11",
-    "setuptools_rust": "setuptools-rust",
-    "setuptools_scm": "setuptools-scm",
-    "six": "six",
-    "skbuild": "scikit-build",
-}
 
 
 class BuildPlan(NamedTuple):
@@ -65,20 +54,19 @@ def plan_build(
     locked: Mapping[str, str] | None = None,
     imported: Iterable[str] = (),
 ) -> BuildPlan:
-    """`imported` names the locked packages that setup.py imports; `locked` has their versions."""
+    """Say what an sdist's build needs.
+
+    `imported` names the locked packages that setup.py imports, and `locked` has their versions.
+    """
     locked = locked or {}
     texts = [*metadata.build_requires, *(text for effect in effects for text in effect.build)]
     declared = {parse(text).name for text in texts}
     if not metadata.declares_backend or "setuptools" in declared:
-        texts += _DEFAULT_TOOLS
-    texts += [_BUILD_MODULES[each] for each in metadata.setup_needs if each in _BUILD_MODULES]
-    # The C that Cython made for an sdist does not compile on a Python that came out after it.
-    if "Cython" in metadata.setup_imports and "" < released < target.python_released.isoformat():
-        texts.append("cython")
-    if "imp" in metadata.setup_needs and target.python_info >= (3, 12):
-        texts.append("zombie-imp")  # the module that Python 3.12 removed
-    # A project that chooses its own NumPy to build against knows best.
-    chosen = declared | ({"numpy"} if "oldest-supported-numpy" in declared else set())
+        texts += DEFAULT_TOOLS
+    texts += [BUILD_MODULES[each] for each in metadata.setup_needs if each in BUILD_MODULES]
+    if "" < released < target.python_released.isoformat():
+        texts += [BUILD_MODULES[each] for each in GENERATORS.intersection(metadata.setup_imports)]
+    chosen = declared | {CHOOSERS[name] for name in declared & CHOOSERS.keys()}
     texts += [f"{name}=={locked[name]}" for name in imported if name not in chosen]
     limits = tuple((parse(remedy.requirement), "`envpin repair`") for remedy in remedies)
     roots = {r._replace(marker="") for r in map(parse, texts) if r.applies(target) and not r.url}
@@ -86,7 +74,7 @@ def plan_build(
     roots = {root for root in roots if root.name not in mended} | {*map(Requirement, mended)}
     return BuildPlan(
         target,
-        released and max(released, python_floor(target), _OLDEST_TOOLS),
+        released and max(released, str(target.python_settled), OLDEST_TOOLS),
         tuple(sorted(roots)),
         tuple(
             (parse(text), f"the rule {effect.rule}")
@@ -102,9 +90,9 @@ def plan_build(
 def locked_imports(
     solution: Solution, name: str, metadata: Metadata, contents: Mapping[str, Contents]
 ) -> tuple[list[str], dict[str, str]]:
-    """The locked packages that an sdist's setup.py imports, and the versions to build with."""
+    """Return the locked packages that a setup.py imports, and the versions to build with."""
     graph = solution.graph
-    modules = set(metadata.setup_imports) - _PROVIDED_BY_TOOLS - sys.stdlib_module_names
+    modules = set(metadata.setup_imports) - PROVIDED_BY_TOOLS - sys.stdlib_module_names
     found = {
         other
         for module in modules
@@ -113,26 +101,25 @@ def locked_imports(
     }
     if metadata.imports_itself:
         found.update(graph.children(name))
-    unusable = {*_DEFAULT_TOOLS, *solution.catalogue.problem.direct}
+    unusable = {*DEFAULT_TOOLS, *solution.catalogue.problem.direct}
     found = {other for other in found - unusable if name not in graph.below(other)}
-    # An extension must be built against the NumPy that it will run with.
-    shared = {*found, *(each for other in found for each in graph.below(other)), "numpy"}
+    shared = {*found, *(each for other in found for each in graph.below(other)), *BINARY_INTERFACES}
     shared = (shared & graph.pins.keys()) - unusable
     return sorted(found), {other: solution.version(other) for other in shared}
 
 
 def with_shared_tools(packages: Sequence[Package], plans: Mapping[str, BuildPlan]) -> list[Package]:
-    """Pure sdists that need only setuptools take the newest tools among them, to share a build.
+    """Give pure sdists that need only setuptools the newest tools among them, to share a build.
 
     They must have the same limits, and none crosses a release of setuptools that broke old scripts.
     """
     groups: dict[tuple[int, BuildPlan], list[Package]] = {}
     for package in packages:
         tools = {tool.name: tool.version for tool in package.build}
-        is_plain = "setuptools" in tools and tools.keys() <= {*_DEFAULT_TOOLS, "packaging"}
+        is_plain = "setuptools" in tools and tools.keys() <= {*DEFAULT_TOOLS, "packaging"}
         if is_plain and package.files and not package.compiles:
-            band = bisect(_SETUPTOOLS_BREAKS, Version(tools["setuptools"]).major)
-            if band < len(_SETUPTOOLS_BREAKS):  # the next break is not known
+            band = bisect(SETUPTOOLS_BREAKS, Version(tools["setuptools"]).major)
+            if band < len(SETUPTOOLS_BREAKS):  # the next break is not known
                 undated = plans[package.name]._replace(day="")
                 groups.setdefault((band, undated), []).append(package)
     shared = {
@@ -154,12 +141,12 @@ class Builds:
         self._index.soon(lambda: self.environment(plan))
 
     def environment(self, plan: BuildPlan) -> tuple[Package, ...]:
-        """Raises NoSolution if the build requirements cannot be met."""
+        """Return the packages to build with, or raise NoSolution."""
         return self._solved.get(plan, lambda: self._tools(plan))
 
     def _tools(self, plan: BuildPlan) -> tuple[Package, ...]:
         tools = self._packages(self._solve(plan))
-        lacking = set(_DEFAULT_TOOLS) - {tool.name for tool in tools}
+        lacking = set(DEFAULT_TOOLS) - {tool.name for tool in tools}
         if lacking and any(tool.from_source for tool in tools):  # it is built with the others
             roots = sorted({*plan.roots, *map(Requirement, lacking)})
             return self._packages(self._solve(plan._replace(roots=tuple(roots))))

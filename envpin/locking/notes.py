@@ -36,7 +36,7 @@ def _given_up(plan: Plan, claim: Claim) -> Finding:
 
 
 def _outweighed(plan: Plan, claim: Claim) -> Iterator[Finding]:
-    """The code losing is a warning, since the program may then fail. A lost guess is no news."""
+    """Report a claim that lost. For the code's that is a warning, and for a guess it is no news."""
     if claim.strength != "guess" and (version := plan.chosen(claim)):
         message = f"{claim.reason} points to {claim.requirement}, but the lock has {version}: "
         message += _why_lost(plan, claim)
@@ -98,8 +98,9 @@ def _why_lost(plan: Plan, claim: Claim) -> str:
     if claim in plan.given_up:
         return f"it {plan.given_up[claim]}"
     if not claim.package:
-        return plan.python.reason if claim.kind == "python" else date_claim(plan).reason
+        winner = plan.python if claim.kind == "python" else date_claim(plan)
+        return f"it is {plan.chosen(claim)}: {winner.reason}"
     rivals = (c for c in plan.standing if c.package == claim.package and c.requirement.specifier)
-    if winner := next(iter(strongest_first(rivals)), None):
-        return f"{winner.requirement} from {winner.reason} outweighs it"
+    if rival := next(iter(strongest_first(rivals)), None):
+        return f"{rival.requirement} from {rival.reason} outweighs it"
     return "no plan that meets it was better"

@@ -89,7 +89,7 @@ def _about_rules(solution: Solution, name: str) -> Iterator[Finding]:
 
 
 def _changes_made(solution: Solution, name: str, effect: Effect) -> list[str]:
-    """The effects that made a difference. A cap that the date already meets is not news."""
+    """Return the effects that made a difference. A cap that the date already meets made none."""
     catalogue, graph, changes = solution.catalogue, solution.graph, []
     for wanted in map(parse, effect.cap):
         if wanted.name in graph.pins:

@@ -54,7 +54,7 @@ def checked(given: Options, today: date) -> Options:
 
 
 def _refuse_own_file(text: str) -> None:
-    """A file's name may be valid on the index too, where a stranger may have taken it."""
+    """Refuse a file's name, which may be valid on the index too, and a stranger's there."""
     path = Path(text)
     if not VALID_NAME.fullmatch(text) or _need(text).origin:
         return

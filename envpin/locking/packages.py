@@ -19,7 +19,7 @@ _RECENT_PIP = "25.2"
 
 
 def bare_package(catalogue: Catalogue, name: str, position: int, index: Index) -> Package:
-    """Its version and files; nothing of its place in the graph."""
+    """Return a release's version and files, with nothing of its place in the graph."""
     metadata = catalogue.release(name, position).metadata
     package = _with_files(catalogue.project(name), position, index)
     compiles = metadata.needs_compiler and package.from_source

@@ -96,7 +96,10 @@ def problem_of(context: Context, target: Target, claims: Claims) -> Problem:
 
 
 def _dating(context: Context, target: Target, claims: list[Claim]) -> Dating:
-    """A declared date holds for every package. Weaker claims only guide the era rule."""
+    """Return the dating for these claims.
+
+    A declared date holds for every package, and weaker claims guide the era rule.
+    """
     if claims and rank((first := strongest_first(claims)[0]).strength) >= rank("declaration"):
         day = first.allows[2:]
         return Dating(None if day == NOW else date.fromisoformat(day))

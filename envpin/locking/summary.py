@@ -48,7 +48,7 @@ def summary(lock: Lock) -> list[str]:
 
 
 def _native(native: Native) -> list[str]:
-    """What the layer holds, and who needs it."""
+    """Describe what the native layer holds, and who needs it."""
     versions = {normalise(package.name): package.version for package in native.packages}
     lines = []
     for kind, purpose in (("run", "to run"), ("build", "to build")):
@@ -105,7 +105,7 @@ def changes(old: Lock, new: Lock) -> list[Move]:
 
 
 def _places(targets: Sequence[Target], lock: Lock) -> tuple[str, ...]:
-    """Empty for all of the lock's."""
+    """Name some of a lock's targets, or none if they are all of them."""
     if len(targets) == len(lock.resolutions):
         return ()
     pythons = dict.fromkeys(target.python for target in targets)
@@ -123,7 +123,7 @@ def _label(package: Package) -> str:
 
 
 def rehashed(old: Lock, new: Lock) -> Iterator[Finding]:
-    """A published file never changes, so a new hash deserves a look."""
+    """Warn of each file whose hash has changed, as a published file never should."""
     before = {f.name: f.sha256 for r in old.resolutions for p in r.packages for f in p.files}
     for package in (p for r in new.resolutions for p in r.packages if not p.origin):
         for file in package.files:

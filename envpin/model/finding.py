@@ -27,7 +27,7 @@ class Finding:
 
 
 def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Without repeats, gravest first, and the same whatever order they were found in."""
+    """Sort findings, the gravest first, and drop repeats."""
     return tuple(
         sorted(
             set(findings),

@@ -122,7 +122,7 @@ class Resolution:
         return dict(sorted((wheels | self.native.provided).items()))
 
     def apt(self, *, to_build: bool) -> list[str]:
-        """The Debian packages that the host must have, since the native layer does not."""
+        """Return the Debian packages that the host must have, since the native layer does not."""
         names = {*self.system.apt, *(self.system.build_apt if to_build else ())}
         if self.native.packages and not self.native.unmet:
             names &= {need.spec for need in self.native.needs if need.kind == "apt"}
@@ -247,11 +247,11 @@ class Lock:
 
     @property
     def has_first_python(self) -> bool:
-        """False for the part of a lock that is for one of its other Pythons."""
+        """Tell whether this part of a lock is for its first Python."""
         return self.python not in self.request.options.pythons[1:]
 
     def for_python(self, python: str | None) -> Lock:
-        """The part of the lock for one Python, or for its first."""
+        """Return the part of the lock for one Python, or for its first."""
         wanted = python or self.python
         kept = tuple(r for r in self.resolutions if wanted in (r.target.python, r.target.minor))
         if not kept:
@@ -262,7 +262,7 @@ class Lock:
         return replace(self, resolutions=kept)
 
     def resolution(self, platform: str | None = None) -> Resolution:
-        """The lock for `platform`, or for the target that it was first solved for."""
+        """Return the lock for `platform`, or for the target that it was first solved for."""
         for each in self.resolutions:
             if platform in (None, each.target.platform):
                 return each

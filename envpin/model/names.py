@@ -12,7 +12,7 @@ def normalise(name: str) -> str:
 
 
 def name_of(requirement: str) -> str:
-    """The normalised name that a PEP 508 requirement starts with."""
+    """Return the normalised name that a PEP 508 requirement starts with."""
     match = _LEADING_NAME.match(requirement)
     return normalise(match[1]) if match else ""
 

@@ -60,7 +60,7 @@ class Native:
 
     @property
     def provided(self) -> dict[str, str]:
-        """The version of each Python distribution that comes from the channel."""
+        """Return the version of each Python distribution that comes from the channel."""
         return {each.provides: each.version for each in self.to_run if each.provides}
 
 

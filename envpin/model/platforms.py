@@ -35,13 +35,13 @@ DEFAULT_PLATFORM = "linux-x86_64"
 
 
 def host_platform() -> str | None:
-    """This machine's platform, if a lock can be for it."""
+    """Return this machine's platform, if a lock can be for it."""
     here = (sys.platform, platform.machine())
     return next((n for n, p in PLATFORMS.items() if (p.sys_platform, p.machine) == here), None)
 
 
 def split_platform(text: str) -> tuple[str, str]:
-    """The platform and its floor."""
+    """Return the platform and its floor."""
     platform, at, floor = text.partition("@")
     if platform not in PLATFORMS:
         raise InputError(

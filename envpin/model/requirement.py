@@ -72,5 +72,8 @@ def parse(text: str) -> Requirement:
 
 @cache
 def admits(specifier: str, version: str) -> bool:
-    """Pre-releases count, and a version that is not PEP 440 is in no range."""
+    """Tell whether a specifier admits a version.
+
+    Pre-releases count, and a version that is not PEP 440 is in no range.
+    """
     return not specifier or SpecifierSet(specifier).contains(version, prereleases=True)

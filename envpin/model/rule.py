@@ -105,5 +105,5 @@ class Rules(Protocol):
     def substitutes(self, name: str, target: Target) -> tuple[Substitute, ...]: ...
 
     def avoided(self, name: str, target: Target) -> tuple[tuple[str, Effect], ...]:
-        """Specifiers of broken releases, which are locked only as a last resort, with why."""
+        """Return the specifiers of broken releases, which are a last resort, each with why."""
         ...

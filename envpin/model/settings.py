@@ -15,25 +15,25 @@ class Progress:
     """Hears what envpin is doing, from any thread. This one says nothing."""
 
     def step(self, text: str) -> None:
-        """A stage begins: one plain line in CI, a spinner on a terminal."""
+        """Begin a stage: one plain line in CI, a spinner on a terminal."""
 
     def tick(self, text: str) -> None:
-        """A passing detail of the stage, shown only on a terminal."""
+        """Show a passing detail of the stage, only on a terminal."""
 
     def detail(self, text: str) -> None:
-        """A line for `-v`."""
+        """Show a line under `-v`."""
 
     def expect(self, files: int, size: int) -> None:
-        """The stage fetches so many files and bytes."""
+        """Announce how many files and bytes the stage fetches."""
 
     def received(self, filename: str, count: int) -> None:
-        """More bytes of a file have arrived."""
+        """Count more bytes of a file."""
 
     def finished(self, filename: str, size: int) -> None:
-        """An expected file is at hand, fetched or from the cache."""
+        """Count an expected file as at hand, fetched or from the cache."""
 
     def notice(self, finding: Finding) -> None:
-        """Something to say at once, and in the command's report, whichever command it is."""
+        """Show a finding at once, and add it to the command's report."""
 
     def pause(self) -> None:
         """Clear the terminal's status line, before anything else writes there."""

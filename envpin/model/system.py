@@ -29,7 +29,7 @@ class System:
         )
 
     def __or__(self, other: System) -> System:
-        """Both together; `other` wins where both set a variable."""
+        """Join two systems. `other` wins where both set a variable."""
         return System(
             tuple(sorted({*self.apt, *other.apt})),
             tuple(sorted({*self.build_apt, *other.build_apt})),

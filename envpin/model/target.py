@@ -23,12 +23,12 @@ class Target:
 
     @classmethod
     def parse(cls, python: str, platform: str = DEFAULT_PLATFORM, gpu: bool = False) -> Target:
-        """`platform` may carry a floor, as in `linux-x86_64@2.17`."""
+        """Check and build a target. `platform` may carry a floor, as in `linux-x86_64@2.17`."""
         return cls(checked_python(python), *split_platform(platform), gpu)
 
     @property
     def minor(self) -> str:
-        """X.Y"""
+        """Return the Python as X.Y."""
         return ".".join(self.python.split(".")[:2])
 
     @property
@@ -38,7 +38,7 @@ class Target:
 
     @property
     def full_python(self) -> str:
-        """X.Y.Z"""
+        """Return the Python as X.Y.Z."""
         if self.python != self.minor:
             return self.python
         return f"{self.minor}.{python_release(self.minor).patch}"
@@ -54,17 +54,17 @@ class Target:
 
     @property
     def os(self) -> str:
-        """`linux`, `macos` or `windows`."""
+        """Return `linux`, `macos` or `windows`."""
         return self.platform.partition("-")[0]
 
     @property
     def platform_option(self) -> str:
-        """The value of `--platform` that gives this platform and floor."""
+        """Return the value of `--platform` that gives this platform and floor."""
         is_default = self.floor == PLATFORMS[self.platform].floor
         return self.platform if is_default else f"{self.platform}@{self.floor}"
 
     def marker_environment(self) -> dict[str, str]:
-        """Every PEP 508 key, so that none is filled in from the host."""
+        """Return every PEP 508 key, so that none is filled in from the host."""
         sys_platform, system, machine, *_ = PLATFORMS[self.platform]
         if sys_platform == "linux" and self.python_info < (3, 3):
             sys_platform = "linux2"

@@ -68,7 +68,10 @@ class _Provider(AbstractProvider[Edge, _Candidate, str]):
 
 
 def solve(search: Search) -> dict[str, int] | None:
-    """A position for each node, unchecked. None proves nothing: this solver is not sound."""
+    """Return an unchecked position for each node.
+
+    None proves nothing, since this solver is not sound.
+    """
     try:
         result = Resolver(_Provider(search), _Impatient()).resolve(search.root_edges(), MOST_ROUNDS)
     except (ResolverException, _GiveUp, RecursionError):

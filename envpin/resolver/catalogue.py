@@ -33,7 +33,10 @@ class Release(NamedTuple):
 
 
 def node_of(name: str, extra: str) -> str:
-    """Solvers see `a[x]` as a package of its own that requires `a` at the same version."""
+    """Name a solver's node.
+
+    `a[x]` is a package of its own that requires `a` at the same version.
+    """
     return f"{name}[{extra}]" if extra else name
 
 
@@ -69,7 +72,7 @@ class Catalogue:
         return self.project(requirement.name).matching(requirement.specifier)
 
     def user_mask(self, name: str) -> int:
-        """What the user's requirements, constraints and limits leave of a project."""
+        """Return the releases that the user's requirements, constraints and limits leave."""
         if name not in self._user_masks:
             mask = self.project(name).everything
             for requirement in (*self.said.get(name, ()), *self.limits.get(name, ())):
@@ -78,7 +81,7 @@ class Catalogue:
         return self._user_masks[name]
 
     def opened_by(self, requirements: Iterable[Requirement], name: str) -> int:
-        """The releases that may be used, by pip's rules for pre-releases and yanks."""
+        """Return the releases that may be used, by pip's rules for pre-releases and yanks."""
         project = self.project(name)
         opened, common = project.ordinary, project.everything
         prereleases = project.listing.prereleases & ~project.listing.yanked
@@ -97,7 +100,7 @@ class Catalogue:
         return opened
 
     def kept(self, name: str) -> int | None:
-        """The preferred release, unless it has been yanked or would now have to be built."""
+        """Return the preferred release, unless it has been yanked or would now have to be built."""
         version, project = self.problem.preferred.get(name), self.project(name)
         position = None if version is None else project.position_of(version)
         if position is None or project.listing.yanked >> position & 1:
@@ -137,7 +140,7 @@ class Catalogue:
         return Release(metadata, problem.rules.effects(subject))
 
     def declared(self, metadata: Metadata, extra: str) -> list[Requirement]:
-        """What the metadata requires on this target: always, or else only for `extra`."""
+        """Return what the metadata requires on this target: always, or else only for `extra`."""
         target = self.problem.target
         return [
             requirement

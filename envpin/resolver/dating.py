@@ -26,7 +26,7 @@ def capped_names(catalogue: Catalogue) -> frozenset[str]:
 
 
 def default_era(catalogue: Catalogue, graph: Graph) -> tuple[str, str]:
-    """The date of the user's unpinned requirements, before the Python's floor, and why."""
+    """Return the date of the user's unpinned requirements, before the Python's floor, and why."""
     dating = catalogue.problem.dating
     era = _declared_era(catalogue, graph)
     if dating.not_before and dating.not_before[0] > era[0]:
@@ -85,7 +85,7 @@ def _holds_back(catalogue: Catalogue, name: str) -> bool:
 
 
 def day_of_pin(catalogue: Catalogue, graph: Graph, name: str, default: str) -> str:
-    """Its release's day; or, for a pin that is a span, the day in it nearest to the project's."""
+    """Return a pin's day: its release's, or for a span the day in it nearest to the project's."""
     day = catalogue.project(name).days[graph.pins[name]]
     if not day or default == NOW or name in catalogue.problem.dating.held:
         return day
@@ -93,7 +93,7 @@ def day_of_pin(catalogue: Catalogue, graph: Graph, name: str, default: str) -> s
 
 
 def _span_end(catalogue: Catalogue, graph: Graph, name: str, until: str) -> str:
-    """The last day that a pin may stand for; empty if it stands only for its release's day."""
+    """Return the last day that a pin may stand for, or nothing if only its release's."""
     project, position = catalogue.project(name), graph.pins[name]
     day, dating = project.days[position], catalogue.problem.dating
     end = _superseded(project, position)
@@ -123,7 +123,7 @@ def _is_metapackage(catalogue: Catalogue, name: str, position: int) -> bool:
 
 
 def _lower_bounds(catalogue: Catalogue, names: set[str]) -> list[tuple[str, str]]:
-    """The day from which each of the user's lower bounds could be met, oldest first."""
+    """Return the day from which each of the user's lower bounds could be met, oldest first."""
     found = []
     for name in names:
         project = catalogue.project(name)

@@ -17,7 +17,7 @@ TRIES_BEFORE_LOOKING = 16  # looking reads releases, which pays only where many 
 
 class DeadEnds:
     def __init__(self, search: Search, tried: Mapping[str, int] | None) -> None:
-        """`tried`: each node's releases that the solver has tried so far. None: skip nothing."""
+        """Start with each node's releases that the solver has `tried`. With None, skip nothing."""
         self._search, self._tried = search, tried
         self._dead: dict[str, int] = defaultdict(int)
 
@@ -28,7 +28,7 @@ class DeadEnds:
     def best(
         self, node: str, allowed: int, asked: Iterable[Requirement], above: tuple[str, ...] = ()
     ) -> int | None:
-        """The best candidate that is not known to be dead."""
+        """Return the best candidate that is not known to be dead."""
         search = self._search
         allowed &= search.opened.get(split_node(node)[0], 0) & ~self._dead[node]
         for position in search.candidates(node, allowed, asked):

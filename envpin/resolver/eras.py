@@ -5,16 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from envpin.model.target import Target
 from envpin.resolver.catalogue import Catalogue
 from envpin.resolver.dating import capped_names, day_of_pin, default_era
 from envpin.resolver.graph import Graph
 from envpin.resolver.project import NEWEST, NOW
 from envpin.resolver.ties import Tie, held_back
-
-
-def python_floor(target: Target) -> str:
-    return target.python_settled.isoformat()
 
 
 @dataclass
@@ -34,7 +29,7 @@ class Eras:
         return NEWEST if name in self.pinned else self.of.get(name, self.default)
 
     def handed_down(self, name: str, released: str, inherited: str) -> str:
-        """The era that a package gives its dependencies."""
+        """Return the era that a package gives its dependencies."""
         if self.is_flat:
             return self.default
         if name in self.pinned and released:
@@ -52,11 +47,14 @@ def pinned_names(catalogue: Catalogue) -> frozenset[str]:
 
 
 def eras_of(catalogue: Catalogue, graph: Graph, following: Mapping[str, Tie] | None = None) -> Eras:
-    """`following` holds the packages that have followed a dependency past their era."""
+    """Give each package its era.
+
+    `following` holds those that have followed a dependency past theirs.
+    """
     problem = catalogue.problem
     if not problem.dating.auto:
         return Eras(problem.dating.day.isoformat() if problem.dating.day else NOW)
-    floor = python_floor(problem.target)
+    floor = str(problem.target.python_settled)
     default, reason = default_era(catalogue, graph)
     if default < floor:
         default, reason = floor, f"90 days after Python {problem.target.minor} came out"

@@ -38,7 +38,7 @@ class Graph:
         return found
 
     def dependants_first(self) -> list[str]:
-        """Each package before what it requires or caps, as far as cycles allow."""
+        """Order each package before what it requires or caps, as far as cycles allow."""
         finished: list[str] = []
         seen: set[str] = set()
         pending = [(name, False) for name in sorted(self.pins)]
@@ -58,7 +58,7 @@ def walk(
     choose: Callable[[Requirement], int | None],
     wants: Callable[[str, int], list[Want]],
 ) -> Graph:
-    """Breadth first from the roots, asking `choose` once for each name."""
+    """Build a graph breadth first from the roots, asking `choose` once for each name."""
     graph, queue = Graph(), list(roots)
     for requirement in queue:
         name = requirement.name

@@ -9,7 +9,7 @@ from envpin.resolver.search import Edge, Search
 
 
 def solve(search: Search) -> dict[str, int] | None:
-    """What a solver would choose, or None as soon as it would have to think again."""
+    """Return what a solver would choose, or None as soon as it would have to backtrack."""
     chosen: dict[str, int] = {}
     incoming: dict[str, list[Edge]] = defaultdict(list)
     undecided: list[tuple[int, str]] = []

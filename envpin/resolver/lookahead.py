@@ -84,7 +84,7 @@ class Lookahead:
             catalogue.source.contents(name, file)
 
     def tried(self, name: str, position: int, era: str) -> None:
-        """When one project's releases keep failing, fetch the next ones in growing batches."""
+        """Fetch a project's next releases in growing batches, while its releases keep failing."""
         self._tried[name] += 1
         if (count := self._tried[name]) < _TRIES_BEFORE_BATCHES:
             return

@@ -28,7 +28,7 @@ class Source(Protocol):
         """Perhaps run `task` in the background."""
 
     def releases_matter_until(self, day: date | None) -> None:
-        """Listings cached after this day are recent enough."""
+        """Accept listings that were cached after this day as recent enough."""
 
 
 class Dating(NamedTuple):

@@ -40,7 +40,7 @@ class Offer(NamedTuple):
 
 @cache
 def python_fits(requires_python: str, python: str) -> bool:
-    """Like pip, this ignores a requirement that cannot be read."""
+    """Tell whether a Python meets a requirement. Like pip, ignore one that cannot be read."""
     try:
         return SpecifierSet(requires_python).contains(python, prereleases=True)
     except ValueError:
@@ -109,7 +109,7 @@ class Project:
         )
 
     def until(self, era: str) -> int:
-        """The releases up to that day. An undated one belongs to every era."""
+        """Return the releases up to that day. An undated one belongs to every era."""
         if era not in self._until:
             self._until[era] = mask_of(day <= era for day in self.days)
         return self._until[era]
@@ -124,11 +124,14 @@ class Project:
         return self._offers[position]
 
     def usable(self, mask: int) -> Iterator[int]:
-        """Newest first."""
+        """Yield the releases that the target can use, newest first."""
         return (at for at in descending(mask) if not self.offer(at).refusal)
 
     def any_usable(self, mask: int) -> bool:
-        """First asked is the date's release, which is unpacked anyway, or else the smallest."""
+        """Tell whether any release can be used.
+
+        The date's own is asked first, since it is unpacked anyway.
+        """
         day = self._problem.dating.day
         likely = mask & self.until(day.isoformat()) if day else mask & -mask
         return any(True for part in (likely, mask) for _ in self.usable(part))
@@ -168,7 +171,7 @@ class Project:
         return Offer(refusal="no sdist, and --no-binary forbids the wheels")
 
     def needs_compiler(self, position: int, era: str) -> bool:
-        """Judged from the listing, and from at most one small sdist for each era."""
+        """Tell whether a release must be compiled. At most one small sdist an era is read."""
         if not (self.listing.compiled and self.offer(position).is_sdist):
             return False
         if {self.name, ":all:"} & self._problem.no_binary:

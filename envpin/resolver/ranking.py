@@ -11,7 +11,10 @@ from envpin.resolver.versions import descending
 def ranked(
     project: Project, allowed: int, era: str, *, pre: bool = False, kept: int | None = None
 ) -> Iterator[int]:
-    """The usable releases in `allowed`, best first. `pre` ranks pre-releases with the rest."""
+    """Yield the usable releases in `allowed`, best first.
+
+    `pre` ranks pre-releases with the rest.
+    """
     if kept is not None and allowed >> kept & 1:
         allowed ^= 1 << kept
         if not project.offer(kept).refusal:

@@ -44,14 +44,17 @@ class Search:
         self._deadline = time.monotonic() + SEARCH_SECONDS
 
     def restart(self) -> None:
-        """Call after changing the eras or a concession."""
+        """Forget the edges, after a change of the eras or a concession."""
         self._edges.clear()
 
     def root_edges(self) -> list[Edge]:
         return [edge for root in self.roots for edge in self._edges_of(Want(root))]
 
     def priority(self, node: str) -> tuple[int, str]:
-        """Dependants are decided first, so that a dependency gives way to them."""
+        """Rank a node for the solver.
+
+        Dependants come first, so that a dependency gives way to them.
+        """
         name = split_node(node)[0]
         return self.order.setdefault(name, len(self.order)), node
 
@@ -71,7 +74,10 @@ class Search:
     def matches(
         self, node: str, incoming: Mapping[str, Iterable[Edge]], excluded: int = 0
     ) -> Iterator[int]:
-        """The candidates that every edge so far admits. An extra heeds its base's edges too."""
+        """Return the candidates that every edge so far admits.
+
+        An extra heeds its base's edges too.
+        """
         if node == NOTHING:
             return iter(())
         name = split_node(node)[0]
@@ -83,7 +89,7 @@ class Search:
         return self.candidates(node, allowed, asked)
 
     def wants(self, node: str, position: int) -> list[Want]:
-        """What a candidate requires or caps, less the rule effects that were set aside."""
+        """Return what a candidate requires or caps, less the rule effects that were set aside."""
         name = split_node(node)[0]
         wants = self.catalogue.wants(node, position)
         released = self.catalogue.project(name).days[position]
@@ -111,7 +117,7 @@ class Search:
         return has_floor and oldest > self.catalogue.mask(want.requirement)
 
     def is_banned(self, parent: str, name: str) -> bool:
-        """Under a date, anything beats pulling in a nightly."""
+        """Tell whether a dependency is a nightly to keep out, as any is under a date."""
         if not is_nightly(name) or is_nightly(parent) or name in self.allowed_nightlies:
             return False
         return self.eras.to_choose(name) != NOW

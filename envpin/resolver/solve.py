@@ -48,7 +48,7 @@ class Solution(NamedTuple):
 
 
 def solve(problem: Problem, source: Source) -> Solution:
-    """Raises NoSolution if there is no solution."""
+    """Solve a problem, or raise NoSolution."""
     search = Search(Catalogue(problem, source))
     graph = first_guess(search)
     seen: list[dict[str, int]] = []
@@ -78,7 +78,7 @@ def _agree(used: Eras, found: Eras, graph: Graph) -> bool:
 
 
 def pins_alone(search: Search) -> Graph:
-    """The user's pins at their newest matches, and what lies directly below them."""
+    """Return the user's pins at their newest matches, and what lies directly below them."""
     catalogue, pinned = search.catalogue, pinned_names(search.catalogue)
     search.eras = Eras(NOW, pinned=pinned, is_flat=False, floor="")
     pins = [root for root in search.roots if root.name in pinned]
@@ -187,7 +187,7 @@ def _graph(search: Search, nodes: dict[str, int]) -> Graph:
 
 
 def _breaks_a_cap(search: Search, graph: Graph) -> bool:
-    """Whether a package that turned up late is past a rule's cap."""
+    """Tell whether a package that turned up late is past a rule's cap."""
     return any(
         want.is_cap and not admits(want.requirement.specifier, versions[graph.pins[name]])
         for name, incoming in graph.incoming().items()

@@ -12,7 +12,7 @@ _LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 
 def wheel_rank(filename: str, target: Target) -> tuple[int, int] | None:
-    """Lower is better; None if the target cannot install it."""
+    """Rank a wheel for a target, where lower is better. Return None if it cannot be installed."""
     parts = filename[: -len(".whl")].split("-")
     rank = _tag_rank(*parts[-3:], target) if len(parts) in (5, 6) else None
     if rank is None:

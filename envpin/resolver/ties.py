@@ -26,7 +26,7 @@ class Tie(NamedTuple):
 def held_back(
     catalogue: Catalogue, graph: Graph, pinned: Collection[str]
 ) -> Iterator[tuple[str, Tie]]:
-    """What an abandoned requirement depends on, and what builds on a framework of another day."""
+    """Yield the dependencies of abandoned requirements, and what builds on an older framework."""
     dating = catalogue.problem.dating
     roots = sorted({root.name for root in catalogue.problem.roots} & graph.pins.keys())
     # A past commit shows that somebody ran the releases of its day together.
@@ -51,13 +51,13 @@ def held_back(
 
 
 def _ever_needed(catalogue: Catalogue, name: str, position: int) -> Iterator[Requirement]:
-    """With any extra that is for its users."""
+    """Return a release's requirements, with those of any extra that is for its users."""
     requires = map(parse, catalogue.release(name, position).metadata.requires)
     return (each for each in requires if not _CHORE_EXTRA.search(each.marker))
 
 
 def is_left_behind(catalogue: Catalogue, name: str, dependency: str) -> bool:
-    """Whether the dependency went on long after the package's last release."""
+    """Tell whether the dependency went on long after the package's last release."""
     last, theirs = (max(catalogue.project(each).days, default="") for each in (name, dependency))
     return bool(last) and theirs > later(last, _LEFT_BEHIND)
 
@@ -65,7 +65,7 @@ def is_left_behind(catalogue: Catalogue, name: str, dependency: str) -> bool:
 def followers(
     catalogue: Catalogue, graph: Graph, era_of: Callable[[str], str]
 ) -> Iterator[tuple[str, Tie]]:
-    """The packages that bind to one which had to move far past its era."""
+    """Yield the packages that bind to one which had to move far past its era."""
     for name, position in sorted(graph.pins.items()):
         day = catalogue.project(name).days[position]
         if day > era_of(name) and day > later(era_of(name), _FAR_PAST):
@@ -77,7 +77,7 @@ def followers(
 
 
 def _keeps_step(catalogue: Catalogue, requirement: Requirement, released: str) -> bool:
-    """A lower bound on a release of the past year shows a package that tracks its dependency."""
+    """Tell whether a package tracks its dependency: it asks for a release of the past year."""
     project = catalogue.project(requirement.name)
     allowed = catalogue.mask(requirement) & project.ordinary
     if not allowed or allowed & -allowed == project.ordinary & -project.ordinary:

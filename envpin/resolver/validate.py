@@ -8,7 +8,7 @@ from envpin.resolver.search import Search
 
 
 def faults(search: Search, graph: Graph) -> list[str]:
-    """Everything that is wrong with the graph; nothing, if it is a solution."""
+    """Return everything that is wrong with the graph, which is nothing if it is a solution."""
     catalogue, problem = search.catalogue, search.problem
     versions = {name: catalogue.project(name).versions[at] for name, at in graph.pins.items()}
     demands: list[tuple[str, Requirement, bool]] = [("you", each, True) for each in search.roots]

@@ -32,10 +32,10 @@ def mentions_prerelease(specifier: str) -> bool:
 
 
 def clause_mask(versions: Sequence[str], clause: str) -> int:
-    """The versions that one clause admits, pre-releases included.
+    """Return the versions that one clause admits, pre-releases included.
 
-    Only versions that share the clause's release numbers need PEP 440's finer rules; the
-    rest are placed by bisection, so a list of thousands is never parsed whole.
+    Only versions that share the clause's release numbers need PEP 440's finer rules; the rest are
+    placed by bisection, so a list of thousands is never parsed whole.
     """
     match = _CLAUSE.fullmatch(clause)
     assert match, clause
@@ -66,7 +66,7 @@ def clause_mask(versions: Sequence[str], clause: str) -> int:
 
 @cache
 def _numbers(version: str) -> tuple[int, ...]:
-    """The epoch and release numbers, without trailing zeros."""
+    """Return the epoch and release numbers, without trailing zeros."""
     parsed = version_of(version)
     numbers = [parsed.epoch, *parsed.release]
     while len(numbers) > 1 and not numbers[-1]:

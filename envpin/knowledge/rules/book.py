@@ -29,11 +29,14 @@ class RuleBook:
                     self._variants[project].append(name)
 
     def project_of(self, name: str) -> str:
-        """`tensorflow` for `tensorflow-gpu`; most names are their own project."""
+        """Return the project that a build belongs to, as `tensorflow` for `tensorflow-gpu`."""
         return self._projects.get(name, name)
 
     def effects(self, subject: Subject) -> tuple[Effect, ...]:
-        """Rules that name it come first. One that would only repeat another is left out."""
+        """Return what the rules do to a release, less any rule that only repeats another.
+
+        Those that name it come first.
+        """
         found: list[Effect] = []
         for name in dict.fromkeys((subject.name, self.project_of(subject.name), ANY)):
             for rule in self._named.get(name, ()):

@@ -19,7 +19,7 @@ def builtin_files() -> list[Path]:
 def load_rules(
     files: Sequence[Path] = (), *, builtin: bool = True, cache: Cache | None = None
 ) -> RuleBook:
-    """A rule in `files` replaces an earlier one with the same id."""
+    """Load the rules. One in `files` replaces an earlier one with the same id."""
     tables = _builtin_tables(cache) if builtin else []
     for path in files:
         from envpin.knowledge.rules.schema import read_checked
@@ -29,7 +29,10 @@ def load_rules(
 
 
 def _builtin_tables(cache: Cache | None) -> list[Table]:
-    """The tests hold these to the schema, so that no lock pays for it."""
+    """Read the built-in rules unchecked.
+
+    The tests hold them to the schema, so that no lock pays for it.
+    """
     texts = [path.read_text("utf-8") for path in builtin_files()]
     # Parsing the TOML would be a twentieth of a warm lock.
     parsed = cache.load("rules", "".join(texts)) if cache else None

@@ -26,7 +26,7 @@ _SPECIFIER = re.compile(r"[<>=!~].*")
 
 
 def listed(table: Table, key: str) -> tuple[str, ...]:
-    """A list of one may be written as a bare string."""
+    """Return a value as a list, since a list of one may be written as a bare string."""
     value = table.get(key, ())
     return (value,) if isinstance(value, str) else tuple(value)
 
@@ -56,7 +56,7 @@ class Rule:
 
     @cached_property
     def matches(self) -> dict[str, list[str]]:
-        """Each name (or `*`) with its specifiers, any of which will do."""
+        """Return each name (or `*`) with its specifiers, any of which will do."""
         found: dict[str, list[str]] = {}
         for text in listed(self.table, "match"):
             found.setdefault(name_of(text) or ANY, []).append(specifier_of(text))
@@ -72,7 +72,10 @@ class Rule:
 
     @property
     def has_effects(self) -> bool:
-        """The `cap` of a rule that avoids releases is only `doctor`'s way out of them."""
+        """Tell whether the rule changes a lock.
+
+        The `cap` of a rule that avoids releases is only for `doctor`.
+        """
         table = self.table
         return not table.get("avoid") and ("rows" in table or not EFFECT_KEYS.isdisjoint(table))
 
@@ -80,7 +83,10 @@ class Rule:
         return _fits(self.table, target)
 
     def _selects(self, subject: Subject, name: str) -> bool:
-        """The cheapest tests come first: this runs for every candidate."""
+        """Tell whether the rule's conditions hold.
+
+        It runs for every candidate, so the cheapest come first.
+        """
         table, released = self.table, str(subject.released or "")
         if (
             (self._depends_on and self._depends_on.isdisjoint(subject.dependencies))
@@ -99,7 +105,7 @@ class Rule:
         return any(admits(specifier, version) for specifier in self.matches.get(name, ()))
 
     def effect_on(self, subject: Subject, name: str) -> Effect | None:
-        """None if the rule does not concern this release. `name` is the `match` to try."""
+        """Return the rule's effect on a release, or None. `name` is the `match` to try."""
         if not self._selects(subject, name):
             return None
         effect = self.effect_for(subject.version, subject.target)
@@ -108,7 +114,7 @@ class Rule:
         return effect
 
     def effect_for(self, version: str | None, target: Target | None) -> Effect | None:
-        """The rule's own effects, overlaid with those of the first row that fits.
+        """Return the rule's own effects, overlaid with those of the first row that fits.
 
         With no version, rows are passed over and templates are left unfilled.
         """

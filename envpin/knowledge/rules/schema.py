@@ -164,7 +164,7 @@ RULE_KEYS: dict[str, Check] = {
 
 
 def read_checked(path: Path) -> list[Table]:
-    """The rules of one file. Raises InputError at the first fault."""
+    """Return the rules of one file. Raises InputError at the first fault."""
     document = Document(path, _read(path))
     top = _Section(document, 0)
     top.check_document(document.data)

@@ -13,6 +13,7 @@ from envpin.base.paths import code_stamp
 from envpin.base.threads import Once
 from envpin.distributions.modules import importable_modules, provides
 from envpin.index.listing import RemoteFile, address
+from envpin.knowledge.build_tools import RESTORED_BY
 from envpin.locking.context import Context
 from envpin.locking.plan import Plan, Proposal, Verdict
 from envpin.model.claim import Claim
@@ -151,6 +152,6 @@ def _much_older(solution: Solution, target: Target) -> Iterator[tuple[str, Remot
 def _is_lacking(found: Outdated, target: Target, contents: Mapping[str, Contents]) -> bool:
     if PYTHONS[found.removed_in].released > target.python_released:
         return False
-    if found.name == "distutils":
-        return "setuptools" not in contents
+    if found.name in RESTORED_BY:
+        return RESTORED_BY[found.name] not in contents
     return "." in found.name or not any(provides(each, found.name) for each in contents.values())

@@ -73,7 +73,7 @@ def _kind(tree: FolderTree, path: str) -> str:
 
 
 def _rank(path: str, kind: str) -> tuple[int, int, int, bool, bool, int, str]:
-    """Lowest first: the main files, then by place, kind, and plainness of name."""
+    """Rank a dependency file: the main files first, then by place, kind and plainness of name."""
     pure = PurePosixPath(path.lower())
     folders = pure.parts[:-1]
     place = 0 if not folders else 1 if _HOMES.issuperset(folders) else 1 + len(folders)
@@ -136,7 +136,7 @@ def choose(tree: FolderTree, selection: Selection) -> Declarations:
 
 
 def _is_better(draft: Draft, path: str, found: Declarations) -> bool:
-    """A later conda file wins by including the earlier file, or by pinning where it does not."""
+    """Tell whether a later conda file wins: it includes the earlier file, or has more pins."""
     assert found.chosen
     if kind_by_name(path) != "conda" or path.count("/") > found.path.count("/"):
         return False
@@ -155,7 +155,7 @@ def some_of(names: Collection[str]) -> str:
 
 
 def unused(found: Declarations, root: Path) -> Collection[str]:
-    """The files passed over that declare something, and that the chosen one does not include."""
+    """Return the files that declare something, and that the chosen one does not include."""
     included = found.chosen.files if found.chosen else ()
     return sorted(
         path

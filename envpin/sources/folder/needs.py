@@ -95,7 +95,7 @@ def _mention_optional(draft: Draft, root: Path, found: ThirdParty, imports: list
 
 
 def _spoken_for(draft: Draft) -> set[str]:
-    """Names that the declaration deals with, even if it names a place that is out of reach."""
+    """Return the names that the declaration deals with, even at a place that is out of reach."""
     names = {draft.project, *(need.name for need in draft.requirements)}
     names |= draft.unlocked
     for need in draft.requirements:
@@ -105,7 +105,7 @@ def _spoken_for(draft: Draft) -> set[str]:
 
 
 def _redirected(files: list[Code], where: Callable[[str, int], str]) -> list[Import]:
-    """`flask.ext.login` is another distribution's `flask_login`."""
+    """Return the imports that stand for others, as `flask.ext.login` does for `flask_login`."""
     found = []
     for code in files:
         for dotted, line in code.always.items():
@@ -127,7 +127,7 @@ def _companions(uses: Sequence[Use]) -> list[Import]:
 def _submodule(
     draft: Draft, module: str, path: str, files: list[Code], where: Callable[[str, int], str]
 ) -> list[Import]:
-    """A well-known package stands in for an empty submodule of its name. No other is sought."""
+    """Let a well-known package stand in for an empty submodule of its name. No other is sought."""
     places = (
         where(code.path, line)
         for code in files
