@@ -21,6 +21,7 @@ from envpin.environments.cached import cached_environment
 from envpin.environments.host import Choice, host_resolution
 from envpin.environments.venv import no_such_command
 from envpin.model.errors import InputError
+from envpin.model.finding import Finding
 from envpin.model.settings import Settings
 
 
@@ -56,9 +57,15 @@ def command(
             hint="to add a package, lock again with --with",
         )
     if not venv.has_program(program):
-        from envpin.environments.witness import guarded
+        from envpin.environments.witness import guarded, python_command
 
-        variables = guarded(venv, variables)
+        *python, _ = python_command(program) or [program]
+        if python and not venv.has_program(python[0]):
+            message = f"{words[0]} is not from the lock, and runs on {python[0]}"
+            hint = "to add its package, lock again with --with"
+            console.notice(Finding("host-program", "warning", message, hint=hint))
+        else:  # a shell or a wrapper may yet start one
+            variables = guarded(venv, variables)
     console.pause()
     if sys.platform == "win32":  # exec there returns to the shell before the command ends
         signal.signal(signal.SIGINT, lambda *_: None)

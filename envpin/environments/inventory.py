@@ -45,6 +45,8 @@ class Inventory(NamedTuple):
         """Compare the environment with this record."""
         now = watched_files(venv)
         now |= signatures(venv, self.files.keys() - now.keys())
+        if now == self.files:
+            return Damage()
         changed = (
             path
             for path, then in self.files.items()
@@ -81,12 +83,17 @@ def strays(paths: Iterable[str], known: Set[str], venv: Venv, is_adopted: bool) 
             return name.endswith(".json")
         if is_adopted:
             return not below and name.endswith(_METADATA)
-        if name.endswith((".pyc", ".pyo")):  # Python 2 keeps bytecode beside its source
-            return not shadows
+        if name.endswith((".pyc", ".pyo")):
+            return not is_bytecode(path, known)
         is_code = name.endswith(".py") or (shadows and name.endswith((".so", ".pyd")))
         return is_code or os.path.join(venv.site, top) not in known
 
     return frozenset(path for path in paths if path not in known and matters(path))
+
+
+def is_bytecode(path: str, sources: Set[str]) -> bool:
+    """Tell whether Python may write this file again. Python 2 keeps it beside its source."""
+    return "__pycache__" in path or (path.endswith((".pyc", ".pyo")) and path[:-1] in sources)
 
 
 def watched_files(venv: Venv) -> dict[str, Signature]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import csv
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -20,6 +21,7 @@ from envpin.environments.inventory import (
     Inventory,
     Signature,
     folders_of,
+    is_bytecode,
     signatures,
     strays,
     watched_files,
@@ -28,7 +30,9 @@ from envpin.environments.layer import layer_files
 from envpin.environments.removal import Remover, installed_in
 from envpin.environments.venv import Venv
 from envpin.model.finding import Finding
+from envpin.model.names import normalise
 
+_RECORD = re.compile(r"RECORD$|^pyvenv\.cfg|^conda-meta")
 _SHOWN = 3  # paths, in a message
 
 
@@ -75,15 +79,11 @@ class Ownership:
         venv, remover = self._venv, self._remover
         remover.clear_folders([os.path.join(each, "*") for each in (venv.site, venv.scripts.name)])
         gone = {name: self.owners.pop(name) for name in stale & self.owners.keys()}
-        kept = {path for paths in self.owners.values() for path in paths}
+        kept = self._owned()
         self._kept = {path: self._recorded.files[path] for path in kept}
         for paths in gone.values():
-            changed = paths & self.damage.changed
             # Where the record changed too, an installer or a copy did it, and no work is at stake.
-            if not any(
-                path.endswith(("RECORD", "pyvenv.cfg")) or path.startswith("conda-meta")
-                for path in changed
-            ):
+            if not any(map(_RECORD.search, changed := paths & self.damage.changed)):
                 remover.set_aside(changed)
         deleted = {path for paths in gone.values() for path in paths}
         base = layer_files(venv) | create.python_files(venv) if BASE in stale else set()
@@ -108,29 +108,24 @@ class Ownership:
     def claim_base(self) -> None:
         """Take the Python and the conda packages that were just installed as BASE's files."""
         found = layer_files(self._venv) | create.python_files(self._venv)
-        self.owners[BASE] = {p for p in found if not _is_free_to_change(p)}
+        # People add lines of their own to the activation scripts.
+        activate = os.path.join(self._venv.scripts.name, "activate").lower()
+        self.owners[BASE] = {path for path in found if not path.lower().startswith(activate)}
 
     def make_room(self, paths: Collection[str]) -> None:
         """Set aside what is in the way of these new files, unless it was installed."""
-        self._remover.make_room(paths, {path for each in self.owners.values() for path in each})
+        self._remover.make_room(paths, self._owned())
 
     def record(self) -> None:
         """Write the inventory, with whatever has been installed since `remove`."""
         venv, now = self._venv, watched_files(self._venv)
-        installed = dict(self._new_distributions())
-        self.owners |= installed
-        claimed = {path for paths in self.owners.values() for path in paths}
-        # A record may leave files out. They go with the distribution that has their folder.
-        if unlisted := {p for p in now.keys() - claimed - self._unowned if now[p] != FOLDER}:
-            tops = {self._top(p): name for name, paths in installed.items() for p in paths}
-            for path in unlisted:
-                self.owners[tops.get(self._top(path), BASE)].add(path)
-        written = {path for paths in installed.values() for path in paths}
+        written = self._claim_new(now.keys() - self._unowned)
         # The pip that only refuses, and the variables, are written again each time.
         own = create.settings_files(venv)
         taken = {p for name, paths in self.owners.items() if name != BASE for p in own & paths}
         self.owners[BASE] = (self.owners[BASE] | own) - taken
-        claimed = {path for paths in self.owners.values() for path in paths}
+        owned = self._owned()
+        claimed = {path for path in owned if not is_bytecode(path, owned)}
         claimed |= folders_of(claimed)
         now |= signatures(venv, claimed - now.keys())
         files = {path: now[path] for path in claimed & now.keys()}
@@ -152,14 +147,27 @@ class Ownership:
             message = f"not as the lock has it: {', '.join(paths[:_SHOWN])}{more}"
             yield Finding("backup", "note", message, hint=f"kept in {self._remover.backup}")
 
-    def _new_distributions(self) -> Iterator[tuple[str, set[str]]]:
-        site = self._venv.site
-        present = self._kept.keys() | self.owners[BASE] | self._unowned
+    def _owned(self) -> set[str]:
+        return {path for paths in self.owners.values() for path in paths}
+
+    def _claim_new(self, found: set[str]) -> set[str]:
+        """Give each new distribution its files, and return them all."""
+        site, present = self._venv.site, self._owned() | self._unowned
+        installed = {}
         for name, folder in self._venv.metadata_folders().items():
             if os.path.join(site, folder.name, "RECORD") not in present:
                 rows = csv.reader((folder / "RECORD").read_text("utf-8", "replace").splitlines())
                 paths = {os.path.normpath(f"{site}/{row[0]}") for row in rows if row}
-                yield name, {p for p in paths if not (p.startswith("..") or "__pycache__" in p)}
+                installed[name] = {path for path in paths if not path.startswith(os.pardir)}
+        self.owners |= installed
+        # A record lists no empty folder, and may leave files out.
+        owned = self._owned()
+        if unlisted := found - owned - folders_of(owned | found):
+            tops = {self._top(path): name for name, paths in installed.items() for path in paths}
+            for path in unlisted:
+                owner = tops.get(top := self._top(path), normalise(top.partition(".")[0]))
+                self.owners[owner if owner in installed else BASE].add(path)
+        return {path for paths in installed.values() for path in paths}
 
     def _top(self, path: str) -> str:
         return path.removeprefix(self._venv.site + os.sep).partition(os.sep)[0]
@@ -176,8 +184,3 @@ class Ownership:
                 with suppress(OSError):
                     os.utime(self._venv.root / path, ns=(date, old_date + 10**9))
                 files |= signatures(self._venv, [path])
-
-
-def _is_free_to_change(path: str) -> bool:
-    """Python rewrites bytecode, and people add lines to the activation scripts."""
-    return path.endswith((".pyc", ".pyo")) or os.path.basename(path).lower().startswith("activate")

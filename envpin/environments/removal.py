@@ -74,7 +74,7 @@ class Remover:
                     os.unlink(root + each)
                 except FileNotFoundError:
                     continue
-                except OSError:  # a folder stands in its place
+                except OSError:  # it is a folder
                     self._move([each])
         for folder in {os.path.dirname(path) for path in paths if path.endswith(".py")}:
             remove_tree(self._root / folder / "__pycache__")
@@ -111,6 +111,8 @@ class Remover:
 
     def _move(self, paths: Iterable[str]) -> None:
         for path in paths:
+            with suppress(OSError):  # an empty folder is nobody's work
+                os.rmdir(f"{self._root}{os.sep}{path}")
             if os.path.lexists(f"{self._root}{os.sep}{path}"):
                 # Numbered, since a path kept later may lie inside a link that was kept earlier.
                 place = self.backup / f"{len(self.set_aside_paths) + 1}-{os.path.basename(path)}"

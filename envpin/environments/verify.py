@@ -78,6 +78,9 @@ def verify(
     if not test:
         message = "nothing was run: the lock has no smoke test, and names no module to import"
         findings.append(Finding("no-smoke-test", "warning", message, hint="give --smoke FILE"))
+    elif not (given or stored.lock.smoke):
+        message, hint = "only imports were tested", "give a command after --, or --smoke FILE"
+        findings.append(Finding("imports-only", "note", message, hint=hint))
     return Verified(sandbox.resolution, test.title if test else "", (*findings, *sandbox.findings))
 
 

@@ -81,13 +81,20 @@ def _python_tools(*folders: str) -> dict[str, list[str]]:
             for entry in os.scandir(folder):
                 if entry.name not in found and entry.is_file() and os.access(entry, os.X_OK):
                     found[entry.name] = entry.path
-    tools = {}
-    for name, path in found.items():
-        with suppress(OSError), open(path, "rb", buffering=0) as file:
-            head = file.read(512)
-            if name.startswith("python"):
-                tools[name] = [path]
-            elif (match := _STARTS_PYTHON.match(head)) and not _SYSTEM_UTILITY.match(head):
-                # Naming the interpreter drops flags such as pipx's -E, which would hide the guard.
-                tools[name] = [os.fsdecode(match[1]), path] if match[1] else [path]
-    return tools
+    commands = {name: python_command(path) for name, path in found.items()}
+    return {name: command for name, command in commands.items() if command}
+
+
+def python_command(path: str) -> list[str]:
+    """Return how to run a program that may start a Python, or nothing for any other program.
+
+    A script that names its Python gets it as the first word. That drops flags such as pipx's -E,
+    which would hide the guard.
+    """
+    if os.path.basename(path).startswith("python"):
+        return [path]
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        head = file.read(512)
+        if (match := _STARTS_PYTHON.match(head)) and not _SYSTEM_UTILITY.match(head):
+            return [os.fsdecode(match[1]), path] if match[1] else [path]
+    return []

@@ -84,6 +84,17 @@ def test_an_environment_restored_in_place_from_an_archive_is_not_installed_again
     assert "0 installed" in envpin("sync", "lock", "--venv", "env").stderr
 
 
+def test_a_wheels_empty_folders_and_bytecode_are_no_damage_and_go_with_it(stack, envpin):
+    files = dict.fromkeys(["a/__init__.py", "a/__init__.pyc", "a/empty/", "A.libs/"], "")
+    stack.lock(stack.wheel("a", files=files))
+    envpin("sync", "lock", "--venv", "env")
+    (site("env") / "a/__init__.pyc").write_text("as Python 2 would")
+    assert envpin("sync", "lock", "--venv", "env").stderr.startswith("env holds")
+    stack.lock()
+    assert "note" not in envpin("sync", "lock", "--venv", "env").stderr
+    assert os.listdir(site("env")) == []
+
+
 def test_a_packages_data_stays_while_the_package_does(stack, envpin):
     stack.lock(stack.wheel("a"))
     envpin("sync", "lock", "--venv", "env")

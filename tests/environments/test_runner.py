@@ -119,4 +119,6 @@ def test_verify_fails_and_run_warns_on_a_hosts_tool(run, envpin):
     command = [sys.executable, "-m", "envpin", "run", "lock", "--", "sh", "-c"]
     done = subprocess.run([*command, "tool"], capture_output=True, text=True, check=True)
     assert "tool is not from the lock" in done.stderr and Path("ran").exists()
+    direct = subprocess.run([*command[:-2], "isolated"], capture_output=True, text=True)
+    assert "isolated is not from the lock" in direct.stderr
     assert not subprocess.run([*command, "python -c pass"], capture_output=True).stderr

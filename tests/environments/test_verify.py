@@ -26,6 +26,8 @@ def test_the_locks_smoke_test_runs_with_its_variables(stack, envpin):
 def test_by_default_the_requirements_are_imported(stack, envpin):
     stack.lock(stack.wheel("a", files={"a.py": "import absent"}, modules=("a",)))
     assert "No module named 'absent'" in envpin("verify", "lock", status=1).stderr
+    stack.lock(stack.wheel("b", modules=("b",)))
+    assert "only imports were tested" in envpin("verify", "lock").stderr
 
 
 def test_a_given_test_replaces_the_locks_and_shows_its_cause(stack, envpin):
