@@ -49,7 +49,7 @@ def lock(
     offline: bool = False,
     cache_dir: _Path | None = None,
 ) -> Result:
-    """As `envpin lock`; `add` is its `--with`."""
+    """Lock a source, as `envpin lock` does. `add` is its `--with`."""
     from envpin.commands.lock import lock_source
 
     lists = {"platforms": tuple(platforms), "add": tuple(add), "without": tuple(without)}
@@ -73,7 +73,7 @@ def check(
     offline: bool = False,
     cache_dir: _Path | None = None,
 ) -> Result:
-    """As `envpin check`. A stale lock gives a result that is not `ok`."""
+    """Check a lock, as `envpin check` does. A stale lock gives a result that is not `ok`."""
     from envpin.commands.check.run import check_lock
 
     with _settings(index_url, offline, cache_dir) as settings:
@@ -89,7 +89,7 @@ def sync(
     offline: bool = False,
     cache_dir: _Path | None = None,
 ) -> Path:
-    """As `envpin sync`. Returns the environment's interpreter."""
+    """Make an environment hold a lock, as `envpin sync` does, and return its interpreter."""
     from envpin.commands.locate import open_lock
     from envpin.environments.sync import sync as sync_lock
 
@@ -105,7 +105,7 @@ def verify(
     offline: bool = False,
     cache_dir: _Path | None = None,
 ) -> Result:
-    """As `envpin verify`, in a virtual environment. A failing test raises."""
+    """Test a lock in a virtual environment, as `envpin verify` does. A failing test raises."""
     from envpin.commands.locate import open_lock
     from envpin.environments.verify import verify as verify_lock
 

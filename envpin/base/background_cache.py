@@ -11,7 +11,7 @@ from envpin.base.cache import Cache
 
 
 class BackgroundCache(Cache):
-    """An entry is served from memory until it is saved, and for good if it cannot be."""
+    """A cache that serves an entry from memory until it is saved, or for good if it cannot be."""
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)

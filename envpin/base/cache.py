@@ -41,7 +41,7 @@ class Cache:
         return marshal.loads(raw[8:end]), raw[end:]
 
     def store(self, kind: str, key: str, value: Any, bulk: bytes = b"") -> None:
-        """`bulk` is for bytes that are seldom all read again."""
+        """Save a value. `bulk` is for bytes that are seldom all read again."""
         self._write(kind, key, value, bulk)
 
     def _write(self, kind: str, key: str, value: Any, bulk: bytes) -> bool:
@@ -54,7 +54,7 @@ class Cache:
         return True
 
     def file_path(self, identity: str, filename: str) -> Path:
-        """Where a download lies. Installers need the real file name."""
+        """Return where a download is kept. It has its real name, which installers need."""
         return Path(f"{self.root}/files/{identity[:32]}/{filename}")
 
     def note(self, path: Path) -> None:

@@ -15,7 +15,7 @@ _EARLIER_PARTS = re.compile(r"[a-z-]+-v\d|archives|built|conda|envs|files|git|py
 
 
 def cache_folder(chosen: Path | None) -> Path:
-    """The cache, marked as envpin's if it is new."""
+    """Return the cache's folder, after marking it as envpin's if it is new."""
     folder = find_cache(chosen)
     if not (folder / MARKER).exists():
         with suppress(OSError):  # a cache that cannot be written still serves
@@ -25,7 +25,7 @@ def cache_folder(chosen: Path | None) -> Path:
 
 
 def find_cache(chosen: Path | None) -> Path:
-    """The chosen folder, or one inside it if it holds anything else. Writes nothing."""
+    """Return the chosen folder, or one inside it if it holds anything else. Nothing is written."""
     folder = _chosen_or_usual(chosen)
     try:
         names = os.listdir(folder)

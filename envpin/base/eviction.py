@@ -23,7 +23,7 @@ CONDA_STORE = "conda/unpacked"  # rattler's
 PYTHON_USERS = ".envpin-users"  # in a fetched Python: the environments that were made from it
 
 # The folders of the cache, and the names that their entries have. Nothing else is touched.
-_PARTS = {
+_SECTIONS = {
     "*-v[0-9]*": r"[0-9a-f]{32}",
     **dict.fromkeys(("archives", "git"), r"[0-9a-f]{40,64}|[0-9a-f]{32}\.(url|ref)"),
     **dict.fromkeys(("built", "envs", "files"), r"[0-9a-f]{16,}"),
@@ -32,7 +32,8 @@ _PARTS = {
     "unpacked": "wheels",
     CONDA_STORE: r"[^.].*",
     **{
-        f"{WHEEL_STORE}/{part}": r".*" for part in ("archive-v*", "wheels-v*/url", "interpreter-v*")
+        f"{WHEEL_STORE}/{section}": r".*"
+        for section in ("archive-v*", "wheels-v*/url", "interpreter-v*")
     },
 }
 _LEDGER = ".envpin-sizes"
@@ -78,56 +79,58 @@ def trim(root: Path) -> None:
 
 def size_of(root: Path) -> int:
     """Return the bytes that the entries take on disk, measured afresh."""
-    return sum(entry.size for part, names in _parts(root) for entry in _entries(part, names, {}))
+    return sum(
+        entry.size for section, names in _sections(root) for entry in _entries(section, names, {})
+    )
 
 
 def prune(root: Path, used_before: float | None) -> list[Path]:
     """Remove the entries last used before a time, or all. Return those that are held, and stay."""
-    if not (entries := [each for part in _parts(root) for each in _entries(*part, {})]):
+    if not (entries := [each for section in _sections(root) for each in _entries(*section, {})]):
         return []
     (root / _LEDGER).unlink(missing_ok=True)
     old = [each for each in entries if used_before is None or each.last_use < used_before]
     return _evict(root, old, float("inf"), spares_pythons=used_before is not None)
 
 
-def _parts(root: Path) -> Iterator[tuple[Path, str]]:
-    for pattern, names in _PARTS.items():
-        for part in root.glob(pattern):
-            if part.is_dir() and not part.is_symlink():
-                yield part, names
+def _sections(root: Path) -> Iterator[tuple[Path, str]]:
+    for pattern, names in _SECTIONS.items():
+        for section in root.glob(pattern):
+            if section.is_dir() and not section.is_symlink():
+                yield section, names
 
 
 def _measure(root: Path, *, every_entry: bool = False) -> tuple[int, list[Entry]]:
-    """Return the cache's size, and the entries of the parts that had to be listed to learn it."""
+    """Return the cache's size, and the entries of the sections that had to be listed."""
     try:
         known = dict(marshal.loads((root / _LEDGER).read_bytes()))
     except (OSError, EOFError, ValueError, TypeError):
         known = {}
     ledger: dict[str, tuple[int, int, _Sizes]] = {}
     listed = []
-    for part, names in _parts(root):
-        changed = part.stat().st_mtime_ns
-        measured, total, sizes = known.get(str(part), (None, 0, {}))
+    for section, names in _sections(root):
+        changed = section.stat().st_mtime_ns
+        measured, total, sizes = known.get(str(section), (None, 0, {}))
         if every_entry or measured != changed:
             sizes = dict(sizes)
-            entries = _entries(part, names, sizes)
+            entries = _entries(section, names, sizes)
             total = sum(entry.size for entry in entries)
             listed += entries
-        ledger[str(part)] = changed, total, sizes
+        ledger[str(section)] = changed, total, sizes
     total = sum(size for _, size, _ in ledger.values())
     if total and ledger != known:
         write_whole(root / _LEDGER, marshal.dumps(ledger))
     return total, listed
 
 
-def _entries(part: Path, names: str, sizes: _Sizes) -> list[Entry]:
-    """List a part's entries. A folder is walked only if `sizes`, which is updated, lacks it."""
+def _entries(section: Path, names: str, sizes: _Sizes) -> list[Entry]:
+    """List a section's entries. A folder is walked only if `sizes`, which is updated, lacks it."""
     is_entry = re.compile(rf"(removed-\d+-)*({names}|{re.escape(TEMPORARY_PREFIX)}.*)").fullmatch
     earlier, entries = dict(sizes), []
     sizes.clear()
-    for name in filter(is_entry, os.listdir(part)):
+    for name in filter(is_entry, os.listdir(section)):
         with suppress(FileNotFoundError):
-            status = os.lstat(path := f"{part}{os.sep}{name}")
+            status = os.lstat(path := f"{section}{os.sep}{name}")
             if stat.S_ISDIR(status.st_mode):  # its access time tells only of listings
                 measured, size = earlier.get(name, (None, 0))
                 if measured != status.st_mtime_ns:

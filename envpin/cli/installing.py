@@ -11,7 +11,7 @@ import click
 
 from envpin.cli.common import python_option, with_options
 from envpin.commands.parts import Part
-from envpin.environments.host import Choice
+from envpin.environments.host import InstallChoice
 
 _CHOICE = (
     click.option(
@@ -44,7 +44,7 @@ def with_choice(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def wrapper(*, saved: Path | None, no_native: bool, **arguments: Any) -> None:
-        function(choice=Choice(not no_native, saved), **arguments)
+        function(choice=InstallChoice(not no_native, saved), **arguments)
 
     return with_options(_CHOICE, wrapper)
 

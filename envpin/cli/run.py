@@ -18,7 +18,7 @@ from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
 from envpin.commands.parts import Part, to_install
 from envpin.environments.cached import cached_environment
-from envpin.environments.host import Choice, host_resolution
+from envpin.environments.host import InstallChoice, host_resolution
 from envpin.environments.venv import no_such_command
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
@@ -35,7 +35,7 @@ def command(
     lock: str,
     words: tuple[str, ...],
     part: Part,
-    choice: Choice,
+    choice: InstallChoice,
     settings: Settings,
     console: Console,
 ) -> None:

@@ -14,7 +14,7 @@ from envpin.cli.installing import with_choice, with_part
 from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
 from envpin.commands.parts import Part, to_install
-from envpin.environments.host import Choice, system_findings
+from envpin.environments.host import InstallChoice, system_findings
 from envpin.environments.interpreters import describe
 from envpin.environments.sync import sync
 from envpin.environments.venv import Venv
@@ -35,7 +35,7 @@ from envpin.model.settings import Settings
 @with_choice
 @with_settings
 def command(
-    lock: str, venv: Path, part: Part, choice: Choice, settings: Settings, console: Console
+    lock: str, venv: Path, part: Part, choice: InstallChoice, settings: Settings, console: Console
 ) -> None:
     """Make a virtual environment hold exactly the lock.
 
@@ -68,7 +68,7 @@ def command(
 
 
 def _present(lock: Lock, root: Path) -> str | None:
-    """An environment keeps its Python, if that is one of the lock's."""
+    """Return the X.Y of the environment's Python, if that is one of the lock's several."""
     venv = Venv(root, "")
     interpreter = describe(venv.python) if len(lock.pythons) > 1 else None
     minors = {resolution.target.minor for resolution in lock.resolutions}

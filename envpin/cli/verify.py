@@ -13,7 +13,7 @@ from envpin.cli.installing import with_choice, with_part
 from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
 from envpin.commands.parts import Part, to_install
-from envpin.environments.host import Choice
+from envpin.environments.host import InstallChoice
 from envpin.environments.verify import verify
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
@@ -44,7 +44,7 @@ def command(
     via: str,
     smoke: Path | None,
     part: Part,
-    choice: Choice,
+    choice: InstallChoice,
     settings: Settings,
     console: Console,
 ) -> None:

@@ -12,14 +12,14 @@ from envpin.model.settings import Settings
 
 
 def find_lock(argument: str) -> Path | None:
-    """The path of an envpin.lock that exists already."""
+    """Return the path of the existing lock that an argument names, if there is one."""
     path = Path(argument)
     places = (path / LOCK_NAME, path, Path("locks", argument, LOCK_NAME))
     return next((place for place in places if place.is_file()), None)
 
 
 def open_lock(argument: str, settings: Settings) -> StoredLock:
-    """An empty argument means the only lock that there is."""
+    """Read the lock that an argument names, or lock the profile. No name means the only lock."""
     if not argument:
         if path := store.only_lock():
             return store.read(path)

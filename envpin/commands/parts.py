@@ -20,17 +20,17 @@ class Part(NamedTuple):
 
     @property
     def leaves_out(self) -> bool:
-        """With no choice made, every locked extra and group is taken."""
+        """Whether extras or groups were chosen. If not, every locked one is taken."""
         return bool(self.extras or self.groups or self.required_only)
 
 
 def to_install(stored: StoredLock, part: Part) -> StoredLock:
-    """With one Python: the lock's first, if none is named."""
+    """Return the chosen part of the lock, with its first Python if none is named."""
     return stored._replace(lock=part_of(stored, part).for_python(part.python))
 
 
 def part_of(stored: StoredLock, part: Part) -> Lock:
-    """With every Python, if none is named."""
+    """Return the chosen part of the lock, with every Python if none is named."""
     lock = stored.lock.for_python(part.python) if part.python else stored.lock
     if not part.leaves_out:
         return lock
@@ -50,7 +50,7 @@ def part_of(stored: StoredLock, part: Part) -> Lock:
 
 
 def _without(resolution: Resolution, unwanted: Collection[str]) -> Resolution:
-    """Less those requirements, and whatever only they need."""
+    """Return the resolution without these requirements and whatever only they need."""
     packages = resolution.packages
     asked = {p.name: [text for text in p.asked if name_of(text) not in unwanted] for p in packages}
     doubtful = _below(resolution, (p.name for p in packages if p.asked and not asked[p.name]))

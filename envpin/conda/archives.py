@@ -23,7 +23,7 @@ _IN_SITE_PACKAGES = re.compile(r"(?:[Ll]ib/(?:python[\d.]+/)?)?site-packages/(.+
 
 
 class Archives:
-    """Safe to use from several threads, for different packages."""
+    """Fetches and reads conda packages. Several threads may use it, for different packages."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._http = settings, Http(settings)
@@ -37,7 +37,7 @@ class Archives:
         return path
 
     def contents(self, package: CondaPackage) -> Contents:
-        """What it puts into site-packages."""
+        """Return the files that a package puts into site-packages."""
         files = self._cache.load("conda-contents", package.sha256)
         if files is None:
             FOR_COMMAND.add(self._cache.file_path(package.sha256, package.filename).parent)

@@ -54,7 +54,7 @@ def _record(package: CondaPackage, archive: Path) -> rattler.RepoDataRecord:
 
 
 def activation(prefix: Path, variables: Mapping[str, str]) -> dict[str, str]:
-    """What the packages' own activation scripts set, once the prefix is on `variables`' PATH."""
+    """Run the packages' activation scripts, and return the variables that they set."""
     folder = prefix / "etc/conda/activate.d"
     scripts = sorted(map(str, folder.glob("*.bat" if os.name == "nt" else "*.sh")))
     before = {**variables, "CONDA_PREFIX": str(prefix)}

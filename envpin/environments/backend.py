@@ -43,6 +43,7 @@ from envpin.outputs.image import NO_EASY_INSTALL
 _ASK_GIT_FOR_FILES = ("setuptools-scm", "setuptools-git", "pbr")
 _VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
+_WITH_EASY_INSTALL = {"setuptools": "<52"}  # build tools that fetch `setup_requires` themselves
 _HOST_HEADER = re.compile(r"(?<!\S)/usr/include/")
 _EASY_INSTALL_SECTION = re.compile(rb"(?ms)^\[easy_install\].*?(?=^\[|\Z)")
 _UNLOCKED = re.compile(r"suitable distribution for Requirement\.parse\(u?'([^\s']+)")
@@ -64,7 +65,7 @@ class Builder:
     toolchain_id: str  # its interpreter's path, or a digest of its conda packages
 
     def wheel(self, package: Package, source: Callable[[], Path], count: str = "") -> Path:
-        """The cached or newly built wheel. `source` gives its archive or its folder."""
+        """Return a package's wheel, from the cache or by building what `source` returns."""
         # Extensions link to the interpreter's own libraries, and to the system's.
         variables = dict(self.resolution.system.env)
         key = ascii([recipe(package), self.toolchain_id, system_version(), variables])
@@ -90,13 +91,13 @@ class Builder:
             return wheel
 
     def run(self, wanted: str, package: Package, tree: Path, scratch: Path) -> Path:
-        """What the backend made: a wheel, or for `metadata` perhaps a .dist-info folder."""
+        """Run the build backend, and return its wheel, or for `metadata` perhaps a .dist-info."""
         venv = self._environment(package.build, scratch / "env")
         output = scratch / "output"
         output.mkdir()
         variables = venv.activated({**self.toolchain().variables, **self.resolution.system.env})
         variables["PIP_NO_INDEX"] = "1"  # so that setup_requires fetches nothing that is not locked
-        if any(tool.name == "setuptools" and admits("<52", tool.version) for tool in package.build):
+        if any(map(_has_easy_install, package.build)):
             _forbid_easy_install(tree)
         if not (tree / "PKG-INFO").is_file():
             variables = _without_history(tree, package) | variables
@@ -149,7 +150,7 @@ class Builder:
 def built_metadata(
     source: Path, requires: Sequence[Package], target: Target, files: Files, settings: Settings
 ) -> Metadata:
-    """Ask the backend of an unpacked tree, which is left as it is. This runs its code."""
+    """Return a source tree's metadata by running its build backend on a copy."""
     if (host := host_platform()) != target.platform:
         raise SurroundingsError(
             f"a build for {target.platform} cannot run on {host or 'this machine'}",
@@ -168,7 +169,7 @@ def built_metadata(
 
 
 def _show_libraries(prefix: Path, root: Path) -> None:
-    """Scripts that search for a library themselves look under sys.prefix."""
+    """Link the layer's headers and libraries under sys.prefix, where build scripts look."""
     for path in (*prefix.glob("include/*"), *prefix.glob("lib/lib*")):
         link = root / path.relative_to(prefix)
         if "python" not in path.name and not os.path.lexists(link):
@@ -186,8 +187,12 @@ def _without_history(tree: Path, package: Package) -> dict[str, str]:
     return dict.fromkeys(_VERSION_VARIABLES, package.version or "0")
 
 
+def _has_easy_install(tool: Package) -> bool:
+    return tool.name in _WITH_EASY_INSTALL and admits(_WITH_EASY_INSTALL[tool.name], tool.version)
+
+
 def _forbid_easy_install(tree: Path) -> None:
-    """Before setuptools 52, setup_requires is fetched by easy_install, which reads setup.cfg."""
+    """Edit setup.cfg so that easy_install cannot fetch a `setup_requires` that is not locked."""
     config = tree / "setup.cfg"
     kept = _EASY_INSTALL_SECTION.sub(b"", config.read_bytes()) if config.is_file() else b""
     config.unlink(missing_ok=True)  # it may be a link
@@ -201,7 +206,7 @@ def _script(wanted: str, output: Path, backend: list[str], tree: Path) -> list[s
 
 
 def _backend(package: Package, tree: Path) -> list[str]:
-    """The backend's name, then the folders of the tree that it is imported from."""
+    """Return the build backend's name, then the folders of the tree that it is imported from."""
     try:
         text = (tree / "pyproject.toml").read_text(encoding="utf-8-sig", errors="replace")
         table = tomllib.loads(text).get("build-system", {})

@@ -8,7 +8,12 @@ from envpin.base.cache_folder import cache_folder
 from envpin.base.cache_holds import hold_past_exec, mark_grown
 from envpin.base.digests import digest_of
 from envpin.base.eviction import trim
-from envpin.environments.host import Choice, environment_digest, host_resolution, project_folder
+from envpin.environments.host import (
+    InstallChoice,
+    environment_digest,
+    host_resolution,
+    project_folder,
+)
 from envpin.environments.inventory import read_inventory
 from envpin.environments.venv import Venv
 from envpin.model.lock import StoredLock
@@ -17,7 +22,7 @@ from envpin.model.settings import Settings
 _DECLARE_SCRIPTS = ("pyproject.toml", "setup.cfg", "setup.py")
 
 
-def cached_environment(stored: StoredLock, settings: Settings, choice: Choice) -> Venv:
+def cached_environment(stored: StoredLock, settings: Settings, choice: InstallChoice) -> Venv:
     """Return the lock's own environment in the cache, after syncing it if anything differs.
 
     A ready one costs a look at its files' dates, and none of the imports of installing.

@@ -1,4 +1,4 @@
-"""Makes and unmakes a virtual environment, for any Python from 2.7."""
+"""Makes a virtual environment for any Python from 2.7, and tells which files are its own."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ export PATH="$VIRTUAL_ENV/bin:$PATH"
 
 
 def refuse_unless_ours(venv: Venv) -> None:
-    """Only an empty folder or a virtual environment may be changed."""
+    """Refuse a folder that is neither empty nor a virtual environment."""
     root, hint = venv.root, "give --venv a new or empty folder"
     if root.exists() and not root.is_dir():
         raise InputError("this is a file, not a folder", where=str(root), hint=hint)
@@ -105,7 +105,7 @@ def settings_files(venv: Venv) -> set[str]:
 
 
 def activation_scripts(venv: Venv) -> dict[Path, bytes]:
-    """Return those that are still right for this place, with any lines that the user added."""
+    """Return the activation scripts that still name this folder, with any lines the user added."""
     names_root = re.compile(rb"(?<![\w./-])%s(?![\w./-])" % re.escape(os.fsencode(venv.root)))
     found = {path: path.read_bytes() for path in venv.scripts.glob("activate*") if path.is_file()}
     return {path: text for path, text in found.items() if names_root.search(text)}
@@ -131,7 +131,7 @@ def create(venv: Venv, interpreter: Interpreter, progress: Progress) -> None:
 
 
 def set_variables(venv: Venv, variables: Mapping[str, str], programs: Sequence[str]) -> None:
-    """Python sets the variables as it starts, and extends PATH, so they hold without activation."""
+    """Write a .pth file that sets the variables and extends PATH, so none needs activation."""
     path = venv.site_packages / VARIABLES_FILE
     lines = [f"import os; os.environ.setdefault({k!a}, {v!a})\n" for k, v in variables.items()]
     if programs:
@@ -147,7 +147,7 @@ def set_variables(venv: Venv, variables: Mapping[str, str], programs: Sequence[s
 
 
 def guard_pip(venv: Venv, has_pip: bool) -> None:
-    """Else `pip install` in an activated environment would reach the host's Python."""
+    """Write a `pip` that only refuses, unless the lock has one, so the host's is not reached."""
     for name in _PIP_NAMES:
         path, start = venv.scripts / name, "@" if os.name == "nt" else "#!/bin/sh\n"
         guard = f"{start}echo {_NO_PIP} >&2 && exit 1\n"
@@ -160,7 +160,10 @@ def guard_pip(venv: Venv, has_pip: bool) -> None:
 
 
 def _create_for_python2(venv: Venv, interpreter: Interpreter) -> None:
-    """Python 2 has no venv, but a copy of its executable takes the nearest library as its own."""
+    """Lay out an environment for Python 2, which has no venv module.
+
+    A copy of its executable takes the nearest library as its own.
+    """
     if os.name == "nt":
         raise SurroundingsError(
             "envpin cannot make a Python 2.7 environment on Windows",

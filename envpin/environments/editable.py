@@ -41,7 +41,7 @@ class Editable(NamedTuple):
 
 
 def editable(project: OwnProject, folder: Path) -> Editable:
-    """Its name and scripts are read now, so that a new one needs no new lock."""
+    """Describe the project's editable wheel, reading its name and scripts as they are now."""
     tree = FolderTree(folder)
     declared = SourceProject(tree)
     name = declared.name if VALID_NAME.fullmatch(declared.name) else _NAMELESS

@@ -1,4 +1,4 @@
-"""Failures of a package's own code, as opposed to envpin's."""
+"""The failure of a package's own build, as opposed to one of envpin's."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from envpin.model.errors import Refusal
 
 
 class BuildFailed(Refusal):
-    """A build backend failed. `log` is all that it printed."""
+    """A build backend failed. `log` is the end of what it printed."""
 
     code = "build-failed"
 
@@ -15,7 +15,3 @@ class BuildFailed(Refusal):
         super().__init__(f"{package} did not build:\n{excerpt(log)}", hint=hint)
         self.package = package
         self.log = log
-
-
-class SmokeFailed(Refusal):
-    code = "smoke-failed"

@@ -17,14 +17,14 @@ from envpin.model.platforms import host_platform, split_platform
 _APPLE, _INTEL_MAC = "macos-arm64", "macos-x86_64"
 
 
-class Choice(NamedTuple):
+class InstallChoice(NamedTuple):
     """How to install a lock."""
 
     native: bool = True  # False: use the host's Python, compilers and libraries
     saved: Path | None = None  # take files from what `download` saved, with no network
 
 
-def host_resolution(lock: Lock, choice: Choice | None = None) -> Resolution:
+def host_resolution(lock: Lock, choice: InstallChoice | None = None) -> Resolution:
     if not (platform := host_platform()):
         raise InputError("envpin cannot install on this kind of machine", hint="use the Dockerfile")
     if platform == _APPLE and _APPLE not in lock.platforms and _INTEL_MAC in lock.platforms:
@@ -41,14 +41,14 @@ def host_resolution(lock: Lock, choice: Choice | None = None) -> Resolution:
 
 
 def project_folder(stored: StoredLock) -> Path | None:
-    """None also if the lock has been moved away from its project."""
+    """Return the folder of the lock's project, or None if it has none or was moved away."""
     project = stored.lock.project
     folder = Path(absolute(project.path, stored.folder)) if project else None
     return folder if folder and folder.is_dir() else None
 
 
 def narrowed(lock: Lock, platform: str | None) -> Lock:
-    """The lock with only the platform that `--platform` names, or whole if it names none."""
+    """Return the lock with only the platform that `--platform` names, or whole if it names none."""
     if platform is None:
         return lock
     name = lock.resolution(split_platform(platform)[0]).target.platform
@@ -58,7 +58,7 @@ def narrowed(lock: Lock, platform: str | None) -> Lock:
 
 
 def resolution_digest(resolution: Resolution) -> str:
-    """Changes with what would be installed, but not with the reasons for it."""
+    """Return a digest of what would be installed, which ignores the reasons for it."""
     parts: list[object] = [resolution.target, sorted(resolution.system.env.items())]
     for package in resolution.packages:
         parts += [(p.pin, p.origin, p.files) for p in (package, *package.build)]
@@ -66,13 +66,13 @@ def resolution_digest(resolution: Resolution) -> str:
 
 
 def environment_digest(stored: StoredLock, resolution: Resolution) -> str:
-    """With an editable, an environment serves one project."""
+    """Return a digest of what would be installed, and of the project that is linked into it."""
     folder, digest = project_folder(stored), resolution_digest(resolution)
     return digest_of(ascii([digest, str(folder), stored.lock.project])) if folder else digest
 
 
 def system_findings(resolution: Resolution) -> list[Finding]:
-    """What the lock needs that the environment does not hold."""
+    """Return notes on what the lock needs and the environment does not hold."""
     system, findings = resolution.system, []
     specs, apt = resolution.native.left_to_host, resolution.apt(to_build=False)
     if specs or apt:

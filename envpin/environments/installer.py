@@ -45,7 +45,7 @@ class Installer:
 
     @contextmanager
     def unpacking_ahead(self, minor: str) -> Iterator[Callable[[Path], None]]:
-        """Gives a function to call with each fetched wheel, so that unpacking need not wait."""
+        """Give a function to call with each fetched wheel, which unpacks it in the background."""
         began = time.time_ns() - 5 * 10**7  # a file's dates are coarser than the clock
 
         def unpack(wheels: Sequence[Path]) -> None:
@@ -61,7 +61,7 @@ class Installer:
             yield arrived
 
     def install(self, venv: Venv, wheels: Sequence[Path], *, malformed: bool = False) -> None:
-        """pip also gets the wheels that uv finds too odd, which old releases often are."""
+        """Install wheels with uv, or with pip if uv cannot, as with many old releases."""
         if not wheels:
             return
         logs, pip_options = "", []

@@ -46,7 +46,7 @@ class Interpreter:
         return self.version.rpartition(".")[0]
 
     def objection(self, target: Target, packages: Iterable[Package]) -> str:
-        """Why this interpreter cannot hold the packages; empty if it can."""
+        """Say why this interpreter cannot hold the packages, or return nothing if it can."""
         if target.python not in (self.minor, self.version):
             return f"it is Python {self.version}"
         if self.machine != PLATFORMS[target.platform].machine:
@@ -59,7 +59,7 @@ class Interpreter:
 
 
 def dll_folders(python: Path) -> list[str]:
-    """On Windows, conda's Python finds OpenSSL and its other libraries only through PATH."""
+    """Return the folders that a conda Python on Windows needs on PATH to find its libraries."""
     home = python.parent
     with suppress(OSError, IndexError):  # a virtual environment names its base
         config = (home.parent / "pyvenv.cfg").read_text(encoding="utf-8")
@@ -73,7 +73,7 @@ def with_dlls(variables: Mapping[str, str], python: Path) -> dict[str, str]:
 
 
 def describe(executable: str | Path) -> Interpreter | None:
-    """None if it does not run, as a pyenv shim for a version that is not selected does not."""
+    """Ask a Python about itself. Return None if it does not run, as an unselected shim does not."""
     try:
         done = subprocess.run(
             [executable, "-E", "-s", "-B", SCRIPTS / "describe_python.py"],
@@ -152,7 +152,7 @@ def _candidates(target: Target) -> Iterator[Path]:
 
 
 def _registered(minor: str) -> Iterator[Path]:
-    """Those in Windows' registry (PEP 514), and those that the `py` launcher knows."""
+    """Yield the Pythons that Windows' registry (PEP 514) and the `py` launcher know."""
     if sys.platform != "win32":
         return
     import winreg
@@ -187,7 +187,7 @@ def _executable_in(prefix: Path, target: Target) -> Path:
 
 
 def _prefixes(minor: str) -> Iterator[Path]:
-    """Where pyenv, uv and conda keep their Pythons."""
+    """Yield the folders where pyenv, uv and conda keep their Pythons."""
     home = Path(os.path.expanduser("~"))
 
     def folder(variable: str, default: Path) -> Path:

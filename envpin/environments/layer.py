@@ -68,7 +68,7 @@ def layer_files(venv: Venv) -> set[str]:
 
 
 def layer_variables(venv: Venv, variables: Mapping[str, str]) -> dict[str, str]:
-    """What activating it with conda would add to `variables`, apart from PATH."""
+    """Return what activating the environment with conda would add, apart from PATH."""
     from envpin.conda import prefix
 
     path = os.pathsep.join([*venv.program_folders, variables.get("PATH", os.defpath)])
@@ -79,9 +79,10 @@ def layer_variables(venv: Venv, variables: Mapping[str, str]) -> dict[str, str]:
 def build_prefix(
     packages: Sequence[CondaPackage], minor: str, supply: CondaFiles, settings: Settings
 ) -> Iterator[Venv]:
-    """It is deleted, so what was built there finds its libraries in the final environment.
+    """Give a scratch environment of conda packages to build in, and delete it afterwards.
 
-    Built files go on naming this folder first, so it lies where no other user can make it again.
+    What was built then finds its libraries in the final environment. It goes on naming this
+    folder first, so the folder lies where no other user can make it again.
     """
     root = temporary_beside(cache_folder(settings.cache_dir) / "envs" / "build")
     venv = Venv(FOR_INSTALL.add(root), minor)

@@ -21,7 +21,7 @@ _AT_ONCE = 400  # Linux limits the length of one variable
 
 
 def missing_libraries(venv: Venv, names: Collection[str]) -> Iterator[Finding]:
-    """For the distributions that were just installed. It needs glibc."""
+    """Yield a finding for each named distribution that lacks a library. It needs glibc."""
     objects = {name: _shared_objects(at / "RECORD") for name, at in venv.metadata_folders().items()}
     bundled = {path.rpartition("/")[2] for paths in objects.values() for path in paths}
     loaded = {
@@ -40,7 +40,7 @@ def _shared_objects(record: Path) -> list[str]:
 
 
 def _not_found(paths: Sequence[str], venv: Venv) -> set[str]:
-    """Asks glibc's loader, as `ldd` does. It lists what it would load, and runs none of it."""
+    """Return the libraries that glibc's loader cannot find. As under `ldd`, none of them runs."""
     found = set()
     for start in range(0, len(paths), _AT_ONCE):
         preload = ":".join(f"./{path}" for path in paths[start : start + _AT_ONCE])
@@ -57,7 +57,7 @@ def _not_found(paths: Sequence[str], venv: Venv) -> set[str]:
 
 
 def _finding(name: str, missing: Collection[str]) -> Finding:
-    """A library that no table knows is usually for one optional part."""
+    """Report missing libraries. One that no table knows is usually optional, and gets a note."""
     message = f"{name} asks for {', '.join(missing)}, which this machine lacks"
     specs = sorted({conda_package_for("library", each) for each in missing} - {""})
     if not specs:

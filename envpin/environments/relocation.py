@@ -15,7 +15,10 @@ _UP_FROM_SITE_PACKAGES = 2  # lib/pythonX.Y/site-packages
 
 
 def relocate(wheel: Path, prefix: Path) -> None:
-    """MPI's compiler, for one, makes a module look in the prefix's `lib` and nowhere else."""
+    """Rewrite a wheel's library search paths from the prefix's `lib` to a relative one.
+
+    MPI's compiler, for one, makes a module look there and nowhere else.
+    """
     folder = os.fsencode(prefix / "lib")
     # A folder below it is a place to search only in a list. Alone, it may be any other path.
     search_path = re.compile(rb"%s(?=[\0:]|/[^\0:]*:)|(?<=:)%s(?=/)" % ((re.escape(folder),) * 2))

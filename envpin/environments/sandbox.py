@@ -48,7 +48,7 @@ def local_runner(
 
 
 def rendered_file(stored: StoredLock, name: str, settings: Settings) -> Path:
-    """The file that another tool will read, which must carry the lock's own hashes."""
+    """Return the lock's file that another tool will build, after checking its hashes and hosts."""
     if settings.offline:
         raise InputError(f"building {name} needs the network, so --offline cannot be given")
     check_addresses(stored.lock, settings)
@@ -63,7 +63,7 @@ def rendered_file(stored: StoredLock, name: str, settings: Settings) -> Path:
 
 
 def failure(what: str, outcome: Outcome) -> EnvpinError:
-    """Tells a fault of the lock from a fault of the surroundings, by what the tool printed."""
+    """Return the error for a tool's failure, blaming the lock or the surroundings by its log."""
     message = f"{what} failed ({outcome.ending}):\n{excerpt(outcome.log)}"
     if "DO NOT MATCH THE HASHES" in outcome.log:
         return HashMismatch(message)

@@ -34,7 +34,7 @@ _LEGACY_GLIBC = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014"
 
 class Files(Protocol):
     def fetch(self, package: Package, file: File) -> Path:
-        """The file, under its own name, with its hash checked."""
+        """Return the path of the file, under its own name, with its hash checked."""
         ...
 
 
@@ -42,13 +42,13 @@ class CondaFiles(Protocol):
     def conda(self, package: CondaPackage) -> Path: ...
 
     def python(self, target: Target) -> Sequence[CondaPackage]:
-        """For a lock that has no native layer, on a machine that lacks its Python."""
+        """Return the conda packages of a Python alone, for a machine that lacks the lock's."""
         ...
 
 
 class Supply(Files, CondaFiles, Protocol):
     def tree(self, package: Package) -> Path:
-        """The git repository or local folder of a package that has no files."""
+        """Return the git checkout or local folder of a package that has no files."""
         ...
 
 
@@ -81,7 +81,7 @@ class ChannelSupply:
 
 
 class IndexSupply(ChannelSupply):
-    """Installing what is cached imports neither the index's client nor conda's."""
+    """Fetches from the index and the channel, whose clients are imported only on a cache miss."""
 
     def __init__(self, stored: StoredLock, settings: Settings) -> None:
         super().__init__(settings)
@@ -167,7 +167,7 @@ def saved_python_path(folder: Path, target: Target) -> Path:
 
 
 def saved_file_paths(folder: Path, file: File) -> tuple[Path, Path]:
-    """Its usual place, and its place when another locked file has the same name."""
+    """Return a saved file's usual place, and its place when another has the same name."""
     name = _plain(file.name)
     return folder / name, folder / _plain(file.sha256[:16]) / name
 
@@ -177,7 +177,7 @@ def saved_tree_path(folder: Path, package: Package) -> Path:
 
 
 def recipe(package: Package) -> str:
-    """Equal for two packages exactly when installing them gives the same files."""
+    """Return a digest that is equal for two packages exactly when they install the same files."""
     subdirectory = package.origin.subdirectory if package.origin else ""
     parts = [package.pin, subdirectory, *map(source_pin, (package, *package.build))]
     return digest_of(ascii(parts))
@@ -190,7 +190,7 @@ def source_pin(package: Package) -> str:
 
 
 def best_file(package: Package) -> File:
-    """The first of the package's files that this machine's system is new enough for."""
+    """Return the first of the package's files that this machine's system is new enough for."""
     host = system_version()
     for file in package.files:
         if not (host and file.is_wheel) or _floor(file.name) <= host:
@@ -203,7 +203,7 @@ def best_file(package: Package) -> File:
 
 
 def system_version() -> tuple[int, ...]:
-    """Of glibc or macOS; empty elsewhere."""
+    """Return the version of glibc or macOS, or nothing on other systems."""
     text = platform.mac_ver()[0]
     if "CS_GNU_LIBC_VERSION" in getattr(os, "confstr_names", ()):
         try:

@@ -16,7 +16,12 @@ from envpin.base.eviction import trim
 from envpin.base.paths import exclusive, write_whole
 from envpin.base.threads import meanwhile
 from envpin.environments import create, interpreters
-from envpin.environments.host import Choice, environment_digest, host_resolution, project_folder
+from envpin.environments.host import (
+    InstallChoice,
+    environment_digest,
+    host_resolution,
+    project_folder,
+)
 from envpin.environments.installer import Installer, destinations, record_origin
 from envpin.environments.interpreters import Interpreter
 from envpin.environments.inventory import BASE, read_inventory
@@ -49,9 +54,9 @@ class Synced(NamedTuple):
 
 
 def sync(
-    stored: StoredLock, venv: Path, settings: Settings, choice: Choice | None = None
+    stored: StoredLock, venv: Path, settings: Settings, choice: InstallChoice | None = None
 ) -> Synced:
-    choice = choice or Choice()
+    choice = choice or InstallChoice()
     resolution = host_resolution(stored.lock, choice)
     environment = Venv(Path(os.path.abspath(venv)), resolution.target.minor)
     create.refuse_unless_ours(environment)
@@ -143,7 +148,7 @@ class _Sync:
         return not (self.layer or is_own or was.objection(target, packages))
 
     def _search(self) -> Callable[[], Interpreter]:
-        """Starts looking for a Python, which need not hold up the downloads."""
+        """Start looking for a Python, and return a function that waits for it."""
         wish = (self.resolution.target, self.resolution.packages, self.settings)
         found = meanwhile(lambda: interpreters.on_this_machine(*wish))
         return lambda: found() or interpreters.from_conda_forge(*wish, self.supply)
@@ -215,7 +220,7 @@ class _Sync:
 
 
 def _batches(packages: Sequence[Package]) -> list[list[Package]]:
-    """Colliding packages go one by one, so that the same one always wins: the one asked for."""
+    """Group packages to install. Colliding ones go singly, so the one asked for always wins."""
     calm = [package for package in packages if not package.contested]
     batches = [[p for p in calm if not p.repaired], [p for p in calm if p.repaired]]
     apart = sorted((p for p in packages if p.contested), key=lambda p: bool(p.asked))

@@ -32,7 +32,7 @@ def no_such_command(name: str) -> InputError:
 
 @dataclass(frozen=True)
 class State:
-    """It has no digest while the environment is being changed, so an interruption shows."""
+    """What an environment was made from. The digest is empty during a change, or after a crash."""
 
     digest: str = ""  # of the resolution that it holds
     packages: Mapping[str, str] = field(default_factory=dict)  # name: what it was made from
@@ -63,7 +63,7 @@ class Venv:
 
     @property
     def program_folders(self) -> list[str]:
-        """What belongs on PATH. On Windows, conda's DLLs are found there too."""
+        """The folders that belong on PATH. On Windows, conda's DLLs are found there too."""
         folders = _CONDA_ON_WINDOWS if os.name == "nt" and self.is_conda else [self.scripts.name]
         return [str(self.root / folder) for folder in folders]
 
@@ -105,7 +105,7 @@ class Venv:
         return os.path.dirname(path) in self.program_folders
 
     def activated(self, variables: Mapping[str, str]) -> dict[str, str]:
-        """`variables`, as they would be after activating the environment."""
+        """Return `variables` as they would be after activating the environment."""
         path = os.pathsep.join([*self.program_folders, variables.get("PATH", os.defpath)])
         kept = {name: value for name, value in variables.items() if name != "PYTHONHOME"}
         return {**self.read_state().variables, **kept} | {

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from packaging.version import InvalidVersion, Version
+
 from envpin.distributions.core import read_core_metadata
-from envpin.environments.compare import differences
-from envpin.environments.errors import SmokeFailed
-from envpin.environments.host import Choice, project_folder, system_findings
+from envpin.environments.host import InstallChoice, project_folder, system_findings
 from envpin.environments.process import SCRIPTS
 from envpin.environments.runner import Result, SmokeTest, Verdict, default_test, given_test
 from envpin.environments.sandbox import Sandbox, local_runner
@@ -27,11 +27,17 @@ from envpin.failures.logs import excerpt
 from envpin.lockfile.store import altered_files
 from envpin.model.errors import HashMismatch, InputError, Refusal
 from envpin.model.finding import Finding
-from envpin.model.lock import Resolution, StoredLock
+from envpin.model.lock import Package, Resolution, StoredLock
+from envpin.model.names import name_of, normalise
 from envpin.model.release import Metadata
+from envpin.model.requirement import admits, parse
 from envpin.model.settings import Settings
 
 _MARK = "envpin-installed "
+
+
+class SmokeFailed(Refusal):
+    code = "smoke-failed"
 
 
 @dataclass(frozen=True)
@@ -48,10 +54,13 @@ def verify(
     via: str = "venv",
     smoke: Path | None = None,
     command: Sequence[str] = (),
-    choice: Choice | None = None,
+    choice: InstallChoice | None = None,
 ) -> Verified:
-    """Raises Refusal for a wrong hash, a failed build or test, or metadata unlike the lock."""
-    choice = choice or Choice()
+    """Build a throwaway environment of the lock, and run its test there.
+
+    Raises Refusal for a wrong hash, a failed build or test, or metadata unlike the lock.
+    """
+    choice = choice or InstallChoice()
     if via != "venv" and (choice.saved or not choice.native):
         raise InputError(f"--via {via} takes neither --from nor --no-native")
     make = {"venv": _venv_sandbox, "conda": conda_sandbox, "docker": docker_sandbox}[via]
@@ -86,7 +95,7 @@ def verify(
 
 def _check(sandbox: Sandbox, test: SmokeTest | None, scripts: Path, settings: Settings) -> None:
     """Raise unless the test passes and the environment matches the lock."""
-    unlike = differences(sandbox.resolution, _installed(sandbox, scripts))
+    unlike = _differences(sandbox.resolution, _installed(sandbox, scripts))
     if test:
         settings.progress.step("Running the smoke test")
         result = sandbox.run(test)
@@ -118,9 +127,58 @@ def _installed(sandbox: Sandbox, folder: Path) -> list[Metadata]:
     return [read_core_metadata(text.encode()) for text in json.loads(listed)]
 
 
+def _differences(resolution: Resolution, installed: Sequence[Metadata]) -> list[Finding]:
+    """Return an error for each locked package that is missing, different or lacks a dependency.
+
+    Distributions beyond the lock are allowed: conda and base images bring their own.
+    """
+    findings: list[Finding] = []
+    for package in resolution.packages:
+        found = [metadata for metadata in installed if normalise(metadata.name) == package.name]
+        # A repository's or a folder's version may come from a tool that locking did not run.
+        same = [m for m in found if not package.files or _is_same(m.version, package.version)]
+        if same:
+            findings += _unmet(package, same[0], resolution)
+        else:
+            what = f"{found[0].version} is installed" if found else "is not installed"
+            message = f"{package.name} {what}, but the lock has {package.version}"
+            findings.append(Finding("not-as-locked", "error", message, (package.name,)))
+    return findings
+
+
+def _unmet(package: Package, metadata: Metadata, resolution: Resolution) -> Iterator[Finding]:
+    versions = resolution.versions
+    # What is left out or substituted is so for all. A version departs from one package's wish.
+    departed = {
+        each.dependency
+        for each in resolution.departures
+        if each.kind in ("left-out", "substituted")
+        or (each.kind == "version" and name_of(each.package) == package.name)
+    }
+    for requirement in map(parse, metadata.requires):
+        name, extras = requirement.name, ("", *package.extras)
+        if name in departed or not any(requirement.applies(resolution.target, e) for e in extras):
+            continue
+        if name in versions and admits(requirement.specifier, versions[name]):
+            continue
+        wanted = f"{name}{requirement.specifier}"
+        has = f"has {versions[name]}" if name in versions else "lacks it"
+        message = f"{package.name} as installed requires {wanted}, but the lock {has}"
+        hint = "lock again with --allow-build" if package.from_source else ""
+        yield Finding("unmet-requirement", "error", message, (package.name, name), hint)
+
+
+def _is_same(installed: str, locked: str) -> bool:
+    try:
+        # Old PyTorch wheels have a local version in their name or their metadata, but not both.
+        return Version(Version(installed).public) == Version(Version(locked).public)
+    except InvalidVersion:
+        return installed == locked
+
+
 @contextmanager
 def _venv_sandbox(
-    stored: StoredLock, choice: Choice, scratch: Path, settings: Settings
+    stored: StoredLock, choice: InstallChoice, scratch: Path, settings: Settings
 ) -> Iterator[Sandbox]:
     synced = sync(stored, scratch / "env", settings, choice)
     run = local_runner(synced.venv, synced.resolution.system.env, scratch, settings)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from envpin.base.pip_config import default_index_url, pip_setting
 from envpin.base.secrets import filled
-from envpin.environments.host import Choice, host_resolution
+from envpin.environments.host import InstallChoice, host_resolution
 from envpin.environments.process import call, isolated_variables
 from envpin.environments.sandbox import Sandbox, failure, local_runner, rendered_file
 from envpin.environments.venv import Venv
@@ -26,7 +26,7 @@ _SHOW_VARIABLES = "import json, os; print(json.dumps(dict(os.environ)))"
 
 @contextmanager
 def conda_sandbox(
-    stored: StoredLock, choice: Choice, scratch: Path, settings: Settings
+    stored: StoredLock, choice: InstallChoice, scratch: Path, settings: Settings
 ) -> Iterator[Sandbox]:
     resolution = host_resolution(stored.lock, choice)
     names = environment_names(stored.lock)

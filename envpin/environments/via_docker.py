@@ -15,7 +15,7 @@ from pathlib import Path
 from envpin.base.pip_config import default_index_url, is_default_index
 from envpin.base.secrets import filled
 from envpin.base.urls import VARIABLE, userinfo
-from envpin.environments.host import Choice
+from envpin.environments.host import InstallChoice
 from envpin.environments.process import Outcome, call
 from envpin.environments.runner import Result, SmokeTest, Verdict
 from envpin.environments.sandbox import Sandbox, failure, rendered_file
@@ -42,7 +42,7 @@ class _Engine:
         return call([self.name, *arguments], self.progress, variables=variables)
 
     def options(self, parts: Image) -> list[str]:
-        """Buildah and Podman would ask the registry even for images that they hold."""
+        """Return the option that keeps Buildah and Podman from pulling images that they hold."""
         if self.name == "docker":
             return []
         bases = (
@@ -66,14 +66,14 @@ class _Engine:
 
 
 def mount_options(script: Path) -> list[str]:
-    """The image's own user runs the script, unless it is private: then only root can read it."""
+    """Return the options that mount a script, and run as root if only its owner may read it."""
     is_public = script.stat().st_mode & stat.S_IROTH and script.parent.stat().st_mode & stat.S_IXOTH
     return ["-v", f"{script.parent}:/smoke:ro", *([] if is_public else ["--user", "0"])]
 
 
 @contextmanager
 def docker_sandbox(
-    stored: StoredLock, choice: Choice, scratch: Path, settings: Settings
+    stored: StoredLock, choice: InstallChoice, scratch: Path, settings: Settings
 ) -> Iterator[Sandbox]:
     lock = stored.lock
     native = "linux-aarch64" if (host_platform() or "").endswith(("arm64", "aarch64")) else None
@@ -110,7 +110,10 @@ def docker_sandbox(
 
 
 def _engine(progress: Progress) -> _Engine:
-    """Docker's client is often installed with no engine, so it leads only where one is set up."""
+    """Return the first container engine that works.
+
+    Docker's client is often installed with no engine, so it leads only where one is set up.
+    """
     has_docker = (
         sys.platform != "linux"
         or any(name in os.environ for name in ("DOCKER_HOST", "DOCKER_CONTEXT"))

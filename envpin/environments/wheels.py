@@ -22,7 +22,7 @@ from envpin.model.words import counted
 def fetch_wheels(
     packages: Sequence[Package], supply: Supply, settings: Settings, arrived: Callable[[Path], None]
 ) -> dict[str, Path]:
-    """The largest start first."""
+    """Fetch the packages that have wheels, the largest first, and return each one's path."""
     ready = sorted((p for p in packages if not p.from_source), key=lambda p: -p.files[0].size)
     if ready:
         settings.progress.step(f"Fetching {counted(len(ready), 'wheel')}")
@@ -45,7 +45,7 @@ def build_wheels(
     installer: Installer,
     supply: Supply,
 ) -> dict[str, Path]:
-    """With no `host`, the lock's own Python and compilers build them."""
+    """Build the packages that have no wheel. With no `host`, the lock's own toolchain does."""
     unbuilt = [package for package in packages if package.from_source]
     if not unbuilt:
         return {}
