@@ -21,24 +21,27 @@ STACKS = {
 }
 
 
-def megabytes(folder, *names):
-    """Of them together: `du` counts a linked file once."""
-    listed = subprocess.check_output(["du", "-ksc", *names], cwd=folder, text=True)
-    return int(listed.split()[-2]) / 1024
+def megabytes(folder):
+    return int(subprocess.check_output(["du", "-ks", folder], text=True).split()[0]) / 1024
 
 
 def commands(url, python, venv):
-    uv = f"{shlex.quote(str(BIN / 'uv'))} --no-config --no-python-downloads --cache-dir uv-cache"
-    script = f"{uv} venv --python {shlex.quote(python)} uv-{venv} && {uv} pip sync"
-    script += f" --python uv-{venv} --require-hashes --index-url {url} lock/requirements.txt"
-    yield "uv", ["sh", "-c", script]
+    """uv links its files by default, and `copy` is uv giving separate ones, as envpin does."""
+    for tool, option in (("uv", ""), ("copy", "--link-mode copy")):
+        uv = f"{shlex.quote(str(BIN / 'uv'))} --no-config --no-python-downloads"
+        uv += f" --cache-dir {tool}-cache"
+        script = f"{uv} venv --python {shlex.quote(python)} {tool}-{venv} && {uv} pip sync {option}"
+        script += (
+            f" --python {tool}-{venv} --require-hashes --index-url {url} lock/requirements.txt"
+        )
+        yield tool, ["sh", "-c", script]
     yield "envpin", [BIN / "envpin", "sync", "lock", "--venv", venv, "--cache-dir", "cache"]
 
 
 def one_round(folder, url, python):
-    clear(folder, "cache", "uv-cache", "cold", "uv-cold")
-    for state in ("cold", "warm", "warm", "warm"):
-        clear(folder, "warm", "uv-warm")
+    clear(folder, "cache", "uv-cache", "copy-cache", "cold", "uv-cold", "copy-cold")
+    for state in ("cold", "warm", "warm"):
+        clear(folder, "warm", "uv-warm", "copy-warm")
         for tool, command in commands(url, python, state):
             os.sync()  # or one tool would wait for the other's writes
             yield (tool, state), measure(command, folder)
@@ -46,8 +49,9 @@ def one_round(folder, url, python):
 
 def compare(args):
     url = default_index_url(Settings())
-    print("| Stack | Packages | Size | Cold, uv | envpin | Warm, uv | envpin | A second adds |")
-    print("|---|---|---|---|---|---|---|---|")
+    tools = "uv | uv, copying | envpin"
+    print(f"| Stack | Packages | Size | Cold: {tools} | Warm: {tools} |")
+    print("|---" * 9 + "|")
     for name in args.stacks or STACKS:
         day, requirements = STACKS[name]
         runs = defaultdict(list)
@@ -59,14 +63,13 @@ def compare(args):
                 r for _ in range(args.runs) for r in one_round(folder, url, args.python)
             ):
                 runs[label].append(run)
-            size = megabytes(folder, "cold")
-            added = megabytes(folder, "cold", "warm") - size
+            size = megabytes(folder / "cold")
             count = len(list(folder.glob("cold/lib/*/site-packages/*.dist-info")))
         cells = [name, count, f"{size:.0f} MB"]
         for state in ("cold", "warm"):
-            uv, envpin = (median(runs[tool, state]).seconds for tool in ("uv", "envpin"))
-            cells += [f"{uv:.2f} s", f"{envpin:.2f} s ({envpin / uv:.2f})"]
-        print("", *cells, f"{added:.0f} MB ({added / size:.1%})", "", sep=" | ", flush=True)
+            uv, copy, envpin = (median(runs[t, state]).seconds for t in ("uv", "copy", "envpin"))
+            cells += [f"{uv:.2f} s", f"{copy:.2f} s", f"{envpin:.2f} s ({envpin / copy:.2f})"]
+        print("", *cells, "", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ _SECTIONS = {
     "pythons": r"\d[\d.]+-(linux|macos|windows)-\w+",
     "conda": "repodata|packages",  # `packages` and `wheels` are the stores of earlier releases
     "unpacked": "wheels",
-    CONDA_STORE: r"[^.].*",
+    CONDA_STORE: r"(?!\.cache\.lock|\.envpin-guard).*",
+    WHEEL_STORE: r"\.tmp.*",  # what a killed uv left
     **{
         f"{WHEEL_STORE}/{section}": r".*"
         for section in ("archive-v*", "wheels-v*/url", "interpreter-v*")
