@@ -77,6 +77,16 @@ def redacted(text: str) -> str:
     return concealed(without_any_credentials(text))
 
 
+def with_variables(text: str) -> str:
+    """Write as `${NAME}` each secret variable that a shell has expanded into a URL's path."""
+    rest = text.partition("://")[2].partition("/")[2]
+    start = text.removesuffix(rest)
+    for name, value in os.environ.items():
+        if name.isupper() and is_secret_name(name) and len(value) >= _SHORTEST_TOKEN:
+            rest = rest.replace(value, f"${{{name}}}")
+    return start + rest
+
+
 def is_secret_name(name: str) -> bool:
     return bool(re.search(r"TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH|_PWD?$|_PAT$", name.upper()))
 

@@ -6,6 +6,7 @@ Every decision about a path, a secret or running code is made here. docs/trust.m
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 
 from envpin.base.paths import shown
@@ -60,7 +61,17 @@ def check_recorded_source(source: Path, lock_folder: Path) -> None:
 
 def _is_project_file(path: Path) -> bool:
     real = _real(path)
+    if real.suffix.lower() == ".txt" and not _is_in_current_folder(real):  # it may hold a key
+        return bool(re.search(r"(?i)req|constraint|depend", f"{real.parent.name}/{real.name}"))
     return real.suffix.lower() in _PROJECT_FILES or real.name.lower() == "pipfile"
+
+
+def _is_in_current_folder(real: Path) -> bool:
+    return real.is_relative_to(_real(Path())) and not _holds_home(_real(Path()))
+
+
+def _holds_home(folder: Path) -> bool:
+    return _real(Path(os.path.expanduser("~"))).is_relative_to(folder)
 
 
 def check_output(path: Path) -> None:
@@ -78,7 +89,7 @@ def _unversioned_project(folder: Path) -> Path | None:
     if not real.is_relative_to(here):
         return None
     project = here.joinpath(*real.relative_to(here).parts[:1])
-    return None if _real(Path(os.path.expanduser("~"))).is_relative_to(project) else project
+    return None if _holds_home(project) else project
 
 
 def is_plainly_below(folder: Path, path: Path) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from envpin.base.eviction import using_cache
+from envpin.base.secrets import with_variables
 from envpin.cli.console import Console
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings
@@ -48,7 +49,9 @@ def with_settings(function: Callable[..., None]) -> Callable[..., None]:
         meta["console"] = console
         for finding in meta.get("notices", ()):
             console.notice(finding)
-        named = [each for key in _NAME_PLACES for each in arguments.get(key) or ()]
+        for key in arguments.keys() & _NAME_PLACES:  # a lock records them
+            arguments[key] = tuple(map(with_variables, arguments[key]))
+        named = [each for key in _NAME_PLACES for each in arguments.get(key, ())]
         named.append(arguments.get("dates_from") or "")
         settings = Settings(index_url, offline, cache_dir, console, named=tuple(named))
         try:

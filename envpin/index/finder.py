@@ -42,7 +42,9 @@ class Listings:
         if tied := indexes.tied_to(name):
             return self._first(name, tied, [])
         barred = indexes.barred_for(name)
-        links = [self.get(name, place) for place in indexes.find_links if place not in barred]
+        links = [
+            self.get(name, place) for place in indexes.find_links if place not in {"", *barred}
+        ]
         if indexes.no_index:
             return merged(links)
         extras = [index for index in indexes.extra_urls if index not in barred]

@@ -13,6 +13,7 @@ import tomli_w
 
 from envpin.base.document import Document
 from envpin.lockfile import format1, format2, format3
+from envpin.lockfile.values import malformed
 from envpin.model.errors import InputError
 from envpin.model.lock import Lock
 from envpin.model.native import CondaPackage
@@ -69,7 +70,11 @@ def loads(text: str, filename: str) -> Lock:
                 stored = later.migrate(stored)
     except msgspec.ValidationError as error:
         raise _invalid(str(error), document) from None
-    return msgspec.convert(stored, Lock, from_attributes=True)
+    lock = msgspec.convert(stored, Lock, from_attributes=True)
+    for key, value in malformed(lock):
+        where = document.where(f'"{value}"' if value else f'{key} = ""')
+        raise InputError(f"not a valid lock: {key}: it is malformed", where=where, hint=_RESTORE)
+    return lock
 
 
 def dumps_conda_packages(packages: Sequence[CondaPackage]) -> bytes:

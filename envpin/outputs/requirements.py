@@ -28,15 +28,22 @@ def requirement_files(lock: Lock, plan: Plan) -> dict[str, str]:
         files[DIRECT] = document([*about, *options, *blocks(direct, via=True)])
     pythons = " or ".join(lock.pythons)
     how = comments(f"In a new Python {pythons} virtual environment, run from this folder:", "")
-    return {MAIN: _requirements(lock, how + comments(*(f"  {c}" for c in commands(plan)))), **files}
+    how += comments(*(f"  {command}" for command in commands(plan))) + _notes(lock, direct)
+    hashed = merged(lock.resolutions, lambda r: (p for p in r.packages if p.files))
+    return {MAIN: _requirements(lock, how, hashed), **files}
 
 
 def standalone_requirements(lock: Lock) -> str:
-    """One file that needs nothing beside it, and so cannot pin build requirements."""
+    """Render one file that needs nothing beside it, and so cannot pin build requirements."""
     how = comments("Install it with pip's --no-deps and --require-hashes.")
+    pins = merged(lock.resolutions)
+    if _direct(lock):
+        pins = [replace(pin, files=[]) for pin in pins]
+        how = comments("Install it with pip's --no-deps. It has no hashes, since pip takes none")
+        how += comments("beside a git or folder requirement.")
     if any(package.from_source for r in lock.resolutions for package in r.packages):
         how += comments(f"The lock's own {MAIN} also pins the build requirements of sdists.")
-    return _requirements(lock, how)
+    return _requirements(lock, how + _notes(lock, apart=[]), pins)
 
 
 def constraints(lock: Lock) -> str:
@@ -67,20 +74,19 @@ def _direct(lock: Lock) -> list[Pin]:
     return merged(lock.resolutions, lambda r: (p for p in r.packages if not p.files))
 
 
-def _requirements(lock: Lock, how: list[str]) -> str:
-    lines = [*heading(lock), *how, *_notes(lock), "", *index_options(lock), ""]
-    hashed = merged(lock.resolutions, lambda r: (p for p in r.packages if p.files))
-    return document([*lines, *blocks(hashed, via=True)]).replace("\n\n\n", "\n\n")
+def _requirements(lock: Lock, how: list[str], pins: list[Pin]) -> str:
+    lines = [*heading(lock), *how, "", *index_options(lock), "", *blocks(pins, via=True)]
+    return document(lines).replace("\n\n\n", "\n\n")
 
 
-def _notes(lock: Lock) -> list[str]:
-    """What pip cannot be told in this file."""
+def _notes(lock: Lock, apart: list[Pin]) -> list[str]:
+    """Write as comments what pip cannot be told, and the pins that another file holds."""
     resolutions = lock.resolutions
     lacks_pwd = any(each.target.os == "windows" for each in resolutions)
     lacks_pwd &= any("${PWD}" in pin.requirement for pin in _direct(lock))
     sections = {
         f"These have no hash, so they are listed apart, in {DIRECT}:": [
-            pin.requirement for pin in _direct(lock)
+            pin.requirement for pin in apart
         ],
         "In PowerShell, first set the variable that a local repository's URL starts with:": (
             [_SET_PWD] if lacks_pwd else []

@@ -28,7 +28,8 @@ _FORMS = {
 def checked(kind: str, text: str) -> str:
     """`text`, if it has the form of a `kind`."""
     if not (re.fullmatch(_FORMS[kind], text) and text.isprintable()):
-        raise InputError(f"{text!r} is not a {kind} that can be written safely")
+        hint = "rename it without quotes, `$`, `\\`, `*` or `?`" if kind == "path" else ""
+        raise InputError(f"{text!r} is not a {kind} that can be written safely", hint=hint)
     return text
 
 

@@ -6,8 +6,9 @@ import os
 import re
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
+from envpin.base.urls import without_credentials
 from envpin.model.errors import InputError
 from envpin.model.places import Origin
 
@@ -39,7 +40,9 @@ def is_direct(text: str) -> bool:
 
 
 def parse_direct(text: str, folder: Path) -> Direct:
-    """Relative paths start at `folder`."""
+    """Read a requirement that gives an address. Relative paths start at `folder`."""
+    if re.match(r"[./].*[#;]", text) and os.path.exists(folder / text):  # a name, and no syntax
+        return Direct("", Origin("path", local_location(text, folder)))
     text, *marker = re.split(r"\s;|;\s|;(?=(?:python|sys|platform|os)_)", text, maxsplit=1)
     named = None if _LOCATION.match(text) else _NAMED.fullmatch(text.strip())
     location, _, fragment = (named[2] if named else text).strip().partition("#")
@@ -112,6 +115,10 @@ def git_origin(url: str, ref: str, subdirectory: str = "", commit: str = "") -> 
 def _checked_url(url: str) -> str:
     if re.search(r"[\s\"'<>\\`]", url) or not url.isprintable():
         raise InputError("its URL holds a space, a quote or a control character")
+    try:
+        urlsplit(without_credentials(url))
+    except ValueError:
+        raise InputError("its URL has no valid host") from None
     return url
 
 

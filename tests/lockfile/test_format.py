@@ -1,3 +1,4 @@
+import re
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -103,3 +104,24 @@ def test_a_stored_lock_keeps_its_format_until_it_changes(index, lock):
     path.write_text(path.read_text().replace("format = 3", "format = 1"))
     assert not lock("a", "--refresh")["changed"] and "format = 1" in path.read_text()
     assert lock("a\nb")["changed"] and "format = 3" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("floor", ""),
+        ("floor", "2"),
+        ("source", ""),
+        ("source", "a\\u0000"),
+        ("as-of", "soon"),
+        ("version", "9" * 5000),
+        ("index", "http://["),
+        ("requires-python", "three"),
+        ("requirement", "a b"),
+    ],
+)
+def test_a_value_that_makes_no_sense_is_refused(key, value):
+    text, count = re.subn(rf'(?<![\w-]){key} = "[^"]*"', lambda _: f'{key} = "{value}"', FORMAT_1)
+    with pytest.raises(InputError, match=r"f:\d+: not a valid lock") as raised:
+        formats.loads(text, "f")
+    assert count and "--reset" in raised.value.hint

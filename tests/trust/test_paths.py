@@ -188,3 +188,10 @@ def test_export_keeps_the_users_file_and_never_replaces_a_source(index, envpin):
     envpin("lock", "lock", "--python", "3.9")
     envpin("export", "lock", "--format", "dockerfile", "--out", ".")
     assert [path.read_text() for path in Path().glob("*.bak")] == ["mine"]
+
+
+def test_without_git_a_distant_text_file_must_be_named_as_requirements(monkeypatch):
+    write({"token.txt": "secret", "requirements.txt": "a", "clone/README": ""})
+    monkeypatch.chdir("clone")
+    assert "outside the project" in refusal("-r ../token.txt", "r.txt").message
+    assert [need.name for need in read("-r ../requirements.txt", "r.txt").requirements] == ["a"]

@@ -295,3 +295,14 @@ def test_a_conda_mirrors_login_is_sent_and_not_stored(index, channel, lock, monk
     assert base64.b64decode(channel.login.split()[1]).decode() == f"me:{MARK}"
     kept = {**snapshot("."), **snapshot(os.environ["ENVPIN_CACHE_DIR"])}
     assert not [name for name, content in kept.items() if MARK.encode() in content]
+
+
+def test_a_token_that_the_shell_put_into_a_flag_is_recorded_as_its_variable(
+    index, make_index, lock, monkeypatch
+):
+    mine = make_index()
+    index.wheel("a", "1")
+    monkeypatch.setenv("MY_TOKEN", MARK * 2)
+    lock("a", "--extra-index-url", f"{mine.root}/{MARK * 2}/simple")
+    stored = b"".join(snapshot().values()).decode()
+    assert MARK in seen_by(mine)[0] and MARK not in stored and "/${MY_TOKEN}/simple" in stored

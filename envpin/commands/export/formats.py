@@ -97,8 +97,8 @@ def _requirements(job: _Job) -> str:
     _note_local_paths(job)
     packages = [package for resolution in job.lock.resolutions for package in resolution.packages]
     if names := tuple(sorted({package.name for package in packages if not package.files})):
-        message = f"no hash can pin {', '.join(names)}, so only a comment in this file names them"
-        hint = "install the lock's requirements-direct.txt too"
+        message = f"no hash can pin {', '.join(names)}, so this file has versions and no hashes"
+        hint = "the commands in the lock's own requirements.txt check every hash"
         job.findings.append(Finding("export", "warning", message, names, hint))
     return standalone_requirements(job.lock)
 

@@ -69,7 +69,9 @@ def test_conda_says_when_it_covers_only_one_platform(export):
 
 def test_a_requirement_that_cannot_be_hashed_is_not_dropped_silently(export):
     save(resolution(repository("g")))
-    assert "no hash can pin g" in export("requirements", "-q").stderr
+    result = export("requirements", "-q")
+    assert "no hash can pin g" in result.stderr and "--hash" not in result.stdout
+    assert any(line.startswith("g @ git+") for line in result.stdout.splitlines())
 
 
 def test_uv_installs_the_pylock(stack, export):

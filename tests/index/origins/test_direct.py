@@ -168,3 +168,12 @@ def test_a_repository_whose_name_is_computed_needs_one_from_the_user(lock):
     commit("repo", {"setup.py": "import setuptools, x\nsetuptools.setup(name=x.name())"})
     assert "NAME @" in found(lock(f"dep\n{address()}"), "not-locked")[0]["hint"]
     assert lock(f"odd @ {address()}")["packages"] == {"odd": "0"}
+
+
+@pytest.mark.parametrize("flags", [["--with", "http://["], ["--with", "git+http://[/a"]])
+def test_an_address_with_no_host_is_bad_input(lock, flags):
+    assert "no valid host" in failure(lock("dep", *flags, status=2))
+
+
+def test_an_empty_place_for_links_is_bad_input(lock):
+    lock("dep", "--find-links", "", status=2)
