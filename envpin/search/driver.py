@@ -70,12 +70,10 @@ class _Driver:
         for proposal in step.propose(fault):
             new = (proposal,) if isinstance(proposal, Change) else proposal
             changes = merged(fault.trial.changes, *new)
-            is_wanted = not step.overrules or any(each.overrules for each in new)
-            if (
-                new
-                and all(map(fault.scope.allows, new))
-                and (is_wanted or self._lab.known(changes))
-            ):
+            if not (new and all(map(fault.scope.allows, new))):
+                continue
+            # A last resort spends no trial on what an earlier pass could have tried.
+            if not step.overrules or any(c.overrules for c in new) or self._lab.known(changes):
                 yield changes
 
     def _accept(self, tried: Trial) -> bool:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from envpin.base.paths import remove_tree
 from envpin.base.secrets import concealed
 from envpin.environments.errors import BuildFailed
 from envpin.environments.host import host_resolution, project_folder
@@ -58,18 +57,11 @@ class Tester:
         self._given = given_test(options.words, options.script, scratch)
         self._defaults: dict[int, SmokeTest] = {}
         self.only_imports = ""  # what was imported, if that was the whole test
-        is_project = source is not None and source.is_dir()
-        folders = [source] if source and is_project else []
-        self.project_folders = folders[:] or [options.folder]  # where its own modules are
+        project = [source] if source and source.is_dir() else []
+        self.project_folders = project or [self.folder]  # where the user's own modules are
+        folders = [*project, *_folders_in_use(options, source)] if self._given else project
+        roots = [] if options.in_place else roots_for(folders, options.words, self.folder)
         words = self._given.words if self._given else ()
-        if self._given:
-            folders.append(options.folder)
-            if source and options.folder.is_relative_to(source.parent) and not is_project:
-                folders.append(source.parent)
-            if options.script and options.script.suffix.lower() == ".ipynb":
-                folders.append(options.script.parent)
-        arguments = () if options.script else words
-        roots = [] if options.in_place else roots_for(folders, arguments, options.folder)
         self._workspace = Workspace(scratch / "copy", roots, options.shared, words)
         if self._given and self._given.script and self._given.script.parent == scratch:
             code = self._given.script.read_text("utf-8")  # a notebook's cells, and its folder
@@ -87,7 +79,7 @@ class Tester:
 
     def is_left_out(self, path: str) -> bool:
         """Return whether a path that the test names exists, but not among the trials' files."""
-        real = self._options.folder / path
+        real = self.folder / path
         return os.path.exists(real) and not self._workspace.sees(real)
 
     def _failure_on(
@@ -113,8 +105,7 @@ class Tester:
             late = f"TimeoutError: the test ran for over {self._options.timeout:g} s"
             return replace(read_failure(late), log=f"{log}\n{late}", summary=late, timed_out=True)
         files = {each.name: list(files_of(each, venv)) for each in installed_in(venv)}
-        folder = self._options.folder
-        context = Context(resolution.packages, files, venv.root, folder, ending=result.reason)
+        context = Context(resolution.packages, files, venv.root, self.folder, ending=result.reason)
         return read_failure(log, context)
 
     def _default_test(self, stored: StoredLock, number: int) -> SmokeTest:
@@ -132,24 +123,20 @@ class Tester:
 
     def _run(self, test: SmokeTest, venv: Venv, resolution: Resolution, left: float) -> Result:
         options, workspace = self._options, self._workspace
-        remove_tree(temporary := self._scratch / "tmp")
-        temporary.mkdir()
         inherited = isolated_variables()
         if self._given and "PYTHONPATH" in os.environ:
             inherited["PYTHONPATH"] = os.environ["PYTHONPATH"]
-        variables = {name: workspace.to_copy(value) for name, value in inherited.items()}
-        variables = {**resolution.system.env, **variables}
-        if options.in_place:
-            variables["PYTHONDONTWRITEBYTECODE"] = "1"
-        else:
-            variables |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary))
-        folder = workspace.path(options.folder) if self._given else temporary
+        folder = workspace.path(self.folder) if self._given else workspace.temporary
         return run_test(
             [workspace.to_copy(word) for word in test.words],
             venv,
             folder,
             self._settings.progress,
-            variables=variables | {"PWD": str(folder)},
+            variables={
+                **resolution.system.env,
+                **workspace.variables(inherited),
+                "PWD": str(folder),
+            },
             timeout=left if options.pass_after else min(options.timeout, left),
             pass_after=options.pass_after,
         )
@@ -164,6 +151,15 @@ class Tester:
             raise no_such_command(result.program)
         hint = "add the tool's package to the lock with --with, or start the test with `python`"
         raise InputError(f"the command does not test the lock: {result.reason}", hint=hint)
+
+
+def _folders_in_use(options: TestOptions, source: Path | None) -> Iterator[Path]:
+    """Yield the folders that the user's test works in, besides the project's."""
+    yield options.folder
+    if source and source.is_file() and options.folder.is_relative_to(source.parent):
+        yield source.parent
+    if options.script and options.script.suffix.lower() == ".ipynb":
+        yield options.script.parent
 
 
 def _sdist(resolution: Resolution, failed: str) -> Package:

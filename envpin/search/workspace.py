@@ -1,6 +1,6 @@
 """A copy of the user's files for trials to run in, which is put back before each of them.
 
-The copy mirrors absolute paths: `/a/b` becomes `HOME/a/b`. So a relative path means in the copy
+The copy mirrors absolute paths: `/a/b` becomes `BASE/a/b`. So a relative path means in the copy
 what it means outside it, and no `..` leads back to the real files.
 """
 
@@ -12,7 +12,7 @@ import shlex
 import shutil
 import stat
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from envpin.base.cache_folder import MARKER
@@ -35,10 +35,11 @@ class Workspace:
     """The files that a test sees. With no `roots`, they are the real ones."""
 
     def __init__(
-        self, home: Path, roots: Sequence[Path], shared: Iterable[Path], words: Sequence[str]
+        self, base: Path, roots: Sequence[Path], shared: Iterable[Path], words: Sequence[str]
     ) -> None:
-        """Plan to copy `roots` to `home`, and to link `shared`. `words` may name paths in them."""
-        self._home, self._roots = home, [_real(root) for root in roots]
+        """Plan to copy `roots` to `base`, and to link `shared`. `words` may name paths in them."""
+        self._base, self._roots = base, [_real(root) for root in roots]
+        self.temporary, self._home = base / ".tmp", base / ".home"
         self._shared = {_real(path) for path in shared} if roots else set()
         self._folders: set[Path] = set()
         self._files: dict[Path, int] = {}  # with their sizes
@@ -80,9 +81,30 @@ class Workspace:
         for real in (*self._files, *self._links, *self._alternates):
             if str(copy := self._mirror(real)) not in intact and self._make(real, copy):
                 self._stamps[str(copy)] = _stamp(copy)
+        self.temporary.mkdir(parents=True)
+        if self._roots and os.name == "posix" and Path.home().is_dir():
+            self._link_home(_real(Path.home()), self._home)
+
+    def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """Return a test's variables, which lead to its own files and never to the real ones."""
+        if not self._roots:
+            return {**inherited, "PYTHONDONTWRITEBYTECODE": "1"}
+        moved = {name: self.to_copy(value) for name, value in inherited.items()}
+        moved |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temporary))
+        return moved | ({"HOME": str(self._home)} if self._home.exists() else {})
+
+    def _link_home(self, real: Path, link: Path) -> None:
+        """Make a home folder of links, in which the project is the copy and new files are lost."""
+        leads_to_root = link == self._home or any(real in root.parents for root in self._roots)
+        if self._has(real) or not leads_to_root:
+            link.symlink_to(self.path(real))
+            return
+        link.mkdir()
+        for name in os.listdir(real):
+            self._link_home(real / name, link / name)
 
     def _mirror(self, real: Path) -> Path:
-        return self._home.joinpath(re.sub(r"\W", "", real.drive), *real.parts[1:])
+        return self._base.joinpath(re.sub(r"\W", "", real.drive), *real.parts[1:])
 
     def _has(self, real: Path) -> bool:
         return real in self._folders or real in self._files
@@ -115,7 +137,7 @@ class Workspace:
 
     def _scan_folder(self, folder: Path) -> list[Path]:
         names = set(os.listdir(folder)) - {"__pycache__"}
-        if folder == self._home.parent or (names & _NOT_THE_PROJECTS and folder not in self._roots):
+        if folder == self._base.parent or (names & _NOT_THE_PROJECTS and folder not in self._roots):
             return []
         self._folders.add(folder)
         if names >= {"HEAD", "objects", "refs"}:
@@ -154,12 +176,10 @@ class Workspace:
             for spelt in (path, *path.parents):
                 if self._has(real := _real(spelt)):
                     yield str(spelt), self._mirror(real)
-                    if Path.home() in spelt.parents:
-                        yield f"~/{spelt.relative_to(Path.home()).as_posix()}", self._mirror(real)
 
     def _prune(self, folders: set[str]) -> set[str]:
         """Delete what is not as it was made, and return the files and links that are left."""
-        intact, walked = set(), [str(self._home)] if self._home.is_dir() else []
+        intact, walked = set(), [str(self._base)] if self._base.is_dir() else []
         for folder in walked:
             os.chmod(folder, stat.S_IRWXU)
             for entry in list(os.scandir(folder)):

@@ -1,5 +1,6 @@
 """Trials run in a copy: none sees what another left, and none harms the user's files."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -38,6 +39,7 @@ def git(*words, cwd):
 def revive(world, envpin, tmp_path, monkeypatch):
     """Revive the project `p` from the folder `cwd`, with its lock in ./lock."""
     world.series("lib", "1.0 2.0", "2.0", good="old = 1")
+    monkeypatch.setenv("HOME", str(tmp_path))
     write({"p/requirements.txt": "lib", "p/rotating.py": ROTATE, "p/model": "precious"})
 
     def run(*words, cwd="p", status=0):
@@ -64,6 +66,7 @@ def revive(world, envpin, tmp_path, monkeypatch):
         ("p", "{top}/disk/model", "sys.argv[1]"),
         ("p", "", "os.environ['MODEL']"),
         ("p", "", "open('where.txt').read()"),
+        ("p", "", "os.path.join(os.path.expanduser('~'), 'p', 'model')"),
         ("p", "", "'inward'"),
         ("p", "", "'outward/model'"),
     ],
@@ -84,7 +87,10 @@ def test_a_checkpoint_survives_however_the_test_reaches_it(
     assert remedies() == ["cap lib<=1.0"]
 
 
-@pytest.mark.parametrize("where", ["'done'", "'../done'", "tempfile.gettempdir() + '/done'"])
+@pytest.mark.parametrize(
+    "where",
+    ["'done'", "'../done'", "tempfile.gettempdir() + '/done'", "os.path.expanduser('~/done')"],
+)
 def test_what_one_trial_left_does_not_make_the_next_pass(world, revive, where):
     for name in ("six", "toml"):
         world.series(name, "1.0")
@@ -123,6 +129,18 @@ def test_data_beside_the_project_is_named_as_what_to_share(revive):
     test = ("--", "python", "-c", "open('../data/x.csv')")
     assert "--share ../data/x.csv" in revive(*test, status=1).stderr
     revive("--share", "../data", *test)
+
+
+def test_what_the_home_folder_holds_can_be_read(revive):
+    write({".keras/weights": ""})
+    revive("--", "python", "-c", "import os; open(os.path.expanduser('~/.keras/weights'))")
+
+
+def test_a_notebook_runs_in_the_copy_of_its_folder(revive):
+    cell = {"cell_type": "code", "source": "import rotating; rotating.rotate('model')"}
+    write({"p/run.ipynb": json.dumps({"nbformat": 4, "cells": [cell]}), "elsewhere/a": ""})
+    revive("--smoke", "../p/run.ipynb", cwd="elsewhere")
+    assert Path("p/model").read_text() == "precious"
 
 
 def test_errors_name_the_real_files(revive):

@@ -28,6 +28,7 @@ def bisection(fault: Fault) -> Iterator[Changes]:
     lab = fault.lab
     if not (good := _known_good(fault) or _good_date(fault)):
         return
+    yield good.changes  # the date itself, if the command may change it
     held = merged(fault.trial.changes, *(each for each in good.changes if each.kind == "add"))
     while (bad := lab.trial(held, may_predict=True)) and bad.failure:
         good, first_bad = _bisect(lab, good, bad)
@@ -91,10 +92,13 @@ def _on(day: str, changes: Changes) -> Changes:
 
 def _bisect(lab: Lab, good: Trial, bad: Trial) -> tuple[Trial, Trial]:
     """Return the two locks nearest in date of which one passes and the other fails."""
-    risks, start, end = _risks(lab, good, bad), good.day, bad.newest_day
+    tried = (lab.known(_on(each.day, bad.changes)) for each in lab.history if each.day > good.day)
+    failed = [bad, *(each for each in tried if each and each.verdict_on(bad) is False)]
+    first = min(failed, key=lambda each: each.newest_day)
+    risks, start, end = _risks(lab, good, first), good.day, first.newest_day
     if not "" < start < end:
-        return good, bad
-    trials = {start: good, end: bad}
+        return good, first
+    trials = {start: good, end: first}
 
     def choose(days: Sequence[str]) -> int | None:
         if len(_differences(trials[days[0]], trials[days[-1]])) <= _FEW_ENOUGH:
