@@ -74,7 +74,7 @@ def check(
     cache_dir: _Path | None = None,
 ) -> Result:
     """Check a lock, as `envpin check` does. A stale lock gives a result that is not `ok`."""
-    from envpin.commands.check.run import check_lock
+    from envpin.commands.check import check_lock
 
     with _settings(index_url, offline, cache_dir) as settings:
         report = check_lock(fspath(lock), settings)

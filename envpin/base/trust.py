@@ -21,12 +21,17 @@ def may_run_code(given: bool | None) -> bool:
     return given is True
 
 
+def checkout_of(folder: Path) -> Path | None:
+    """Return the top of the nearest git checkout that holds a folder."""
+    folder = Path(os.path.abspath(folder))
+    return next((up for up in (folder, *folder.parents) if os.path.lexists(up / ".git")), None)
+
+
 def repository_of(folder: Path) -> Path | None:
-    """The top of the git checkout that holds `folder`; for a submodule, its parent project's."""
-    real = _real(folder)
-    tops = [each for each in (real, *real.parents) if os.path.lexists(each / ".git")]
-    is_submodule = len(tops) > 1 and (tops[1] / ".gitmodules").is_file()
-    return tops[is_submodule] if tops else None
+    """Return the top of a folder's checkout, or of its parent project's if that is a submodule."""
+    top = checkout_of(_real(folder))
+    above = top and checkout_of(top.parent)
+    return above if above and (above / ".gitmodules").is_file() else top
 
 
 def is_within(path: Path, tree: Path) -> bool:

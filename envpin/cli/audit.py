@@ -9,11 +9,11 @@ from pathlib import Path
 
 import click
 
+from envpin.audit.report import Exposure, audit
 from envpin.base.text import decode
 from envpin.cli.arguments import lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.commands.audit.run import Exposure, audit
 from envpin.commands.locate import open_lock
 from envpin.model.errors import SurroundingsError
 from envpin.model.settings import Settings
@@ -61,18 +61,13 @@ def command(
     findings = report.findings
     if console.as_json:
         console.findings(findings)
-        console.json(
-            {
-                "python": stored.lock.python,
-                "packages": stored.lock.resolution().versions,
-                "findings": [finding.as_json() for finding in findings],
-                "vulnerabilities": [
-                    {"package": release.name, "version": release.version, **each._asdict()}
-                    for release, found in report.exposures
-                    for each in found
-                ],
-            }
-        )
+        found = [
+            {"package": release.name, "version": release.version, **each._asdict()}
+            for release, advisories in report.exposures
+            for each in advisories
+        ]
+        versions = stored.lock.resolution().versions
+        console.report(stored.lock.python, versions, findings, vulnerabilities=found)
     else:
         for exposure, finding in zip(report.exposures, findings, strict=False):
             console.data("\n  ".join([finding.message, *_lines(exposure, console.verbose)]))

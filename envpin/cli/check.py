@@ -9,7 +9,7 @@ import click
 from envpin.cli.arguments import lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
-from envpin.commands.check.run import check_lock
+from envpin.commands.check import check_lock
 from envpin.model.settings import Settings
 
 
@@ -25,9 +25,9 @@ def command(lock: str, settings: Settings, console: Console) -> None:
     report = check_lock(lock, settings)
     console.findings(report.findings)
     if report.ok:
+        is_compared = all(finding.code != "captured" for finding in report.findings)
+        state = "current and untouched" if is_compared else "untouched"
         rest = "; the index was not asked" if settings.offline else ", and every file is listed"
-        console.say(f"{report.folder} is current and untouched{rest}")
-    if console.as_json:
-        findings = [finding.as_json() for finding in report.findings]
-        console.json({"python": report.python, "packages": report.packages, "findings": findings})
+        console.say(f"{report.folder} is {state}{rest}")
+    console.report(report.python, report.packages, report.findings)
     sys.exit(0 if report.ok else 1)

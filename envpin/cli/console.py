@@ -127,6 +127,14 @@ class Console(Progress):
         self._has_reported = True  # even if this fails, since a part may have been written
         click.echo(json.dumps(report, indent=2, default=str))
 
+    def report(
+        self, python: str, packages: Mapping[str, str], findings: Iterable[Finding], **more: object
+    ) -> None:
+        """Under `--json`, print the keys that every command gives, and `more`."""
+        if self.as_json:
+            listed = [finding.as_json() for finding in findings]
+            self.json({"python": python, "packages": packages, "findings": listed, **more})
+
     def findings(self, findings: Iterable[Finding]) -> None:
         """`-q` hides notes, but never a warning or an error."""
         self.pause()

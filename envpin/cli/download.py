@@ -57,12 +57,5 @@ def command(
         ["envpin", "sync", lock or str(stored.folder), "--venv", ".venv", "--from", str(folder)]
     )
     console.say(f"{folder} holds the lock's files ({megabytes:,.1f} MB). To install: {install}")
-    if console.as_json:
-        console.json(
-            {
-                "python": chosen.python,
-                "packages": chosen.resolution().versions,
-                "findings": [],
-                "files": [path.relative_to(folder).as_posix() for path in saved],
-            }
-        )
+    files = [path.relative_to(folder).as_posix() for path in saved]
+    console.report(chosen.python, chosen.resolution().versions, [], files=files)

@@ -8,10 +8,11 @@ from envpin.cli.arguments import lock_argument, platforms
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_part
-from envpin.commands.export.formats import FORMATS, export
-from envpin.commands.export.saving import destination, save
 from envpin.commands.locate import open_lock
-from envpin.commands.parts import Part
+from envpin.commands.parts import Part, part_of
+from envpin.environments.host import narrowed
+from envpin.export.formats import FORMATS, Export
+from envpin.export.saving import destination, save
 from envpin.model.settings import Settings
 
 
@@ -36,19 +37,12 @@ def command(
     """Write the lock in another tool's format."""
     stored = open_lock(lock, settings)
     path = destination(out, FORMATS[name].filename, stored) if out and out != "-" else None
-    exported = export(stored, name, settings, platform=platform, part=part, out=path)
-    findings = [*exported.findings, *(save(path, exported.text, settings) if path else ())]
+    job = Export(stored, narrowed(part_of(stored, part), platform), settings, path, part.leaves_out)
+    text = FORMATS[name].emit(job)
+    findings = [*job.findings, *(save(path, text, settings) if path else ())]
     console.findings(findings)
     if path:
         console.say(f"Wrote {path}")
-    if console.as_json:
-        console.json(
-            {
-                "python": exported.lock.python,
-                "packages": exported.lock.resolution().versions,
-                "findings": [finding.as_json() for finding in findings],
-                "text": exported.text,
-            }
-        )
-    elif not path:
-        click.echo(exported.text.encode(), nl=False)
+    elif not console.as_json:
+        click.echo(text.encode(), nl=False)
+    console.report(job.lock.python, job.lock.resolution().versions, findings, text=text)

@@ -10,11 +10,11 @@ from envpin.cli.arguments import BeforeCommand, lock_argument
 from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_choice, with_part
-from envpin.commands.check.warning import warn_if_stale
 from envpin.commands.locate import open_lock
 from envpin.commands.parts import Part, to_install
 from envpin.environments.host import InstallChoice
 from envpin.environments.verify import verify
+from envpin.freshness.warning import warn_if_stale
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from envpin.commands.stamps import Stamps, meaning_of, rests_on_its_files
+from envpin.freshness.stamps import Stamps, meaning_of, rests_on_its_files
 from envpin.locking.report import LockReport, Relocking
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from envpin.base.paths import shown
+from envpin.base.trust import checkout_of
 from envpin.model.errors import SurroundingsError
 from envpin.model.finding import Finding
 from envpin.model.names import normalise
@@ -31,11 +31,6 @@ class _Commit(NamedTuple):
     id: str
     time: int
     is_bots: bool
-
-
-def _top(folder: Path) -> Path | None:
-    folder = Path(os.path.abspath(folder))
-    return next((p for p in (folder, *folder.parents) if os.path.exists(p / ".git")), None)
 
 
 def _git(folder: Path, *arguments: str) -> str:
@@ -63,7 +58,7 @@ def _recent(folder: Path, pathspecs: Sequence[str]) -> list[_Commit]:
 
 def take_date(draft: Draft, folder: Path, pathspecs: Sequence[str]) -> None:
     """Set the draft's date to a person's last commit to any of `pathspecs`, if git knows one."""
-    if draft.spec.committed or not _top(folder):
+    if draft.spec.committed or not checkout_of(folder):
         return
     if not (commits := _recent(folder, pathspecs)):
         if draft.selection.needs_date:
@@ -88,7 +83,7 @@ def _check_readable(folder: Path) -> None:
         if not error.message.startswith("not a git repository"):
             remedy = error.hint
             if "ownership" in error.message:
-                top = shlex.quote(str(_top(folder)))
+                top = shlex.quote(str(checkout_of(folder)))
                 remedy = f"if you trust it, run `git config --global --add safe.directory {top}`"
             raise SurroundingsError(
                 f"the project's date cannot be read: {error.message}",
@@ -99,7 +94,7 @@ def _check_readable(folder: Path) -> None:
 
 def _files(draft: Draft, folder: Path) -> tuple[Path, list[str]]:
     """Only files of `folder`'s repository count: git refuses paths outside it."""
-    top = _top(folder)
+    top = checkout_of(folder)
     inside = [f.relative_to(top) for f in draft.files if top and f.is_relative_to(top)]
     return top or folder, [f":(literal){file.as_posix()}" for file in inside]
 

@@ -13,7 +13,7 @@ import yaml
 from click.testing import CliRunner
 
 from envpin.cli import main
-from envpin.commands.export.formats import FORMATS, export
+from envpin.export.formats import FORMATS, Export
 from envpin.lockfile.store import read
 from envpin.model.errors import InputError
 from envpin.model.lock import Departure, StoredLock
@@ -60,8 +60,9 @@ def outputs(lock):
     urls = {file: "https://h.test/file" for p in lock.resolutions[0].packages for file in p.files}
     makers = [lambda: render(lock), lambda: {"pylock.toml": pylock(lock, urls, ".")}]
     for name in FORMATS.keys() - {"pylock", "conda-explicit", "dates"}:
-        stored, filename = StoredLock(Path("lock"), lock), FORMATS[name].filename
-        makers.append(lambda n=name, s=stored, f=filename: {f: export(s, n, Settings()).text})
+        job = Export(StoredLock(Path("lock"), lock), lock, Settings())
+        filename = FORMATS[name].filename
+        makers.append(lambda n=name, j=job, f=filename: {f: FORMATS[n].emit(j)})
     for make in makers:
         try:
             yield from make().items()

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from envpin.base.locations import relative_indexes
-from envpin.commands.check.local import changed_packages
+from envpin.freshness.local import changed_packages
 from envpin.locking.request import read_again, request_of, source_of
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
@@ -89,11 +89,8 @@ def _place_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Findin
     added = set(map(name_of, stored.lock.request.options.add or ()))
     for package in (p for resolution in stored.lock.resolutions for p in resolution.packages):
         if package.origin:
-            if package.name not in added and commits.get(package.name) not in (
-                None,
-                "",
-                package.origin.commit,
-            ):
+            commit = commits.get(package.name)
+            if commit and commit != package.origin.commit and package.name not in added:
                 message = f"the source now names another commit of {package.name}"
                 yield Finding("stale", "error", message, (package.name,), run)
             continue

@@ -1,4 +1,4 @@
-"""`audit`, from a lock to its report."""
+"""Looks up the vulnerabilities of a lock's releases, and reports those that were not accepted."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from envpin.audit import json_api
+from envpin.audit.advisory import Advisory, distinct, version_of
 from envpin.base.locations import absolute_indexes
 from envpin.base.pip_config import default_index_url
 from envpin.base.threads import concurrently
-from envpin.commands.audit import json_api
-from envpin.commands.audit.advisory import Advisory, distinct, version_of
 from envpin.index.client import Index
 from envpin.knowledge.pytorch_index import is_pytorch_index
 from envpin.model.errors import SurroundingsError
@@ -27,7 +27,7 @@ from envpin.model.words import counted
 _THREADS = 16
 
 
-class Release(NamedTuple):
+class LockedRelease(NamedTuple):
     name: str
     version: str
     served_by: str = ""  # an extra index
@@ -37,7 +37,7 @@ class Release(NamedTuple):
 
 
 class Exposure(NamedTuple):
-    release: Release
+    release: LockedRelease
     advisories: Sequence[Advisory]
 
     @property
@@ -50,7 +50,7 @@ class AuditReport(NamedTuple):
     audited: int
     exposures: Sequence[Exposure]  # less what was accepted
     findings: Sequence[Finding]
-    unaudited: Sequence[Release]  # less what was accepted
+    unaudited: Sequence[LockedRelease]  # less what was accepted
 
 
 def audit(
@@ -82,38 +82,38 @@ def audit(
     return AuditReport(len(known), exposures, findings, gaps)
 
 
-def _releases(stored: StoredLock) -> tuple[list[Release], list[Release]]:
+def _releases(stored: StoredLock) -> tuple[list[LockedRelease], list[LockedRelease]]:
     """Those that a database may know, and those that none can."""
-    public: set[Release] = set()
-    own: set[Release] = set()
+    public: set[LockedRelease] = set()
+    own: set[LockedRelease] = set()
     for resolution in stored.lock.resolutions:
         for name, version in resolution.versions.items():
             package = resolution.package(name)
             is_public = version_of(version) and not (package and package.origin)
             (public if is_public else own).add(
-                Release(name, version, package.index if package else "")
+                LockedRelease(name, version, package.index if package else "")
             )
     return sorted(public), sorted(own)
 
 
-def _public(release: Release) -> Version:
+def _public(release: LockedRelease) -> Version:
     return Version(Version(release.version).public)
 
 
-def _from_folder(releases: Sequence[Release], folder: Path) -> list[list[Advisory] | None]:
-    from envpin.commands.audit.osv import Database
+def _from_folder(releases: Sequence[LockedRelease], folder: Path) -> list[list[Advisory] | None]:
+    from envpin.audit.osv import Database
 
     database = Database(folder, {release.name for release in releases})
     return [database.advisories(release.name, _public(release)) for release in releases]
 
 
 def _from_index(
-    releases: Sequence[Release], stored: StoredLock, settings: Settings
+    releases: Sequence[LockedRelease], stored: StoredLock, settings: Settings
 ) -> list[list[Advisory] | None]:
     indexes = absolute_indexes(stored.lock.indexes, stored.folder)
     main = settings.index_url or indexes.index_url or default_index_url(settings)
 
-    def ask(release: Release) -> list[Advisory] | None:
+    def ask(release: LockedRelease) -> list[Advisory] | None:
         # A private package's name is told only to its own index.
         is_public = not release.served_by or is_pytorch_index(release.served_by)
         if not is_public and release.served_by not in indexes.extra_urls:
@@ -138,7 +138,9 @@ def _finding(exposure: Exposure, stored: StoredLock) -> Finding:
     return Finding("vulnerable", "error", message, (exposure.release.name,), hint)
 
 
-def _remarks(unaudited: Sequence[Release], wanted: set[str], waived: set[str]) -> Iterator[Finding]:
+def _remarks(
+    unaudited: Sequence[LockedRelease], wanted: set[str], waived: set[str]
+) -> Iterator[Finding]:
     if unaudited:
         message = f"there is no data on {', '.join(map(str, sorted(unaudited)))}"
         names = tuple(sorted({release.name for release in unaudited}))

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from envpin.base.threads import concurrently
-from envpin.commands.check.stale import relock_command, stale_findings
+from envpin.freshness.stale import relock_command, stale_findings
 from envpin.index.locked_files import LockedFiles
 from envpin.knowledge.rules.loading import load_rules
 from envpin.lockfile.store import altered_files, digest
 from envpin.locking.options import applied
 from envpin.model.finding import Finding
-from envpin.model.lock import File, Package, StoredLock
+from envpin.model.lock import File, Package, Resolution, StoredLock
 from envpin.model.names import name_of
+from envpin.model.native import CHANNEL
 from envpin.model.rule import Subject
 from envpin.model.settings import Settings
 from envpin.model.spec import Spec
@@ -30,9 +31,8 @@ def local_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
         for name in altered
         for state in ["is not as" if (stored.folder / name).exists() else "is missing, though"]
     ]
-    if {
-        n: digest(text.encode()) for n, text in render(stored.lock).items()
-    } != stored.lock.rendered:
+    today = {name: digest(text.encode()) for name, text in render(stored.lock).items()}
+    if today != stored.lock.rendered:
         message = "this envpin would render the lock's files differently"
         findings.append(Finding("newer-templates", "note", message, hint=f"to update them, {run}"))
     stale, spec = stale_findings(stored)
@@ -99,7 +99,24 @@ def index_findings(stored: StoredLock, settings: Settings) -> list[Finding]:
     findings = list(filter(None, concurrently(lambda pair: examine(*pair), pairs, _THREADS)))
     for resolution in stored.lock.resolutions:
         if resolution.native.packages:
-            from envpin.conda.listed import channel_findings
-
-            findings += channel_findings(resolution, f"run `{run} --refresh`", settings)
+            findings += _channel_findings(resolution, f"run `{run} --refresh`", settings)
     return findings
+
+
+def _channel_findings(resolution: Resolution, hint: str, settings: Settings) -> Iterator[Finding]:
+    """Yield each conda package that the channel has deleted or changed."""
+    from envpin.conda.channel import Channel
+
+    packages = resolution.native.packages
+    records = Channel(resolution.target, settings).records_of(packages)
+    listed = {record.file_name: (record.sha256 or b"").hex() for record in records}
+    builds = {f"{r.name.normalized}={r.version}={r.build}" for r in records}
+    for package in packages:
+        # A build that is there in both of conda's formats is listed in the newer one.
+        if package.pin not in builds:
+            code, message = "deleted", f"is no longer on {CHANNEL}"
+        elif listed.get(package.filename, package.sha256) != package.sha256:
+            code, message = "hash-changed", f"has another hash on {CHANNEL} than in the lock"
+        else:
+            continue
+        yield Finding(code, "error", f"{package.filename} {message}", (package.name,), hint)

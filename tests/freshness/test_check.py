@@ -63,7 +63,7 @@ def test_what_the_index_did_to_a_file(check, index, envpin, code):
 
 
 def test_newer_templates_and_rules_are_only_notes(check, monkeypatch):
-    from envpin.commands.check import findings as audit
+    from envpin.freshness import findings as audit
     from envpin.knowledge.rules.loading import load_rules
 
     Path("new.toml").write_text(
@@ -79,7 +79,7 @@ def test_newer_templates_and_rules_are_only_notes(check, monkeypatch):
 def test_a_newer_built_in_profile_is_only_a_note(index, envpin, monkeypatch, tmp_path):
     shipped = tmp_path / "shipped"
     (shipped / "rules").mkdir(parents=True)
-    for module in ("sources.source", "sources.profile", "locking.request", "commands.stamps"):
+    for module in ("sources.source", "sources.profile", "locking.request", "freshness.stamps"):
         monkeypatch.setattr(f"envpin.{module}.profiles_folder", lambda: shipped)
     profile = 'format = 1\ndescription = "x"\npython = "3.10"\n[requirements]\na = "why"\n'
     (shipped / "stack.toml").write_text(profile)

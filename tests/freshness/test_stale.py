@@ -66,7 +66,7 @@ def test_a_project_is_read_again_for_a_new_import_but_not_for_every_edit(
     assert "warning" not in envpin("sync").stderr
     write({"main.py": "import a\nprint(1)"})
     with monkeypatch.context() as patch:
-        patch.delattr("envpin.commands.check.stale.source_findings")
+        patch.delattr("envpin.freshness.stale.source_findings")
         assert "warning" not in envpin("sync").stderr
     write({"main.py": "import a\nimport yaml"})
     assert "the source has changed" in envpin("sync").stderr

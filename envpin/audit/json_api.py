@@ -7,8 +7,8 @@ from contextlib import suppress
 import msgspec
 from packaging.version import Version
 
+from envpin.audit.advisory import Advisory, first_after, headline
 from envpin.base import limits
-from envpin.commands.audit.advisory import Advisory, first_after, headline
 from envpin.net.client import Http
 from envpin.net.response import Response
 

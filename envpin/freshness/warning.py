@@ -8,9 +8,9 @@ from pathlib import Path
 
 from envpin.base.digests import digest_of
 from envpin.base.locations import absolute
-from envpin.commands.check.local import changed_packages
-from envpin.commands.stamps import Stamps
 from envpin.distributions.files import FolderTree, read_text
+from envpin.freshness.local import changed_packages
+from envpin.freshness.stamps import Stamps
 from envpin.lockfile.store import LOCK_NAME
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
@@ -36,7 +36,7 @@ def warn_if_stale(stored: StoredLock, settings: Settings) -> None:
         settings.progress.notice(Finding("stale", "warning", message))
         return
     if changes:
-        from envpin.commands.check.stale import relock_command, shown_source
+        from envpin.freshness.stale import relock_command, shown_source
 
         message = f"{stored.folder} is older than {shown_source(stored)}: {'; '.join(changes)}"
         hint = f"run `{relock_command(stored)}`"
@@ -49,7 +49,7 @@ def _changes_of_source(stored: StoredLock, source: Path, settings: Settings) -> 
     outline = _outline(source) if is_project else ""
     if (answer := stamps.recall()) and answer[0] == outline:
         return list(answer[1])
-    from envpin.commands.check.stale import source_findings
+    from envpin.freshness.stale import source_findings
     from envpin.locking.options import applied
 
     findings, spec = source_findings(stored)

@@ -11,9 +11,9 @@ import msgspec
 import yaml
 from packaging.version import Version
 
+from envpin.audit.advisory import Advisory, first_after, headline, version_of
 from envpin.base.paths import shown
 from envpin.base.text import decode
-from envpin.commands.audit.advisory import Advisory, first_after, headline, version_of
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.names import normalise
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from envpin.commands.stamps import Stamps, meaning_of, rests_on_its_files
+from envpin.freshness.stamps import Stamps, meaning_of, rests_on_its_files
 from envpin.model.finding import Finding, in_order
 from envpin.model.settings import Settings
 
@@ -26,15 +26,15 @@ def check_lock(argument: str, settings: Settings) -> CheckReport:
     if settings.offline and (answer := stamps.recall()):
         return CheckReport._make((*answer[:3], [Finding(*fields) for fields in answer[3]]))
 
-    from envpin.commands.check import findings as audit
     from envpin.commands.locate import open_lock
+    from envpin.freshness.findings import index_findings, local_findings
     from envpin.lockfile import store
     from envpin.locking.options import applied
 
     stored = open_lock(argument, settings)
-    findings, spec = audit.local_findings(stored)
+    findings, spec = local_findings(stored)
     if not settings.offline:
-        findings += audit.index_findings(stored, settings)
+        findings += index_findings(stored, settings)
     lock = stored.lock
     report = CheckReport(
         str(stored.folder), lock.python, lock.resolution().versions, in_order(findings)

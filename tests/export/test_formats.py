@@ -12,7 +12,7 @@ import yaml
 from packaging.pylock import Pylock
 from uv import find_uv_bin
 
-from envpin.commands.export import pre_commit
+from envpin.commands import pre_commit
 from envpin.lockfile import store
 from envpin.model.lock import Package
 from envpin.model.places import Indexes, Origin

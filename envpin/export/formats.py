@@ -6,9 +6,10 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from envpin.base.trust import checkout_of
 from envpin.base.urls import without_credentials
-from envpin.commands.parts import Part, part_of
 from envpin.environments.host import narrowed
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
@@ -28,20 +29,15 @@ from envpin.outputs.plan import Plan, plan
 from envpin.outputs.requirements import constraints, standalone_requirements
 
 
-@dataclass(frozen=True)
-class Exported:
-    lock: Lock  # with only the platforms asked for
-    text: str
-    findings: tuple[Finding, ...]
-
-
 @dataclass
-class _Job:
+class Export:
+    """One export under way. A format may narrow its lock further, and adds to its findings."""
+
     stored: StoredLock
-    lock: Lock
-    part: Part
-    out: Path | None
+    lock: Lock  # the part that was asked for
     settings: Settings
+    out: Path | None = None  # where the text will lie, which its relative paths depend on
+    leaves_out: bool = False  # some of the extras or groups
     findings: list[Finding] = field(default_factory=list)
 
     def folder_from(self, start: Path) -> str:
@@ -59,7 +55,7 @@ class _Job:
     def for_image(self) -> tuple[Lock, Plan, str | None]:
         """Images copy the lock's own files, which cover all of its platforms."""
         self.keep_first_python()
-        if self.part.leaves_out:
+        if self.leaves_out:
             raise InputError(
                 "an image is built from the lock's own files, with every extra and group"
             )
@@ -77,23 +73,7 @@ class _Job:
         return whole.for_python(python), plan(whole.resolutions).for_python(python), platform
 
 
-def export(
-    stored: StoredLock,
-    name: str,
-    settings: Settings,
-    *,
-    platform: str | None = None,
-    part: Part | None = None,
-    out: Path | None = None,
-) -> Exported:
-    """Writes nothing. `out` is where the text will lie, which its relative paths depend on."""
-    part = part or Part()
-    job = _Job(stored, narrowed(part_of(stored, part), platform), part, out, settings)
-    text = FORMATS[name].emit(job)
-    return Exported(job.lock, text, tuple(job.findings))
-
-
-def _requirements(job: _Job) -> str:
+def _requirements(job: Export) -> str:
     _note_local_paths(job)
     packages = [package for resolution in job.lock.resolutions for package in resolution.packages]
     if names := tuple(sorted({package.name for package in packages if not package.files})):
@@ -103,8 +83,8 @@ def _requirements(job: _Job) -> str:
     return standalone_requirements(job.lock)
 
 
-def _pylock(job: _Job) -> str:
-    from envpin.commands.export.addresses import addresses
+def _pylock(job: Export) -> str:
+    from envpin.export.lookups import addresses
     from envpin.outputs.pylock import pylock
 
     parts = job.out.name.split(".") if job.out else ["pylock", "toml"]
@@ -121,7 +101,7 @@ def _pylock(job: _Job) -> str:
     return pylock(job.lock, urls, job.folder_from(job.out.parent if job.out else Path()))
 
 
-def _conda(job: _Job) -> str:
+def _conda(job: Export) -> str:
     job.keep_first_python()
     if len(environment_names(job.lock)) > 1:
         _only_first(job, "the platforms need different conda packages")
@@ -130,7 +110,7 @@ def _conda(job: _Job) -> str:
     return environment(job.lock, job.out.name) if job.out else environment(job.lock)
 
 
-def _conda_explicit(job: _Job) -> str:
+def _conda_explicit(job: Export) -> str:
     from envpin.conda.channel import Channel, address, locked
 
     job.keep_first_python()
@@ -145,66 +125,64 @@ def _conda_explicit(job: _Job) -> str:
     return conda_explicit(job.lock, PLATFORMS[target.platform].conda_subdir, addresses)
 
 
-def _dates(job: _Job) -> str:
-    from envpin.commands.export.dates import dates
+def _dates(job: Export) -> str:
+    from envpin.export.lookups import dates
 
     return dates(job.lock, job.settings)
 
 
-def _dockerfile(job: _Job) -> str:
+def _dockerfile(job: Export) -> str:
     text = dockerfile(*job.for_image())
     job.note(f"build it with the lock's folder as its context: {job.folder_from(Path())}")
     return text
 
 
-def _devcontainer(job: _Job) -> str:
+def _devcontainer(job: Export) -> str:
     home = job.out.parent if job.out else Path(".devcontainer")
     parts = image(*job.for_image())
     return devcontainer(job.lock, parts, job.folder_from(home), job.folder_from(_repository(job)))
 
 
-def _apptainer(job: _Job) -> str:
+def _apptainer(job: Export) -> str:
     lock, steps, platform = job.for_image()
     return apptainer(lock, steps, image(lock, steps, platform))
 
 
-def _github_actions(job: _Job) -> str:
+def _github_actions(job: Export) -> str:
     return github_actions(job.lock, job.folder_from(_repository(job)))
 
 
-def _only_first(job: _Job, reason: str) -> None:
+def _only_first(job: Export, reason: str) -> None:
     platform = job.lock.resolution().target.platform
     job.lock = narrowed(job.lock, platform)
     job.note(f"{reason}, so this is for {platform}", hint="--platform picks another")
 
 
-def _note_local_paths(job: _Job) -> None:
+def _note_local_paths(job: Export) -> None:
     if local_paths(job.lock, job.lock.resolutions):
         job.note("the local paths in it are relative to the lock's folder")
 
 
-def _repository(job: _Job) -> Path:
+def _repository(job: Export) -> Path:
     """The top of the git repository that holds the lock, or else the current folder."""
-    folder = job.stored.folder.resolve()
-    return next((path for path in (folder, *folder.parents) if (path / ".git").exists()), Path())
+    return checkout_of(job.stored.folder.resolve()) or Path()
 
 
-@dataclass(frozen=True)
-class Format:
+class ExportFormat(NamedTuple):
     filename: str  # used when --out is a folder
-    emit: Callable[[_Job], str]
+    emit: Callable[[Export], str]
 
 
 FORMATS = {
-    "requirements": Format("requirements.txt", _requirements),
-    "constraints": Format("constraints.txt", lambda job: constraints(job.lock)),
-    "pylock": Format("pylock.toml", _pylock),
-    "conda": Format("environment.yml", _conda),
-    "conda-explicit": Format("conda-explicit.txt", _conda_explicit),
-    "dockerfile": Format("Dockerfile", _dockerfile),
-    "devcontainer": Format("devcontainer.json", _devcontainer),
-    "apptainer": Format("apptainer.def", _apptainer),
-    "github-actions": Format("envpin.yml", _github_actions),
-    "cyclonedx": Format("bom.cdx.json", lambda job: cyclonedx(job.lock)),
-    "dates": Format("dates.json", _dates),
+    "requirements": ExportFormat("requirements.txt", _requirements),
+    "constraints": ExportFormat("constraints.txt", lambda job: constraints(job.lock)),
+    "pylock": ExportFormat("pylock.toml", _pylock),
+    "conda": ExportFormat("environment.yml", _conda),
+    "conda-explicit": ExportFormat("conda-explicit.txt", _conda_explicit),
+    "dockerfile": ExportFormat("Dockerfile", _dockerfile),
+    "devcontainer": ExportFormat("devcontainer.json", _devcontainer),
+    "apptainer": ExportFormat("apptainer.def", _apptainer),
+    "github-actions": ExportFormat("envpin.yml", _github_actions),
+    "cyclonedx": ExportFormat("bom.cdx.json", lambda job: cyclonedx(job.lock)),
+    "dates": ExportFormat("dates.json", _dates),
 }

@@ -1,1 +1,0 @@
-"""`audit`: which known vulnerabilities a lock's releases have."""

@@ -1,1 +1,0 @@
-"""`check`: is a lock current, untouched and installable?"""
