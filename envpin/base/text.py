@@ -1,6 +1,7 @@
 """Turns a file's bytes into text, however an editor or a shell saved it."""
 
 from json import detect_encoding
+from pathlib import Path
 
 
 def decode(raw: bytes) -> str:
@@ -9,3 +10,8 @@ def decode(raw: bytes) -> str:
     A statistical detector would do worse: it takes a short line such as `a^1.0` for UTF-16.
     """
     return raw.decode(detect_encoding(raw), "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def text_or_empty(path: Path) -> str:
+    """Return a file's text, or an empty string if there is no such file."""
+    return decode(path.read_bytes()) if path.is_file() else ""

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from envpin.base.digests import file_digest
+from envpin.base.text import text_or_empty
 from envpin.distributions.core import read_core_metadata
 from envpin.distributions.declared import read_requires_txt
 from envpin.distributions.lenient import mend_requirement
@@ -70,7 +71,7 @@ def read_environment(root: Path) -> Environment:
     root = root.absolute()
     if root.name in ("site-packages", "dist-packages"):
         root = root.parents[1 if root.parent.name == "Lib" else 2]
-    config = dict(re.findall(r"(?m)^([\w-]+) *= *(.*?)\s*$", _text(root / "pyvenv.cfg")))
+    config = dict(re.findall(r"(?m)^([\w-]+) *= *(.*?)\s*$", text_or_empty(root / "pyvenv.cfg")))
     site = _site_folder(root)
     if site is None:
         raise InputError(
@@ -105,13 +106,9 @@ def _python_version(root: Path, site: Path, config: Mapping[str, str]) -> str:
     return found[0] if found else ""
 
 
-def _text(path: Path) -> str:
-    return path.read_bytes().decode("utf-8", "replace") if path.is_file() else ""
-
-
 def _json(path: Path) -> dict[str, object]:
     try:
-        document = json.loads(_text(path))
+        document = json.loads(text_or_empty(path))
     except ValueError:
         return {}
     return document if isinstance(document, dict) else {}
@@ -124,25 +121,33 @@ def read_distributions(
     site: Path, conda: Mapping[str, _CondaPackage] | None = None
 ) -> Iterator[Installed]:
     for folder in _metadata_folders(site):
-        text = _text(folder / "METADATA") or _text(folder / "PKG-INFO") or _text(folder)
+        text = (
+            text_or_empty(folder / "METADATA")
+            or text_or_empty(folder / "PKG-INFO")
+            or text_or_empty(folder)
+        )
         metadata = read_core_metadata(text.encode())
         stem = folder.name.rpartition(".")[0].split("-")
         name, version = metadata.name or stem[0], metadata.version or "".join(stem[1:2])
         # Both go into commands. pip's leftovers, such as `~umpy`, are not installed packages.
         if folder.name.startswith("~") or not VALID_NAME.fullmatch(name):
             continue
-        recorded = read_requires_txt(_text(folder / "requires.txt"))
+        recorded = read_requires_txt(text_or_empty(folder / "requires.txt"))
         found = Installed(
             normalise(name),
             version,
             folder,
             metadata.requires or tuple(filter(None, map(mend_requirement, recorded))),
             dict(_recorded_files(folder)) if folder.parent == site else {},
-            _text(folder / "entry_points.txt"),
+            text_or_empty(folder / "entry_points.txt"),
             (folder / "REQUESTED").exists(),
             _direct_url(_json(folder / "direct_url.json")),
         )
-        if conda and folder.name in conda and _text(folder / "INSTALLER").strip() in ("", "conda"):
+        if (
+            conda
+            and folder.name in conda
+            and text_or_empty(folder / "INSTALLER").strip() in ("", "conda")
+        ):
             spec, files = conda[folder.name]
             found = replace(found, conda_spec=spec, files=files)
         yield found
@@ -155,11 +160,11 @@ def _metadata_folders(site: Path) -> Iterator[Path]:
         elif path.suffix == ".egg" and path.is_dir():
             yield path / "EGG-INFO"
         elif path.suffix == ".egg-link":
-            yield from (site / _text(path).partition("\n")[0].strip()).glob("*.egg-info")
+            yield from (site / text_or_empty(path).partition("\n")[0].strip()).glob("*.egg-info")
 
 
 def _recorded_files(folder: Path) -> Iterator[tuple[str, Recorded]]:
-    lines = _text(folder / "RECORD").replace("\0", "").splitlines()
+    lines = text_or_empty(folder / "RECORD").replace("\0", "").splitlines()
     # One absurdly long line would make csv give up on the rest.
     for row in csv.reader(line for line in lines if len(line) < 10_000 and not line.count('"') % 2):
         if row and not row[0].endswith((".pyc", ".pyo", "/")):
@@ -170,7 +175,7 @@ def _recorded_files(folder: Path) -> Iterator[tuple[str, Recorded]]:
                 posixpath.normpath(path) if "./" in path or "//" in path else path,
                 Recorded(sha256, int(size) if size.isdecimal() else None),
             )
-    for line in _text(folder / "installed-files.txt").replace("\\", "/").splitlines():
+    for line in text_or_empty(folder / "installed-files.txt").replace("\\", "/").splitlines():
         if line and not line.endswith((".pyc", ".pyo", "/")):
             yield posixpath.normpath(f"{folder.name}/{line}"), Recorded()
 

@@ -1,15 +1,18 @@
-"""The modules of a release that run when some of its modules are imported."""
+"""Follows what runs when a release is imported, and what that needs from other distributions."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from envpin.distributions.bindings import absolute_module
 from envpin.distributions.exports import Exports
 from envpin.distributions.syntax import parse_any
-from envpin.distributions.uses import always_run, imported
+from envpin.distributions.uses import always_run, imported, uses_in
+from envpin.knowledge.import_map import look_up
+from envpin.knowledge.import_table import providers
+from envpin.knowledge.stdlib import STDLIB
 
 _MOST_MODULES = 30
 
@@ -55,3 +58,40 @@ def _imports(tree: ast.Module, package: str) -> Iterator[str]:
             yield from (f"{module}.{alias.name}" for alias in statement.names)
         elif isinstance(statement, ast.Import):
             yield from imported(statement)
+
+
+class ForeignName(NamedTuple):
+    dotted: str
+    path: str  # of the file that needs it
+    modules: int = 1  # how many leading parts are imported as modules
+
+
+def every_want(exports: Exports, names: Sequence[str]) -> Iterator[ForeignName]:
+    """Of all the files that importing those names runs."""
+    for path, tree, _ in reached(exports, names):
+        for dotted, (_, modules, is_certain) in uses_in(tree).items():
+            if is_certain and _is_anothers(dotted, exports, path):
+                yield ForeignName(dotted, path, modules)
+
+
+def wants_of_submodules(exports: Exports, names: Sequence[str]) -> Iterator[ForeignName]:
+    """Only the imports of the submodules named, which a release's metadata often leaves out."""
+    for module in inner_modules(exports, names):
+        path = exports.path_of(module)
+        needs = exports.needs_of(module)
+        yield from (
+            ForeignName(dotted, path) for dotted in needs if _is_anothers(dotted, exports, path)
+        )
+
+
+def _is_anothers(dotted: str, exports: Exports, path: str) -> bool:
+    """Whether a known distribution has it, and the release itself has not."""
+    module, well_known = look_up(dotted)
+    top = module.partition(".")[0]
+    if exports.has_module(module) or (top in STDLIB and not well_known):
+        return False
+    # `a/zmq.py` wraps zmq, but another file may mean that one.
+    namesakes = exports.paths_named(module) - {path}
+    if well_known:
+        return not any(each.startswith(f"{path.rpartition('/')[0]}/{top}") for each in namesakes)
+    return not namesakes and any(provider.is_trusted for provider in providers(dotted))

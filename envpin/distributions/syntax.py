@@ -149,3 +149,19 @@ def _logical_lines(masked: str) -> Iterator[str]:
             yield "\n".join(pending)
             pending, depth = [], 0
     yield "\n".join(pending)
+
+
+def caught_by(handler: ast.ExceptHandler) -> set[str]:
+    """The names of the exceptions in an `except` clause."""
+    if handler.type is None:
+        return {"BaseException"}
+    nodes = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    return {getattr(node, "id", None) or getattr(node, "attr", "?") for node in nodes}
+
+
+def gives_up(handler: ast.ExceptHandler) -> bool:
+    """Whether an `except` clause ends by raising or exiting."""
+    match handler.body[-1]:
+        case ast.Raise() | ast.Expr(ast.Call(ast.Name("exit") | ast.Attribute(attr="exit"))):
+            return True
+    return False

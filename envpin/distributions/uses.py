@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from envpin.distributions.setup_py.walk import gives_up
-from envpin.distributions.syntax import children
+from envpin.distributions.syntax import children, gives_up
 from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB
 
@@ -22,7 +21,7 @@ _MAY_GUARD = frozenset({ast.Try, ast.If, ast.IfExp, ast.BoolOp, ast.With})
 _DEFERRING = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.If, ast.IfExp})
 
 
-class Sighting(NamedTuple):
+class NameUse(NamedTuple):
     line: int
     modules: int  # how many leading parts are imported as modules
     is_certain: bool  # it is reached whenever the file is imported
@@ -68,10 +67,10 @@ def imported(node: ImportNode) -> list[str]:
     return [] if node.level else [f"{node.module}.{alias.name}" for alias in node.names]
 
 
-def uses_in(tree: ast.Module) -> dict[str, Sighting]:
+def uses_in(tree: ast.Module) -> dict[str, NameUse]:
     """Imports and attribute chains, less those that the code is ready to do without."""
     certain = {id(s) for s in always_run(tree.body) if isinstance(s, ImportNode)}
-    found: dict[str, Sighting] = {}
+    found: dict[str, NameUse] = {}
     aliases: dict[str, set[str]] = {}  # each meaning of a name; empty text for any but an import
     chains: list[tuple[list[str], ast.Attribute, bool]] = []
     for node, is_guarded, is_outer in _walk(tree):
@@ -81,7 +80,7 @@ def uses_in(tree: ast.Module) -> dict[str, Sighting]:
                 aliases.setdefault(alias, set()).add(meaning if is_needed else "")
             for name in imported(node) if is_needed else ():
                 modules = name.count(".") + isinstance(node, ast.Import)
-                sighting = Sighting(node.lineno, modules, id(node) in certain)
+                sighting = NameUse(node.lineno, modules, id(node) in certain)
                 _keep(found, name.removesuffix(".*"), sighting)
         elif isinstance(node, ast.Attribute):
             if not is_guarded and (parts := _chain(node)):
@@ -93,7 +92,7 @@ def uses_in(tree: ast.Module) -> dict[str, Sighting]:
 
 
 def _add_chains(
-    found: dict[str, Sighting],
+    found: dict[str, NameUse],
     aliases: dict[str, set[str]],
     chains: list[tuple[list[str], ast.Attribute, bool]],
 ) -> None:
@@ -107,10 +106,10 @@ def _add_chains(
     patched = tuple(f"{name}." for name, node, *_ in named if not isinstance(node.ctx, ast.Load))
     for name, node, is_outer, modules in named:
         if not f"{name}.".startswith(patched):
-            _keep(found, name, Sighting(node.lineno, modules, is_outer))
+            _keep(found, name, NameUse(node.lineno, modules, is_outer))
 
 
-def _keep(found: dict[str, Sighting], name: str, sighting: Sighting) -> None:
+def _keep(found: dict[str, NameUse], name: str, sighting: NameUse) -> None:
     if name not in found or sighting.is_certain > found[name].is_certain:
         found[name] = sighting
 

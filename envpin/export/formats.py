@@ -17,15 +17,20 @@ from envpin.model.lock import Lock, StoredLock
 from envpin.model.platforms import PLATFORMS
 from envpin.model.settings import Settings
 from envpin.outputs.apptainer import apptainer
-from envpin.outputs.conda import conda_findings, conda_specs, environment, environment_names
-from envpin.outputs.conda_explicit import conda_explicit
+from envpin.outputs.conda import (
+    conda_explicit,
+    conda_findings,
+    conda_specs,
+    environment,
+    environment_names,
+)
 from envpin.outputs.cyclonedx import cyclonedx
 from envpin.outputs.devcontainer import devcontainer
 from envpin.outputs.dockerfile import dockerfile
 from envpin.outputs.github_actions import github_actions
 from envpin.outputs.image import image, layered_resolutions, linux_resolutions
 from envpin.outputs.pins import local_paths
-from envpin.outputs.plan import Plan, plan
+from envpin.outputs.plan import InstallPlan, plan
 from envpin.outputs.requirements import constraints, standalone_requirements
 
 
@@ -52,7 +57,7 @@ class Export:
             message = f"this format has one Python, so this is for {self.lock.python}"
             self.note(message, hint="--python picks another")
 
-    def for_image(self) -> tuple[Lock, Plan, str | None]:
+    def for_image(self) -> tuple[Lock, InstallPlan, str | None]:
         """Images copy the lock's own files, which cover all of its platforms."""
         self.keep_first_python()
         if self.leaves_out:

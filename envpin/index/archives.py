@@ -30,7 +30,7 @@ _KEPT_WHEELS = 200  # the end of each, for a later look inside
 _KEPT_SDISTS = 16  # the source files of each, likewise
 
 
-class Archives:
+class RemoteArchives:
     """Safe to use from several threads."""
 
     def __init__(self, http: Http, cache: Cache) -> None:

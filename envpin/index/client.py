@@ -17,7 +17,7 @@ from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import SHA256, file_digest
 from envpin.base.paths import code_stamp
 from envpin.base.threads import Once, Prefetcher
-from envpin.index.archives import Archives, identity
+from envpin.index.archives import RemoteArchives, identity
 from envpin.index.finder import Listings
 from envpin.index.listing import Listing, RemoteFile, address
 from envpin.model.lock import File
@@ -47,7 +47,7 @@ class Index:
         self._members: Once[tuple[RemoteFile, str], bytes | None] = Once()
         self._opened: Once[RemoteFile, None] = Once()
         self._fetched: Counter[str] = Counter()
-        self._archives = Archives(self.http, self.cache)
+        self._archives = RemoteArchives(self.http, self.cache)
 
     def close(self) -> None:
         self._prefetcher.stop()

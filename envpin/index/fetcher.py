@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Sequence
 from datetime import date
+from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from envpin.base import limits
 from envpin.base.cache import Cache
 from envpin.base.threads import Once
 from envpin.base.urls import local_path
-from envpin.index import listing_cache
-from envpin.index.listing import Listing, project_of
-from envpin.index.listing_cache import CachedListing
+from envpin.index.listing import Links, Listing, project_of
 from envpin.model.errors import SurroundingsError
 from envpin.model.settings import Settings
 from envpin.net.client import Http
@@ -32,6 +32,7 @@ _ACCEPT = (
 )
 _DAY = 24 * 60 * 60
 _EPOCH = date(1970, 1, 1).toordinal()
+_KEY_PREFIX = "2 "  # earlier releases saved links that `from_server` had not seen
 
 
 class Fetcher:
@@ -57,28 +58,28 @@ class Fetcher:
             _local_folder(root)
             return _grouped(name, self._page(url) if local_path(url).is_dir() else None)
         key = sendable(url).reveal()
-        cached = listing_cache.load(self._cache, key)
+        cached = _load(self._cache, key)
         if cached and self._is_fresh(cached, index):
             self.trusted_cache = True
             return cached.listing
         started = time.time()
 
-        def read(response: Response) -> CachedListing:
+        def read(response: Response) -> _CachedListing:
             ages = re.findall(r"max-age=(\d+)", response.headers.get("cache-control", ""))
             age = int(ages[0]) if ages else 0
             if response.status == 304 and cached:
                 return cached._replace(fetched=started, max_age=age)
             forbidden = response.status == 403 and site_of(url)[1] == _FORBIDS_UNKNOWN_NAMES
             if response.status in (404, 410) or forbidden:
-                return CachedListing(Listing(), started, age, "")
+                return _CachedListing(Listing(), started, age, "")
             listing = _grouped(name, _read(response))
-            return CachedListing(listing, started, age, response.headers.get("etag", ""))
+            return _CachedListing(listing, started, age, response.headers.get("etag", ""))
 
         fresh = self._http.get(url, read, _headers(cached.etag if cached else ""))
-        listing_cache.store(self._cache, key, fresh)
+        _store(self._cache, key, fresh)
         return fresh.listing
 
-    def _is_fresh(self, cached: CachedListing, index: str) -> bool:
+    def _is_fresh(self, cached: _CachedListing, index: str) -> bool:
         if self._offline or self._refresh:
             return self._offline
         # A private index may since have gained the name, and must then win.
@@ -153,3 +154,40 @@ def _read(response: Response) -> Page:
     if content_type and "html" not in content_type and "text/plain" not in content_type:
         raise Transient(f"it gave {content_type}, which is not a package listing")
     return read_html(response.url, body.decode(errors="replace"))
+
+
+class _CachedListing(NamedTuple):
+    listing: Listing  # of one page
+    fetched: float
+    max_age: int
+    etag: str
+
+
+class _Slices(Sequence[Sequence[Links]]):
+    def __init__(self, page: str, bounds: list[int], bulk: memoryview) -> None:
+        self._page, self._bounds, self._bulk = page, bounds, bulk
+
+    def __len__(self) -> int:
+        return len(self._bounds) - 1
+
+    def __getitem__(self, at: Any) -> Any:
+        return (("", self._page, self._bulk[self._bounds[at] : self._bounds[at + 1]]),)
+
+
+def _load(cache: Cache, url: str) -> _CachedListing | None:
+    entry, bulk = cache.load_with_bulk("listings", _KEY_PREFIX + url)
+    if entry is None:
+        return None
+    fields, page, bounds, *freshness = entry
+    return _CachedListing(
+        Listing._make(fields)._replace(packed=_Slices(page, bounds, bulk)), *freshness
+    )
+
+
+def _store(cache: Cache, url: str, cached: _CachedListing) -> None:
+    listing, *freshness = cached
+    releases = [links for ((_, _, links),) in listing.packed]
+    page = listing.packed[0][0][1] if releases else ""
+    bounds = [0, *accumulate(map(len, releases))]
+    entry = (tuple(listing._replace(packed=())), page, bounds, *freshness)
+    cache.store("listings", _KEY_PREFIX + url, entry, b"".join(releases))

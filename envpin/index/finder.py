@@ -8,7 +8,7 @@ from envpin.base.threads import Once
 from envpin.base.urls import storable
 from envpin.index.dates import Days, days_of, is_saved_file, read_saved, redated
 from envpin.index.fetcher import Fetcher
-from envpin.index.listing import Listing, merged
+from envpin.index.listing import Listing, pooled
 from envpin.knowledge.pytorch_index import is_pytorch_index, is_pytorch_package
 from envpin.model.places import Indexes
 from envpin.model.settings import Settings
@@ -46,7 +46,7 @@ class Listings:
             self.get(name, place) for place in indexes.find_links if place not in {"", *barred}
         ]
         if indexes.no_index:
-            return merged(links)
+            return pooled(links)
         extras = [index for index in indexes.extra_urls if index not in barred]
         early = [index for index in extras if not self._is_last_resort(index, name)]
         found = self._first(name, early if "" in barred else [*early, ""], links)
@@ -66,7 +66,7 @@ class Listings:
             found.insert(len(found) if place else 0, listing)
             if listing.versions and not self._indexes.merge:
                 break
-        return merged(found)
+        return pooled(found)
 
     def _only(self, name: str, place: str) -> Listing:
         if place in self._indexes.find_links:

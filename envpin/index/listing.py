@@ -102,7 +102,7 @@ def _sha256(hashes: object) -> str:
     return (hashes.get("sha256") or "").lower() if isinstance(hashes, dict) else ""
 
 
-def merged(listings: Sequence[Listing]) -> Listing:
+def pooled(listings: Sequence[Listing]) -> Listing:
     """Pool several listings of one project. An undated `1.0+cu110` takes the day of `1.0`."""
     listings = [listing for listing in listings if listing.versions] or listings[:1]
     if len(listings) <= 1:

@@ -29,6 +29,19 @@ CONDA_OWN = word_set("""
     libmambapy menuinst mkl-fft mkl-random mkl-service navigator-updater pycosat ruamel-yaml-conda
     """)
 
+OF_UBUNTU = "it belongs to Debian or Ubuntu itself"
+# Why each of these is left out of a list of pip's requirements.
+NOT_FOR_PIP = {
+    "pkg-resources": "it is part of setuptools, and Debian's pip listed it by mistake",
+    **dict.fromkeys(("cudatoolkit", "cudnn"), "it is a conda package; --gpu supplies CUDA"),
+    **dict.fromkeys(CONDA_OWN, "it belongs to conda itself"),
+    **dict.fromkeys(UBUNTU, OF_UBUNTU),
+}
+
+# Patterns of the requirements in which a former name is right, and of a placeholder's own versions.
+REAL_NAME_IN = {"msgpack-python": r"(==|<=?)0\.[0-5]\b"}
+PLACEHOLDER_VERSIONS = {"sklearn": r"0\.0\b|0$"}
+
 # The right name, and whether the wrong name's version numbers are the right name's.
 RENAMED = {
     **{name: (conda_names.RENAMED[name], True) for name in conda_names.MISTAKEN_FOR_PIPS},

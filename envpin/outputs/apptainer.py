@@ -9,15 +9,14 @@ from collections.abc import Iterable
 from envpin.model.errors import InputError
 from envpin.model.lock import Lock
 from envpin.model.native import CHANNEL
-from envpin.outputs.heading import heading
 from envpin.outputs.image import VENV, Image, apt_install, conda_create, layered_resolutions
 from envpin.outputs.layer import ACTIVATE, install_commands, layer_files
-from envpin.outputs.plan import Plan
+from envpin.outputs.plan import InstallPlan
 from envpin.outputs.requirements import commands
-from envpin.outputs.text import comments, document, slug
+from envpin.outputs.text import comments, document, heading, slug
 
 
-def apptainer(lock: Lock, plan: Plan, parts: Image) -> str:
+def apptainer(lock: Lock, plan: InstallPlan, parts: Image) -> str:
     command = f"apptainer build {slug(lock.name)}.sif THIS-FILE"
     lines = [*heading(lock), *comments("From the lock's folder:", "", f"  {command}"), ""]
     creating = [conda_create(*item, CHANNEL) for item in parts.conda_prefixes.items()]
@@ -45,7 +44,7 @@ def _stage(name: str, base: str) -> list[str]:
     return ["Bootstrap: docker", f"From: {base}", f"Stage: {name}", ""]
 
 
-def _install(plan: Plan, parts: Image) -> list[str]:
+def _install(plan: InstallPlan, parts: Image) -> list[str]:
     paths = [local.path for local in parts.locals] + [step.path for step in plan.steps]
     paths += [ACTIVATE] if parts.has_layer else []
     # `folder/.` copies a folder's contents, whether or not the destination exists.

@@ -1,4 +1,4 @@
-"""environment.yml: Python and system libraries from conda-forge, and the lock through pip."""
+"""Renders environment.yml and explicit lists: conda supplies Python and libraries, pip the rest."""
 
 from __future__ import annotations
 
@@ -11,9 +11,17 @@ from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Package, Resolution
 from envpin.model.names import name_of
 from envpin.model.native import CHANNEL
-from envpin.outputs.heading import heading
 from envpin.outputs.pins import index_options, merged
-from envpin.outputs.text import checked, checked_variables, comments, document, quoted, slug
+from envpin.outputs.plan import MAIN
+from envpin.outputs.text import (
+    checked,
+    checked_variables,
+    comments,
+    document,
+    heading,
+    json_string,
+    slug,
+)
 
 ENVIRONMENT = "environment.yml"
 
@@ -63,16 +71,24 @@ def environment(lock: Lock, filename: str = ENVIRONMENT) -> str:
         lines += comments(*(f"  {departure}" for departure in departures))
     if not hashed:
         lines += comments("", "pip takes no hashes beside a git or folder requirement.")
-    lines += [f"name: {quoted(slug(lock.name))}", "channels:", f"  - {CHANNEL}", "  - nodefaults"]
-    lines += ["dependencies:", *(f"  - {quoted(spec)}" for spec in conda_specs(lock))]
+    lines += [
+        f"name: {json_string(slug(lock.name))}",
+        "channels:",
+        f"  - {CHANNEL}",
+        "  - nodefaults",
+    ]
+    lines += ["dependencies:", *(f"  - {json_string(spec)}" for spec in conda_specs(lock))]
     if pins:
         items = index_options(lock) + (["--require-hashes"] if hashed else [])
         items += [
             " ".join([pin.requirement, *(pin.hash_options if hashed else [])]) for pin in pins
         ]
-        lines += ["  - pip:", *(f"      - {quoted(item)}" for item in items)]
+        lines += ["  - pip:", *(f"      - {json_string(item)}" for item in items)]
     if settings := variables(lock.resolution()):
-        lines += ["variables:", *(f"  {quoted(k)}: {quoted(v)}" for k, v in settings.items())]
+        lines += [
+            "variables:",
+            *(f"  {json_string(k)}: {json_string(v)}" for k, v in settings.items()),
+        ]
     return document(lines)
 
 
@@ -165,3 +181,17 @@ def _held_back(name: str, packages: Iterable[Package]) -> str:
 
 def _numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)))
+
+
+def conda_explicit(lock: Lock, subdir: str, addresses: Iterable[str]) -> str:
+    """`lock` has one platform. Each address is a URL, `#`, and the file's hash."""
+    lines = heading(lock) + comments(
+        "This holds Python and the system libraries. conda cannot list pip's packages here.",
+        "",
+        f"  conda create -n {slug(lock.name)} --file THIS-FILE",
+        "",
+        f"Then activate it, and run the commands at the top of the lock's {MAIN}.",
+    )
+    if settings := variables(lock.resolution()):
+        lines += comments("Set these variables:", *(f"  {k}='{v}'" for k, v in settings.items()))
+    return document([*lines, f"# platform: {subdir}", "@EXPLICIT", *addresses])

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from envpin.model.lock import Lock
 from envpin.model.native import CHANNEL
-from envpin.outputs.heading import heading
 from envpin.outputs.image import (
     NO_EASY_INSTALL,
     VENV,
@@ -19,8 +18,8 @@ from envpin.outputs.image import (
     image,
 )
 from envpin.outputs.layer import ACTIVATE, install_commands
-from envpin.outputs.plan import Build, Plan, Step
-from envpin.outputs.text import comments, document, quoted, slug
+from envpin.outputs.plan import Build, InstallPlan, Step
+from envpin.outputs.text import comments, document, heading, json_string, slug
 
 _PIP = "python -m pip"
 _INDEX_ARGUMENT = "ARG PIP_INDEX_URL"
@@ -29,7 +28,7 @@ _ACTIVATED = "bash /tmp/activate.sh"
 _SECRET_FILES = {"netrc": "/root/.netrc", "pip.conf": "/etc/pip.conf"}
 
 
-def dockerfile(lock: Lock, plan: Plan, platform: str | None = None) -> str:
+def dockerfile(lock: Lock, plan: InstallPlan, platform: str | None = None) -> str:
     parts = image(lock, plan, platform)
     stages = [_header(lock, parts), _conda(parts), _base(parts)]
     stages.append(_installer(parts, plan, "installer", "conda"))
@@ -99,7 +98,7 @@ def _base(parts: Image) -> list[str]:
     return lines
 
 
-def _installer(parts: Image, plan: Plan, stage: str, conda_stage: str) -> list[str]:
+def _installer(parts: Image, plan: InstallPlan, stage: str, conda_stage: str) -> list[str]:
     from_layer = [f"COPY --from={conda_stage} {VENV} {VENV}", f"COPY {ACTIVATE} /tmp/"]
     lines = [
         f"FROM base AS {stage}",
@@ -112,7 +111,7 @@ def _installer(parts: Image, plan: Plan, stage: str, conda_stage: str) -> list[s
     return lines + (_pip(parts, "install", plan.pip) if plan.pip else [])
 
 
-def _toolchain(parts: Image, plan: Plan) -> list[list[str]]:
+def _toolchain(parts: Image, plan: InstallPlan) -> list[list[str]]:
     conda: list[str] = []
     lines = ["FROM installer AS toolchain"]
     if parts.has_build_layer:
@@ -133,7 +132,7 @@ def _build(parts: Image, build: Build) -> list[str]:
     return lines + _pip(parts, "wheel -w /wheels", build.sources)
 
 
-def _install(parts: Image, plan: Plan) -> list[str]:
+def _install(parts: Image, plan: InstallPlan) -> list[str]:
     lines = ["FROM installer AS install", _INDEX_ARGUMENT]
     lines += [f"COPY --from={build.name} /wheels /wheels" for build in parts.builds]
     if parts.builds:
@@ -174,15 +173,15 @@ def _importable(lock: Lock) -> list[str]:
     roots = (
         (posixpath.normpath(f"/home/app/{r}") for r in lock.project.roots) if lock.project else ()
     )
-    return [f"  ENV PYTHONPATH={quoted(':'.join(roots))}"] if lock.project else []
+    return [f"  ENV PYTHONPATH={json_string(':'.join(roots))}"] if lock.project else []
 
 
 def _copy_local(parts: Image, local: Local) -> str:
-    destination = quoted(posixpath.normpath(posixpath.join(parts.workdir, local.path)))
+    destination = json_string(posixpath.normpath(posixpath.join(parts.workdir, local.path)))
     if not local.context:
-        return f"COPY [{quoted(local.path)}, {destination}]"
+        return f"COPY [{json_string(local.path)}, {destination}]"
     source = posixpath.basename(local.path) if local.is_file else "."
-    return f"COPY --from={local.context} [{quoted(source)}, {destination}]"
+    return f"COPY --from={local.context} [{json_string(source)}, {destination}]"
 
 
 def _pip(parts: Image, verb: str, step: Step) -> list[str]:

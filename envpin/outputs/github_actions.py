@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from envpin.model.lock import Lock, Resolution
 from envpin.model.platforms import PLATFORMS
-from envpin.outputs.heading import heading
 from envpin.outputs.pins import variable_names
-from envpin.outputs.text import checked, comments, document, quoted, slug
+from envpin.outputs.text import checked, comments, document, heading, json_string, slug
 
 _TRIGGERS = """\
 on:
@@ -64,9 +63,9 @@ def github_actions(lock: Lock, lock_folder: str) -> str:
         "Save this in .github/workflows/, and set the repository variable ENVPIN_SOURCE to where",
         "pip finds envpin: a git URL, a wheel's URL, or a path in this repository.",
     )
-    lines += [f"name: {quoted(f'envpin {slug(lock.name)}')}", _TRIGGERS]
+    lines += [f"name: {json_string(f'envpin {slug(lock.name)}')}", _TRIGGERS]
     lines += [line for resolution in lock.resolutions for line in _matrix_entry(resolution)]
-    lines += ["    env:", f"      LOCK: {quoted(checked('path', lock_folder))}"]
+    lines += ["    env:", f"      LOCK: {json_string(checked('path', lock_folder))}"]
     if names := variable_names(lock):
         lines.append("      ENVPIN_ALLOW_HOSTS: ${{ vars.ENVPIN_ALLOW_HOSTS }}")
         lines += [f"      {name}: ${{{{ secrets.{name} }}}}" for name in names]
@@ -74,10 +73,11 @@ def github_actions(lock: Lock, lock_folder: str) -> str:
 
 
 def _matrix_entry(resolution: Resolution) -> list[str]:
-    platform, apt = resolution.target.platform, resolution.apt(to_build=True)
+    platform = resolution.target.platform
+    apt = " ".join(checked("Debian package", name) for name in resolution.apt(to_build=True))
     return [
         f"          - platform: {platform}",
-        f"            python: {quoted(resolution.target.python)}",
+        f"            python: {json_string(resolution.target.python)}",
         f"            runner: {PLATFORMS[platform].github_runner}",
-        f"            apt: {quoted(' '.join(checked('Debian package', name) for name in apt))}",
+        f"            apt: {json_string(apt)}",
     ]

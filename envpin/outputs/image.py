@@ -16,7 +16,7 @@ from envpin.model.system import System
 from envpin.model.target import Target
 from envpin.outputs.layer import PREFIX
 from envpin.outputs.pins import local_paths, variable_names
-from envpin.outputs.plan import Build, Plan
+from envpin.outputs.plan import Build, InstallPlan
 from envpin.outputs.text import checked, checked_variables
 
 MICROMAMBA = "mambaorg/micromamba:2.3.2-debian12-slim"  # Debian 13 refuses some old wheels' stacks
@@ -105,7 +105,7 @@ def layered_resolutions(lock: Lock, platform: str | None = None) -> list[Resolut
     return [each for each in linux_resolutions(lock, platform) if each.native.packages]
 
 
-def image(lock: Lock, plan: Plan, platform: str | None = None) -> Image:
+def image(lock: Lock, plan: InstallPlan, platform: str | None = None) -> Image:
     """`lock` has a Linux platform; `platform` picks one of two."""
     resolutions = linux_resolutions(lock, platform)
     target = max((r.target for r in resolutions), key=_glibc)

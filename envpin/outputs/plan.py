@@ -49,7 +49,7 @@ class Build(NamedTuple):
         return [*self.tools, self.sources]
 
 
-class Plan(NamedTuple):
+class InstallPlan(NamedTuple):
     pip: Step | None
     builds: list[Build]
     rest: Step  # installed last; what the builds installed is then left alone
@@ -59,7 +59,7 @@ class Plan(NamedTuple):
         building = [step for build in self.builds for step in build.steps]
         return [*filter(None, [self.pip]), *building, self.rest]
 
-    def for_python(self, python: str) -> Plan:
+    def for_python(self, python: str) -> InstallPlan:
         """Without the builds that only other Pythons need. The files keep their names."""
         builds = [
             build
@@ -69,7 +69,7 @@ class Plan(NamedTuple):
         return self._replace(builds=builds)
 
 
-def plan(resolutions: Sequence[Resolution]) -> Plan:
+def plan(resolutions: Sequence[Resolution]) -> InstallPlan:
     pip = merged(resolutions, lambda r: filter(None, [r.pip]))
     sources = [p for r in resolutions for p in r.packages if p.from_source]
     # Git repositories and folders come last, since they change most often.
@@ -84,7 +84,7 @@ def plan(resolutions: Sequence[Resolution]) -> Plan:
         rest = Step(WHEELS, merged(resolutions, lambda r: _wheels(r.packages)))
     else:
         rest = Step(MAIN, merged(resolutions, lambda r: (p for p in r.packages if p.files)))
-    return Plan(Step(PIP, pip) if pip else None, builds, rest)
+    return InstallPlan(Step(PIP, pip) if pip else None, builds, rest)
 
 
 _BuildKey = tuple[bool, tuple[str, ...]]

@@ -12,9 +12,8 @@ from envpin.model.lock import File, Lock
 from envpin.model.places import Origin
 from envpin.model.platforms import platform_marker
 from envpin.model.target import Target
-from envpin.outputs.heading import heading
 from envpin.outputs.pins import Pin, merged, python_marker
-from envpin.outputs.text import checked, document
+from envpin.outputs.text import checked, document, heading
 
 _Table = dict[str, object]
 

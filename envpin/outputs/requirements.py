@@ -7,16 +7,15 @@ from dataclasses import replace
 
 from envpin.model.lock import Lock, Resolution
 from envpin.model.names import name_of
-from envpin.outputs.heading import heading
 from envpin.outputs.pins import Pin, blocks, index_options, merged
-from envpin.outputs.plan import DIRECT, MAIN, Plan
-from envpin.outputs.text import checked, checked_variables, comments, document
+from envpin.outputs.plan import DIRECT, MAIN, InstallPlan
+from envpin.outputs.text import checked, checked_variables, comments, document, heading
 
 _INSTALL = "python -m pip install"
 _SET_PWD = "$env:PWD = ([uri]$PWD.Path).AbsolutePath -replace '^/?', '/'"
 
 
-def requirement_files(lock: Lock, plan: Plan) -> dict[str, str]:
+def requirement_files(lock: Lock, plan: InstallPlan) -> dict[str, str]:
     options = index_options(lock)
     about = comments(f"Written by envpin, for the commands at the top of {MAIN}. Do not edit.")
     files = {
@@ -56,7 +55,7 @@ def constraints(lock: Lock) -> str:
     return document(lines)
 
 
-def commands(plan: Plan) -> list[str]:
+def commands(plan: InstallPlan) -> list[str]:
     """Each build sees its own tools: those that the next step does not name are removed."""
     lines = [f"{_INSTALL} {plan.pip.arguments}"] if plan.pip else []
     kept = {"pip", "setuptools"}.union(*(build.sources.names for build in plan.builds))

@@ -1,4 +1,4 @@
-"""Keeps users' text and index metadata from becoming code in an output."""
+"""Text for outputs: headings, comments, and checks that keep a user's text from becoming code."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from envpin.model.errors import InputError
+from envpin.model.lock import Lock
 
 _FORMS = {
     "name": r"[A-Za-z0-9][A-Za-z0-9._-]*",
@@ -55,10 +56,16 @@ def comments(*lines: str) -> list[str]:
     return [comment(line) for line in lines]
 
 
-def quoted(text: str) -> str:
+def json_string(text: str) -> str:
     """A double-quoted scalar, for YAML and JSON alike."""
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
 def document(lines: Iterable[str]) -> str:
     return "\n".join(lines).strip("\n") + "\n"
+
+
+def heading(lock: Lock) -> list[str]:
+    # Python and Docker read directives from the first two lines, so no user's text goes there.
+    title = f"{lock.name}: Python {', '.join(lock.pythons)} on {', '.join(lock.platforms)}"
+    return comments("Written by envpin from envpin.lock. Do not edit: lock again.", "", title, "")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from packaging.specifiers import SpecifierSet
 
 from envpin.distributions.lenient import mend_specifier
-from envpin.index.listing import Listing, RemoteFile, is_compiled, mask_of, merged
+from envpin.index.listing import Listing, RemoteFile, is_compiled, mask_of, pooled
 from envpin.model.errors import BadArchive
 from envpin.model.rule import Effect, Substitute
 from envpin.model.target import Target
@@ -85,7 +85,7 @@ class Project:
                 self._stand_ins[stand_in.versions[at]] = (substitute, stand_in, at)
             extra = stand_in.listing.only(mask)
             extra = extra._replace(packed=[()] * len(extra.versions))
-        self.listing = merged([self.listing, extra])
+        self.listing = pooled([self.listing, extra])
 
     @property
     def target(self) -> Target:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from envpin.distributions.lenient import parsed_requirement, with_marker
 from envpin.knowledge import misnomers
 from envpin.knowledge.backports import harmful_from
+from envpin.knowledge.pytorch_index import MAKERS_SITES, page_of_builds
 from envpin.knowledge.stdlib import STDLIB, in_stdlib
 from envpin.model.names import name_of, normalise
 from envpin.model.spec import Need
@@ -21,8 +22,6 @@ _REPACKAGED = re.compile(
     r"(?:===?)(\d[\d.]*?)(\.post20\d{6}|[+~.-]?(?:dfsg|ds\d*\b|ubuntu|deb\d|git20|nmu)[\w.+~-]*)"
 )
 _ACCELERATED = re.compile(r"==[\w.]+\+(cpu|cu\d+|rocm[\d.]+|cuda[\w.]+)")
-_PYTORCH = "https://download.pytorch.org/whl"
-_JAX = "https://storage.googleapis.com/jax-releases/jax_cuda_releases.html"
 
 
 def add_requirement(draft: Draft, text: str, where: str, *, constraint: bool = False) -> None:
@@ -67,14 +66,10 @@ def _take_python(draft: Draft, need: Need) -> None:
 
 def _reason_to_drop(need: Need, is_system: bool) -> str:
     name = need.name
-    if name == "pkg-resources":
-        return "it is part of setuptools, and Debian's pip listed it by mistake"
-    if name in misnomers.CONDA_OWN:
-        return "it belongs to conda itself"
-    if name in misnomers.UBUNTU or (is_system and name in misnomers.UBUNTU_IF_FREEZE):
-        return "it belongs to Debian or Ubuntu itself"
-    if name in ("cudatoolkit", "cudnn"):
-        return "it is a conda package; --gpu supplies CUDA"
+    if reason := misnomers.NOT_FOR_PIP.get(name):
+        return reason
+    if is_system and name in misnomers.UBUNTU_IF_FREEZE:
+        return misnomers.OF_UBUNTU
     module = _STDLIB_BY_NAME.get(name)
     if not module or harmful_from(name) or name in misnomers.NOT_STDLIB:
         return ""
@@ -89,15 +84,15 @@ def _renamed(draft: Draft, need: Need) -> Need:
         return need
     parsed = parsed_requirement(need.text)
     name, same_versions = misnomers.RENAMED[need.name]
-    if need.name == "msgpack-python" and re.search(r"(==|<=?)0\.[0-5]\b", need.text):
-        return need  # its real name until 0.5
-    if need.name == "sklearn":
-        same_versions = not any(re.match(r"0\.0\b|0$", c.version) for c in parsed.specifier)
+    if (early := misnomers.REAL_NAME_IN.get(need.name)) and re.search(early, need.text):
+        return need
+    if dummy := misnomers.PLACEHOLDER_VERSIONS.get(need.name):
+        same_versions = not any(re.match(dummy, clause.version) for clause in parsed.specifier)
     text = name + (str(parsed.specifier) if same_versions else "")
     text = with_marker(text, str(parsed.marker or ""))
     message = f"`{need.text}` was read as `{text}`: that is the distribution's name"
     draft.tell("warning", "renamed", message, need.where, name)
-    guessed = need.name == "sklearn" and same_versions and bool(parsed.specifier)
+    guessed = bool(dummy and same_versions and parsed.specifier)
     return replace(need, name=name, text=text, optional=need.optional or guessed)
 
 
@@ -131,14 +126,8 @@ def _find_accelerated_build(draft: Draft, need: Need) -> None:
     indexes = draft.spec.indexes
     if not match or need.origin or indexes.index_url or indexes.extra_urls:
         return
-    if any(not link.startswith((_PYTORCH, _JAX)) for link in indexes.find_links):
-        return
-    if need.name == "jaxlib":
-        link = _JAX
-    elif need.name in ("torch", "torchvision", "torchaudio"):
-        is_old = re.fullmatch(r"cu(\d\d|10\d|11[0-7])", match[1])
-        link = f"{_PYTORCH}/torch_stable.html" if is_old else f"{_PYTORCH}/{match[1]}/{need.name}/"
-    else:
+    link = page_of_builds(need.name, match[1])
+    if not link or any(not each.startswith(MAKERS_SITES) for each in indexes.find_links):
         return
     if link not in indexes.find_links:
         links = tuple(sorted({*indexes.find_links, link}))

@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from envpin.base.background_cache import BackgroundCache
 from envpin.base.cache import Cache
-from envpin.index import listing_cache
+from envpin.index import fetcher
 from envpin.index.grouping import build_listing
 from envpin.index.listing import RemoteFile
 from envpin.index.pages import Link, Page, read_json
@@ -84,14 +84,14 @@ def test_a_malformed_page_is_refused_at_once(file):
 def test_a_cached_listing_is_the_same_or_a_miss(tmp_path, count):
     listing = listing_of(*({"filename": f"a-{n}.zip", "url": "x" * 400} for n in range(count)))
     cache = Cache(tmp_path)
-    listing_cache.store(cache, PAGE, listing_cache.CachedListing(listing, 1.5, 600, "tag"))
-    again, *freshness = listing_cache.load(cache, PAGE)
+    fetcher._store(cache, PAGE, fetcher._CachedListing(listing, 1.5, 600, "tag"))
+    again, *freshness = fetcher._load(cache, PAGE)
     assert freshness == [1.5, 600, "tag"]
     assert again._replace(packed=()) == listing._replace(packed=())
     assert all(again.files(at) == listing.files(at) for at in range(count))
     (path,) = tmp_path.glob("listings-*/*")
     path.write_bytes(path.read_bytes()[:-1] + b"?")
-    assert listing_cache.load(cache, PAGE) is None
+    assert fetcher._load(cache, PAGE) is None
 
 
 def test_an_entry_is_there_before_it_is_saved_and_saved_by_the_close(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from itertools import groupby
 
 from envpin.model.platforms import PLATFORMS
-from envpin.model.target import PYTHONS
+from envpin.model.pythons import PYTHONS
 
 Cell = tuple[str, str]  # a Python and a platform
 
@@ -46,9 +46,10 @@ def _platform_marker(chosen: list[str]) -> str:
     if len(chosen) == len(PLATFORMS):
         return ""
     clauses = []
-    for system in dict.fromkeys(PLATFORMS[platform][1] for platform in chosen):
-        family = [platform for platform, facts in PLATFORMS.items() if facts[1] == system]
+    for system in dict.fromkeys(PLATFORMS[platform].system for platform in chosen):
+        family = [platform for platform, facts in PLATFORMS.items() if facts.system == system]
         inside = [platform for platform in family if platform in chosen]
-        machine = "" if inside == family else f'platform_machine == "{PLATFORMS[inside[0]][2]}"'
+        processor = PLATFORMS[inside[0]].machine
+        machine = "" if inside == family else f'platform_machine == "{processor}"'
         clauses.append(_both(f'platform_system == "{system}"', machine))
     return " or ".join(clauses)

@@ -12,7 +12,8 @@ from envpin.distributions.lenient import with_marker
 from envpin.distributions.setup_py.library import TreeFiles, World
 from envpin.distributions.setup_py.markers import Cell, marker_for
 from envpin.distributions.setup_py.values import UNKNOWN, Namespace, is_unknown
-from envpin.distributions.setup_py.walk import BUILD_TOOLS, Walk, caught_by, gives_up
+from envpin.distributions.setup_py.walk import BUILD_TOOLS, Walk
+from envpin.distributions.syntax import caught_by, gives_up
 from envpin.knowledge.stdlib import STDLIB
 from envpin.model.platforms import DEFAULT_PLATFORM, PLATFORMS
 from envpin.model.target import PYTHONS, Target

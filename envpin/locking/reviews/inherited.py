@@ -8,7 +8,7 @@ from itertools import chain
 
 from envpin.distributions.exports import Exports
 from envpin.distributions.modules import provides
-from envpin.distributions.wants import every_want, wants_of_submodules
+from envpin.distributions.reach import every_want, wants_of_submodules
 from envpin.knowledge.import_map import look_up
 from envpin.locking.context import Context
 from envpin.locking.plan import Plan, Verdict

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from envpin.distributions.syntax import PYTHON_3, children, parse_any
-from envpin.distributions.uses import ImportNode, Sighting, always_run, imported, uses_in
+from envpin.distributions.uses import ImportNode, NameUse, always_run, imported, uses_in
 from envpin.knowledge.frameworks import REWRITES, Rewrite
 from envpin.knowledge.stdlib import STDLIB, in_stdlib
 from envpin.knowledge.stdlib_names import UNTIL
@@ -43,7 +43,7 @@ class Code:
     # Dotted names, each with its first line. `from a import b` gives `a.b`.
     always: dict[str, int] = field(default_factory=dict)
     sometimes: dict[str, int] = field(default_factory=dict)
-    uses: dict[str, Sighting] = field(default_factory=dict)
+    uses: dict[str, NameUse] = field(default_factory=dict)
     python2: bool = False
     has_iteritems: bool = False  # which Python 2's dictionaries have, and so has pandas
     floor: tuple[int, int] = (2, 7)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from envpin.base.paths import shown
+from envpin.base.text import text_or_empty
 from envpin.base.urls import local_path
 from envpin.distributions.installed import Environment, Installed, read_environment
 from envpin.model.errors import InputError
@@ -85,7 +86,8 @@ def _was_a_build(installed: Installed) -> bool:
 def _fingerprints(installed: Installed, environment: Environment) -> list[str]:
     """Return the CRCs of some of its modules, by which the index's release is known to be it."""
     modules = [path for path in installed.files if path.endswith(".py") and path[:2] != ".."]
-    contents = (_bytes(environment.site / path) for path in modules[:_FINGERPRINTS])
+    files = (environment.site / path for path in modules[:_FINGERPRINTS])
+    contents = (file.read_bytes() for file in files if file.is_file())
     return [f"crc32:{zlib.crc32(content)}" for content in contents if content]
 
 
@@ -96,7 +98,7 @@ def _source_folder(installed: Installed, environment: Environment) -> Path | Non
     places = [] if installed.folder.is_relative_to(environment.site) else [installed.folder.parent]
     # An editable may be known only by a .pth file, with a path as a line or as a literal.
     for name in (name for name in installed.files if name.endswith(".pth")):
-        for line in _text(environment.site / name).splitlines():
+        for line in text_or_empty(environment.site / name).splitlines():
             with suppress(ValueError, SyntaxError):
                 literal = re.match(r"import sys; (.+) in sys\.path ", line)
                 places.append(Path(str(ast.literal_eval(literal[1])) if literal else line))
@@ -112,7 +114,7 @@ def _add_conda_packages(draft: Draft, environment: Environment, where: str) -> N
     """Those that hold no distribution, and that were asked for or that nothing else needs."""
     records = [_record(path) for path in sorted(environment.root.glob("conda-meta/*.json"))]
     history = environment.root / "conda-meta" / "history"
-    specs = re.findall(r"(?m)^# update specs: .*", _text(history))
+    specs = re.findall(r"(?m)^# update specs: .*", text_or_empty(history))
     asked = set(re.findall(r"""['"](?:[\w./-]+::)?([\w.-]+)""", "".join(specs)))
     needed = {str(spec).split(" ")[0] for record in records for spec in record.get("depends", ())}
     held = {each.conda_spec.partition("=")[0] for each in environment.distributions}
@@ -126,18 +128,10 @@ def _add_conda_packages(draft: Draft, environment: Environment, where: str) -> N
 
 def _record(path: Path) -> dict[str, Any]:
     try:
-        record: dict[str, Any] = json.loads(_text(path))
+        record: dict[str, Any] = json.loads(text_or_empty(path))
         return {**record, **{key: str(record[key]) for key in ("name", "version", "build")}}
     except (ValueError, KeyError, TypeError):
         raise InputError("this is not a conda package's record", where=shown(path)) from None
-
-
-def _text(path: Path) -> str:
-    return _bytes(path).decode(errors="replace")
-
-
-def _bytes(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""
 
 
 def _hold_exactly(
