@@ -21,7 +21,7 @@ from envpin.base.cache_folder import cache_folder
 from envpin.base.cache_holds import FOR_COMMAND
 from envpin.base.pip_config import pip_setting
 from envpin.base.urls import userinfo, without_credentials
-from envpin.model.errors import NoSolution, SurroundingsError
+from envpin.model.errors import InputError, NoSolution, SurroundingsError
 from envpin.model.native import CHANNEL, CondaPackage
 from envpin.model.platforms import PLATFORMS
 from envpin.model.settings import Settings
@@ -105,7 +105,10 @@ class Channel:
 
 
 def spec_name(spec: str) -> str:
-    return rattler.MatchSpec(spec).name.normalized
+    try:
+        return rattler.MatchSpec(spec).name.normalized
+    except InvalidMatchSpecError:
+        raise InputError(f"{spec!r} is not a conda spec") from None
 
 
 def is_match(spec: str, package: CondaPackage) -> bool:

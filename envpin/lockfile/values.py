@@ -72,6 +72,7 @@ def _of_resolution(resolution: Resolution) -> Iterator[_Rule]:
     target = resolution.target
     if PLATFORMS[target.platform].floor:
         yield "floor", lambda floor: split_platform(f"{target.platform}@{floor}"), [target.floor]
+    yield "version", r"[^.]+(\.[^.]+)*", (each.version for each in resolution.native.packages)
     yield "spec", _CONDA_SPEC, (n.spec for n in resolution.native.needs if n.kind != "apt")
     for package in (*resolution.packages, *resolution.project_build, resolution.pip):
         yield from _of_package(package) if package else ()

@@ -165,7 +165,8 @@ def _need(text: str) -> Need:
 
 def _stored_need(text: str, folder: Path) -> Need:
     """Read what `stored_text` wrote."""
-    match = re.fullmatch(r"([^@;]*)@ (git\+)?(.*?)((?:@[^@/]*)?(?:#.*?)?)( ;.*)?", text)
+    pinning = r"(?(2)(?:@[^@/]*)?)(?:#(?:sha256|subdirectory)=.*?)?"  # a path may hold `@` or `#`
+    match = re.fullmatch(rf"([^@;]*)@ (git\+)?(.*?)({pinning})( ;.*)?", text)
     if not match:
         return _need(text)
     name, git, location, pin, marker = match.groups("")

@@ -177,3 +177,19 @@ def test_an_address_with_no_host_is_bad_input(lock, flags):
 
 def test_an_empty_place_for_links_is_bad_input(lock):
     lock("dep", "--find-links", "", status=2)
+
+
+@pytest.mark.parametrize("folder", ["a#%;'b/tool", "a; b #c", "tool@2", "x %41"])
+def test_a_path_with_odd_characters_is_a_path(lock, envpin, folder):
+    write(tree(), folder)
+    flags = ("--with", f"./{folder}", "--platform", host_platform())
+    if "'" in folder:  # Docker would read it as a quote
+        assert "rename it" in failure(lock("dep", *flags, status=2))
+        return
+    assert lock("dep", *flags, python=PYTHON)["packages"]["tool"] == "1.0"
+    for words in ("check lock", "lock lock", "download lock saved", "export lock --format pylock"):
+        envpin(*words.split())
+
+
+def test_a_conda_spec_that_conda_cannot_read_is_bad_input(lock, channel):
+    assert "not a conda spec" in failure(lock("dep", "--conda", "a==1.", status=2))
