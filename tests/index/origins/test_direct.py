@@ -192,4 +192,5 @@ def test_a_path_with_odd_characters_is_a_path(lock, envpin, folder):
 
 
 def test_a_conda_spec_that_conda_cannot_read_is_bad_input(lock, channel):
-    assert "not a conda spec" in failure(lock("dep", "--conda", "a==1.", status=2))
+    flags = ("--conda", "a==1.", "--platform", host_platform())
+    assert "not a conda spec" in failure(lock("dep", *flags, python=PYTHON, status=2))
