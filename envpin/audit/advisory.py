@@ -37,7 +37,7 @@ def headline(summary: str | None, details: str | None) -> str:
 
 
 def distinct(advisories: Iterable[Advisory]) -> list[Advisory]:
-    """Databases give one vulnerability several ids, and name the others as aliases."""
+    """Join the advisories that are one vulnerability under several ids."""
     found: list[Advisory] = []
     for advisory in sorted(advisories):
         same = [each for each in found if each.names & advisory.names]

@@ -27,7 +27,7 @@ class _Release(msgspec.Struct):
 
 
 def advisories(http: Http, index: str, name: str, version: Version) -> list[Advisory] | None:
-    """None if the index cannot say. The API lies beside `simple/`."""
+    """Ask an index's JSON API about a release. Returns None if it cannot say."""
 
     def read(response: Response) -> _Release | None:
         if response.status == 401:

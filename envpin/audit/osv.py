@@ -57,7 +57,7 @@ class _Record(msgspec.Struct):
 
 class Database:
     def __init__(self, folder: Path, names: Collection[str]) -> None:
-        """Only records that mention one of `names` are parsed: there are thousands."""
+        """Read the records that mention one of `names`. There are thousands of others."""
         self._entries: dict[str, list[tuple[_Record, _Affected]]] = {}
         has_records = False
         for path, text in _texts(folder):
@@ -128,7 +128,7 @@ def _events(entry: _Affected) -> Iterator[tuple[str, str]]:
 
 
 def _covers(span: _Range, version: Version) -> bool:
-    """The schema's own evaluation: the last event at or before the version decides."""
+    """Tell whether a range holds a version: the last event at or before it decides."""
     events = [
         (Version("0.dev0") if text == "0" else at, kind)
         for event in span.events

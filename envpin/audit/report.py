@@ -42,7 +42,7 @@ class Exposure(NamedTuple):
 
     @property
     def fixed(self) -> str:
-        """The first release without any of those that have a fix."""
+        """Return the first release that has every known fix."""
         return max(filter(None, (each.fixed for each in self.advisories)), key=Version, default="")
 
 
@@ -56,7 +56,7 @@ class AuditReport(NamedTuple):
 def audit(
     stored: StoredLock, folder: Path | None, accepted: Collection[str], settings: Settings
 ) -> AuditReport:
-    """`folder` holds OSV records. Without it, the index is asked."""
+    """Audit a lock against the OSV records in `folder`, or else against the index's."""
     releases, unknown = _releases(stored)
     answers = _from_folder(releases, folder) if folder else _from_index(releases, stored, settings)
     known = {
@@ -83,7 +83,7 @@ def audit(
 
 
 def _releases(stored: StoredLock) -> tuple[list[LockedRelease], list[LockedRelease]]:
-    """Those that a database may know, and those that none can."""
+    """Split a lock's releases into those that a database may know, and those that none can."""
     public: set[LockedRelease] = set()
     own: set[LockedRelease] = set()
     for resolution in stored.lock.resolutions:

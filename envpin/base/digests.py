@@ -12,7 +12,7 @@ def digest_of(text: str) -> str:
 
 
 def file_digest(path: Path) -> str:
-    """The sha256 of a file, or an empty string if it cannot be read."""
+    """Return the sha256 of a file, or an empty string if it cannot be read."""
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -49,7 +49,7 @@ class Document:
         return shown(self.path)
 
     def where(self, *trail: str, start: int = 0) -> str:
-        """The line reached by finding each key or string in turn, from an offset."""
+        """Return the line reached by finding each key or string in turn, from an offset."""
         return f"{self._file}:{line_of(self.text, *trail, position=start)}"
 
     @cached_property
@@ -58,12 +58,15 @@ class Document:
         return {line[8:].rstrip('" '): n for n, line in lines if line.startswith('name = "')}
 
     def where_named(self, array: str, name: str) -> str:
-        """The entry of a lock's array with this name. Locks are too long to search for each."""
+        """Return the entry of a lock's array with this name.
+
+        Locks are too long to search for each.
+        """
         line = self._name_lines.get(name)
         return f"{self._file}:{line}" if line else self.where(array, f'"{name}"')
 
     def typed(self, value: Any, kind: type, *trail: str) -> Any:
-        """The value at `trail`, which must be a list, a table or a string; None is an empty one."""
+        """Return the value at `trail`, checked to be of this kind. None is an empty one."""
         if value is None:
             return kind()
         if not isinstance(value, kind):

@@ -71,7 +71,7 @@ def run_git(
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """Its helpers too, or they would keep the pipes open."""
+    """Kill git and its helpers, which would otherwise keep the pipes open."""
     if sys.platform == "win32":
         process.kill()
     else:
@@ -80,7 +80,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 
 def _cause(errors: str) -> str:
-    """git's first complaint, less every address: they may hold an expanded secret."""
+    """Return git's first complaint without its addresses, which may hold an expanded secret."""
     lines = [line for line in errors.splitlines() if line.startswith(("fatal:", "error:", "ssh:"))]
     line = (lines or errors.splitlines() or ["git failed"])[0].removeprefix("fatal: ")
     return re.sub(r"'[^']*/[^']*'|\S+://\S+", "it", concealed(line))[:300]

@@ -12,7 +12,7 @@ from envpin.model.places import Indexes
 
 
 def relative(location: str | Path, folder: Path) -> str:
-    """A path or URL, as the lock in `folder` stores it."""
+    """Return a path or URL as the lock in `folder` stores it."""
     text = str(location)
     if text.startswith("file:") and "${" not in text:
         text = str(local_path(text))
@@ -30,7 +30,7 @@ def relative(location: str | Path, folder: Path) -> str:
 
 
 def absolute(location: str, folder: Path) -> str:
-    """Undoes `relative`. A bare name that is not beside the lock may be in the current folder."""
+    """Undo `relative`. A bare name that is not beside the lock may be in the current folder."""
     if not location or is_url(location):
         return location
     path = os.path.abspath(folder / location)

@@ -15,13 +15,13 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def profiles_folder() -> Path:
-    """The shipped profiles and rules: inside the package in a wheel, beside it in a checkout."""
+    """Return the folder of shipped profiles, which in a checkout lies beside the package."""
     shipped = _PACKAGE / "_profiles"
     return shipped if shipped.is_dir() else _PACKAGE.parent / "profiles"
 
 
 def code_stamp(folder: Path = _PACKAGE) -> str:
-    """Changes whenever a source or data file below `folder` does. It reads none of them."""
+    """Return a text that changes with any file below `folder`, without reading one."""
     stamps = []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - {"__pycache__"})
@@ -31,12 +31,12 @@ def code_stamp(folder: Path = _PACKAGE) -> str:
 
 
 def temporary_beside(path: Path) -> Path:
-    """A name in the same folder that no other process or thread is using."""
+    """Return a name in the same folder that no other process or thread is using."""
     return path.with_name(f"{TEMPORARY_PREFIX}{os.getpid()}-{get_ident()}-{path.name[:80]}")
 
 
 def write_whole(path: Path, *parts: bytes) -> None:
-    """Readers see the old bytes or the new ones, even if this process is killed."""
+    """Write a file atomically: readers see the old bytes or the new, even after a kill."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_beside(path)
     try:
@@ -50,7 +50,7 @@ def write_whole(path: Path, *parts: bytes) -> None:
 
 
 def remove_tree(path: Path) -> None:
-    """A folder, a file or a link, if it is there. Links are not followed."""
+    """Remove a folder, a file or a link, if it is there. Links are not followed."""
     if not path.is_dir() or path.is_symlink():
         path.unlink(missing_ok=True)
         return
@@ -64,7 +64,7 @@ def remove_tree(path: Path) -> None:
 
 
 def shown(path: Path, line: int = 0) -> str:
-    """`file:line`, relative to the current folder when the file is inside it."""
+    """Return `file:line` for a message, relative to the current folder if the file is in it."""
     absolute = Path(os.path.abspath(path))
     here = Path.cwd()
     text = str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)

@@ -22,7 +22,7 @@ def pip_builtin_index() -> str:
 
 
 def is_default_index(url: str) -> bool:
-    """Whether this is the index built into pip, under its present or its former name."""
+    """Tell whether this is the index built into pip, under its present or its former name."""
     host = urlsplit(url).hostname or ""
     builtin = urlsplit(pip_builtin_index()).hostname or ""
     first, _, last = builtin.partition(".")
@@ -30,7 +30,7 @@ def is_default_index(url: str) -> bool:
 
 
 def pip_setting(key: str) -> str:
-    """One option of `pip install`, from its variable or else its configuration files.
+    """Return one option of `pip install`, from its variable or else its configuration files.
 
     pip's own reader would cost more start-up time than a whole warm lock.
     """
@@ -58,7 +58,7 @@ def pip_setting(key: str) -> str:
 
 
 def _configuration_files() -> list[Path]:
-    """Weakest first: the system's, the user's, the environment's, then PIP_CONFIG_FILE."""
+    """List pip's configuration files, weakest first."""
     chosen = os.environ.get("PIP_CONFIG_FILE")
     if chosen == os.devnull:
         return []

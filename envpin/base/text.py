@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def decode(raw: bytes) -> str:
-    """UTF-8, 16 or 32, with any line ends. A code page's letters, seen in comments, are replaced.
+    """Decode UTF-8, 16 or 32, with any line ends. Bytes of another encoding are replaced.
 
     A statistical detector would do worse: it takes a short line such as `a^1.0` for UTF-16.
     """

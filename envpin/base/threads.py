@@ -15,7 +15,7 @@ V = TypeVar("V")
 
 
 def concurrently(work: Callable[[T], V], items: Iterable[T], threads: int) -> list[V]:
-    """The results, in order. A failure is raised once the work under way has ended.
+    """Map `work` over the items on threads. A failure is raised once running work has ended.
 
     Unlike an executor's, these threads are daemons, so Ctrl-C does not wait for them.
     """
@@ -47,7 +47,7 @@ def concurrently(work: Callable[[T], V], items: Iterable[T], threads: int) -> li
 
 
 def meanwhile(work: Callable[[], V]) -> Callable[[], V]:
-    """Starts the work, and gives a function that waits for its result or its error."""
+    """Start the work, and return a function that waits for its result or its error."""
     once: Once[None, V] = Once()
 
     def attempt() -> None:
@@ -66,7 +66,7 @@ def meanwhile(work: Callable[[], V]) -> Callable[[], V]:
 
 @contextmanager
 def in_batches(work: Callable[[list[T]], None]) -> Iterator[Callable[[T], None]]:
-    """Gives a function that adds an item, for `work` to take with all others that are waiting.
+    """Yield a function that queues an item, for `work` to take with all others that wait.
 
     It is work ahead of need: its errors, and the items that still wait at the end, are dropped.
     """

@@ -17,7 +17,7 @@ _PROJECT_FILES = (".txt", ".in", ".pip", ".toml", ".lock", ".py", ".cfg", ".yml"
 
 
 def may_run_code(given: bool | None) -> bool:
-    """Only this run's `--allow-build` counts. A recorded one came with the project."""
+    """Tell whether this run gave `--allow-build`. A recorded flag is the project's word."""
     return given is True
 
 
@@ -35,7 +35,10 @@ def repository_of(folder: Path) -> Path | None:
 
 
 def is_within(path: Path, tree: Path) -> bool:
-    """Whether `path` leads into the tree, or to a place that the user allowed. `.git` is apart."""
+    """Tell whether `path` leads into the tree, or to a place that the user allowed.
+
+    `.git` is apart.
+    """
     real = _real(path)
     allowed = filter(None, os.environ.get(_ALLOWED, "").split(os.pathsep))
     if any(real.is_relative_to(_real(Path(each))) for each in allowed):
@@ -58,7 +61,7 @@ def check_input(path: Path, source_folder: Path, where: str = "") -> bool:
 
 
 def check_recorded_source(source: Path, lock_folder: Path) -> None:
-    """A lock may lie apart from its project, but may not have any file read as requirements."""
+    """Refuse a lock's source that lies far from it and is no dependency file."""
     is_near = is_within(source, repository_of(lock_folder) or Path())
     if not is_near and source.is_file() and not _is_project_file(source):
         raise _leads_outside(source, shown(lock_folder))
@@ -89,7 +92,7 @@ def check_output(path: Path) -> None:
 
 
 def _unversioned_project(folder: Path) -> Path | None:
-    """The current folder or the one directly in it. Links in the home folder are the user's own."""
+    """Guess a folder's project without git: the current folder, or the one directly in it."""
     here, real = _real(Path()), _real(folder)
     if not real.is_relative_to(here):
         return None
@@ -98,7 +101,7 @@ def _unversioned_project(folder: Path) -> Path | None:
 
 
 def is_plainly_below(folder: Path, path: Path) -> bool:
-    """Whether no folder between the two is a symbolic link. `path` itself may be one."""
+    """Tell whether no folder between the two is a symbolic link. `path` itself may be one."""
     return _real(path.parent) == _real(folder) / path.parent.relative_to(folder)
 
 

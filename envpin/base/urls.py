@@ -15,17 +15,17 @@ _ONLY_VARIABLES = re.compile(r"([\w.-]+:)?\$\{[A-Z0-9_]+\}(:\$\{[A-Z0-9_]+\})?:?
 
 
 def userinfo(url: str) -> str:
-    """What stands before the host's `@`."""
+    """Return what stands before the host's `@`."""
     return match[2] if (match := _USERINFO.match(url)) else ""
 
 
 def without_any_credentials(text: str) -> str:
-    """For a message, which may hold several URLs."""
+    """Remove the logins from all URLs in a message."""
     return _USERINFO_IN_TEXT.sub("", text) if "@" in text else text
 
 
 def without_credentials(url: str) -> str:
-    """An ssh user such as `git@` is part of the address, so only its password goes."""
+    """Remove a URL's login. An ssh user such as `git@` is part of the address, and stays."""
     match = _USERINFO.match(url)
     if not match:
         return url
@@ -34,7 +34,7 @@ def without_credentials(url: str) -> str:
 
 
 def storable(url: str) -> str:
-    """As a lock may hold it: references to variables stay, literal credentials go."""
+    """Remove a URL's login unless it is made of variables, so that a lock may hold it."""
     match = _USERINFO.match(url)
     return url if match and _ONLY_VARIABLES.fullmatch(match[2]) else without_credentials(url)
 
@@ -44,7 +44,7 @@ def is_url(location: str) -> bool:
 
 
 def as_url(location: str) -> str:
-    """A URL as it is, or the URL of a local path."""
+    """Turn a local path into a `file:` URL, and leave a URL as it is."""
     return location if is_url(location) else Path(location).absolute().as_uri()
 
 

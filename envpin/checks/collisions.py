@@ -43,7 +43,7 @@ def _finding(
 
 
 def describe(overlap: Overlap) -> str:
-    """What the pair has in conflict, with examples."""
+    """Describe what a pair has in conflict, with examples."""
     pair = f"{overlap.first} and {overlap.second}"
     if not overlap.harmful:
         return (
@@ -67,7 +67,7 @@ def describe(overlap: Overlap) -> str:
 
 
 def with_examples(items: Sequence[str], noun: str) -> str:
-    """As in `4 files (a, b, c, ...)`. The shallowest paths are the most telling."""
+    """Write a count as `4 files (a, b, c, ...)`, with the shallowest paths as examples."""
     examples = sorted(items, key=lambda item: (item.count("/"), item))[:_EXAMPLES]
     more = ", ..." if len(items) > _EXAMPLES else ""
     return f"{counted(len(items), noun)} ({', '.join(examples)}{more})"
@@ -83,7 +83,7 @@ def _origin(each: Distribution) -> str:
 def keep_and_drop(
     overlap: Overlap, by_name: Mapping[str, Distribution]
 ) -> tuple[Distribution, Distribution, str]:
-    """The one to keep, the one to leave out, and why."""
+    """Return the distribution to keep, the one to leave out, and the reason."""
     one, other = overlap.first, overlap.second
     ours, theirs = _merits(one, other, by_name), _merits(other, one, by_name)
     for (why, our), (_, their) in zip(ours, theirs, strict=True):
@@ -95,7 +95,7 @@ def keep_and_drop(
 def _merits(
     each: Distribution, rival: Distribution, by_name: Mapping[str, Distribution]
 ) -> list[tuple[str, int]]:
-    """Reasons to keep `each`, weightiest first."""
+    """List the reasons to keep `each`, weightiest first."""
     words, rival_words = set(each.name.split("-")), set(rival.name.split("-"))
     # Builds of one project, as opencv-python and opencv-python-headless, stand in for each other.
     akin = words < rival_words or rival_words < words or len(words & rival_words) > 1

@@ -20,7 +20,7 @@ _RELEASE = re.compile(r"\d+(\.\d+)*")
 
 
 def stable_name(name: str) -> str:
-    """The project whose releases a nightly leads up to."""
+    """Return the project whose releases a nightly leads up to."""
     if not is_nightly(name):
         return name
     stem = "-".join(word for word in name.split("-") if word != "nightly")
@@ -28,7 +28,7 @@ def stable_name(name: str) -> str:
 
 
 def find_nightlies(resolution: Resolution, stable_versions: StableVersions) -> list[Finding]:
-    """`stable_versions(name)` gives a project's final releases, oldest first."""
+    """Warn of each locked nightly. `stable_versions` gives a project's releases, oldest first."""
     return [
         _finding(package, resolution, stable_versions)
         for package in resolution.packages
@@ -61,7 +61,7 @@ def _finding(nightly: Package, resolution: Resolution, stable_versions: StableVe
 
 
 def _released_with(nightly: Package, resolution: Resolution) -> Package | None:
-    """A stable dependant that names particular builds. An intruder is required with no bound."""
+    """Return a stable dependant that requires particular builds of the nightly, if any does."""
     for dependant in filter(None, map(resolution.package, nightly.via)):
         wanted = [text for text in dependant.requires if name_of(text) == nightly.name]
         if not is_nightly(dependant.name) and any(re.search("==|~=|<", text) for text in wanted):
@@ -70,7 +70,7 @@ def _released_with(nightly: Package, resolution: Resolution) -> Package | None:
 
 
 def _nearest(nightly: Package, releases: Sequence[tuple[str, date | None]]) -> str:
-    """The release that it led up to, else the closest in time, else the newest."""
+    """Return the release that a nightly led up to, else the closest in time, else the newest."""
     for version, _ in releases:
         if _numbers(version) == _numbers(nightly.version):
             return version

@@ -80,7 +80,7 @@ _Tree = dict[str, str]
 def find_overlaps(
     distributions: Iterable[Distribution], target: Target, read: Read
 ) -> list[Overlap]:
-    """One for each pair in conflict, sorted, whatever the order of `distributions`.
+    """Return an overlap for each pair of distributions in conflict, in a fixed order.
 
     `read(name, key)` gives one small file, or None; it is asked only about possible stubs.
     """
@@ -119,7 +119,7 @@ def find_overlaps(
 def _contested_trees(
     distributions: Iterable[Distribution], fold: Callable[[str], str]
 ) -> dict[str, _Tree]:
-    """Each distribution's files under the top-level names that another also uses.
+    """Yield each distribution's files under the top-level names that another also uses.
 
     Nearly all files lie under a name with one owner, and cost one pass and no more.
     """
@@ -142,7 +142,7 @@ def _contested_trees(
 
 
 def _by_top(paths: Iterable[str]) -> dict[str, list[str]]:
-    """Sorted, a folder's paths lie together, so they need not be looked at one by one."""
+    """Group paths by their first part. Sorting puts a folder's paths together, for bisection."""
     by_top: dict[str, list[str]] = defaultdict(list)
     ordered, start = sorted(paths), 0
     while start < len(ordered):
@@ -156,7 +156,7 @@ def _by_top(paths: Iterable[str]) -> dict[str, list[str]]:
 def _differing_files(
     by_name: Mapping[str, Distribution], trees: Mapping[str, _Tree], fold: Callable[[str], str]
 ) -> Iterator[tuple[str, str, list[tuple[str, str, str]]]]:
-    """For each pair: the installed path, and its key in either distribution."""
+    """Yield each pair with the files that differ: the installed path, and its key in either."""
     owners: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
     for name, tree in trees.items():
         for path, key in tree.items():
@@ -172,7 +172,7 @@ def _differing_files(
 
 
 def _only_stubs(names: tuple[str, str], paths: Sequence[tuple[str, ...]], read: Read) -> bool:
-    """`paths` holds each installed path, then its key in either distribution."""
+    """Tell whether the differing files are all namespace stubs or launchers."""
 
     def is_init(path: str) -> bool:
         return path.endswith(("/__init__.py", "/__init__.pyi"))
@@ -202,7 +202,7 @@ def _is_meant_to_yield(shadow: Shadow, name: str, tree: _Tree, read: Read) -> bo
 
 
 def _shadows(trees: Mapping[str, _Tree], target: Target) -> Iterator[tuple[str, Shadow]]:
-    """Each distribution whose own module loses, on import, to another's file."""
+    """Yield each distribution whose own module loses, on import, to another's file."""
     best: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
     tag = target.minor.replace(".", "")
     for name, tree in trees.items():
@@ -245,7 +245,7 @@ def _module_choices(tree: _Tree, tag: str) -> Iterator[tuple[str, tuple[int, str
 def _entry_point_conflicts(
     by_name: Mapping[str, Distribution], fold: Callable[[str], str]
 ) -> Iterator[tuple[str, str, str, str]]:
-    """Two names, then a plugin's group and name; a script has no group."""
+    """Yield two distributions, and the group and name that both declare. A script has no group."""
     declared: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for each in by_name.values():
         for key in each.contents.files:

@@ -20,7 +20,7 @@ class Removal(NamedTuple):
 
 
 def removals(exports: Exports, modules: Iterable[str]) -> Iterator[Removal]:
-    """In `modules`, and in those of the release that importing them imports."""
+    """Yield what later Pythons removed of all that importing `modules` uses."""
     for path, tree, until in reached(exports, modules):
         if until:
             syntax = "Python 2 syntax" if until == PYTHON_3 else "`async` as a name"

@@ -32,17 +32,17 @@ def is_namespace_stub(source: bytes) -> bool:
 
 
 def is_launcher(source: bytes) -> bool:
-    """Only there for `python -m`, as is the jupyter.py of both jupyter and jupyter-core."""
+    """Tell whether a module only serves `python -m`, as jupyter's jupyter.py does."""
     return bool(_LAUNCHER.fullmatch(_code(source).strip()))
 
 
 def is_fallback(source: bytes, module: str) -> bool:
-    """Only poses as the package of its name, for when that is absent, as pytest's py.py does."""
+    """Tell whether a module only stands in for a package of its name, as pytest's py.py does."""
     alias = rf"""sys\.modules\[['"]{re.escape(module)}\.\w+['"]\] *= *[\w.]+"""
     rest, aliases = re.subn(alias, "", _code(source))
     return bool(aliases) and not _PREAMBLE.sub("", rest).strip()
 
 
 def _code(source: bytes) -> str:
-    """As text, not a syntax tree, since it may be Python 2."""
+    """Strip comments and docstrings, as text, since the source may be Python 2."""
     return _PROSE.sub("", source.decode("utf-8-sig", "replace")).replace("\r", "")

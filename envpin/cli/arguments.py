@@ -28,7 +28,7 @@ class BeforeCommand(click.Command):
 
 
 def _names(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[object]:
-    """Locks and profiles that start so, or else whatever file the shell finds."""
+    """Complete the name of a lock or a profile, or else let the shell complete a file's."""
     from click.shell_completion import CompletionItem
 
     locks = (path.parent.name for path in Path("locks").glob(_LOCK_FILES))

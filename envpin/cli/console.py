@@ -28,12 +28,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _safe(text: str) -> str:
-    """Text from an index or a file may not steer the terminal, or show a password."""
+    """Remove secrets, and control characters by which foreign text could steer the terminal."""
     return without_any_credentials(_CONTROL.sub("?", concealed(text)))
 
 
 def _folded(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """A long run of notes of one kind would bury the rest. Each added import is a guess to see."""
+    """Shorten each long run of notes of one kind, except the guesses made for imports."""
     for (severity, code), run in groupby(findings, lambda each: (each.severity, each.code)):
         alike = list(run)
         if severity != "note" or code == "import" or len(alike) <= 2 * _NOTES_OF_A_KIND:
@@ -108,13 +108,13 @@ class Console(Progress):
             status.stop()
 
     def say(self, text: str) -> None:
-        """A message for a person."""
+        """Print a message for a person, unless `-q` was given."""
         self.pause()
         if not self.quiet:
             click.echo(_safe(text), err=True)
 
     def data(self, text: str) -> None:
-        """A line of the command's answer."""
+        """Print a line of the command's answer."""
         self.pause()
         click.echo(_safe(text))
 
@@ -130,13 +130,13 @@ class Console(Progress):
     def report(
         self, python: str, packages: Mapping[str, str], findings: Iterable[Finding], **more: object
     ) -> None:
-        """Under `--json`, print the keys that every command gives, and `more`."""
+        """Print the keys that every command gives, and `more`, if `--json` was given."""
         if self.as_json:
             listed = [finding.as_json() for finding in findings]
             self.json({"python": python, "packages": packages, "findings": listed, **more})
 
     def findings(self, findings: Iterable[Finding]) -> None:
-        """`-q` hides notes, but never a warning or an error."""
+        """Print findings. `-q` hides notes, but never a warning or an error."""
         self.pause()
         for finding in findings if self.verbose else _folded(findings):
             if finding.severity == "note" and self.quiet:

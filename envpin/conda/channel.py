@@ -39,7 +39,7 @@ class ChannelDown(SurroundingsError):
 
 
 def channel_url() -> str:
-    """With its final slash. CONDA_CHANNEL_ALIAS names a mirror, as it does for conda."""
+    """Return the channel's address, with a final slash. CONDA_CHANNEL_ALIAS names a mirror."""
     alias = os.environ.get("CONDA_CHANNEL_ALIAS")
     return f"{alias.rstrip('/')}/{CHANNEL}/" if alias else rattler.Channel(CHANNEL).base_url
 
@@ -81,7 +81,10 @@ class Channel:
         present: Sequence[RepoDataRecord] = (),
         constraints: Sequence[str] = (),
     ) -> list[RepoDataRecord]:
-        """Raises NoSolution. A package that is `present` is the only choice for its name."""
+        """Solve the specs, or raise NoSolution.
+
+        A `present` package is the only choice for its name.
+        """
         solving = rattler.solve(
             self._sources,
             specs,
@@ -97,7 +100,7 @@ class Channel:
         return _finish(solving)
 
     def placeholder(self, name: str, version: str) -> RepoDataRecord:
-        """Tells the solver of a distribution that a wheel supplies. It has no hash."""
+        """Make a record with no hash, for a distribution that a wheel supplies."""
         build = rattler.BuildString("wheel")
         record = rattler.PackageRecord(name, version, build, 0, self._subdir)
         filename = f"{name}-{version}-wheel.conda"

@@ -39,7 +39,7 @@ class Layer(NamedTuple):
 
 
 def solve_layer(channel: Channel, wanted: Wanted) -> Layer:
-    """One solution holds all, so that a build links to the very libraries that it will run with.
+    """Solve what runs and what builds together, so that a build links to what it will run with.
 
     Raises NoSolution only if the channel lacks the Python.
     """
@@ -58,7 +58,7 @@ def solve_layer(channel: Channel, wanted: Wanted) -> Layer:
 
 
 def python_alone(channel: Channel) -> tuple[CondaPackage, ...]:
-    """For a lock that has no layer, on a machine that lacks its Python."""
+    """Solve just a Python, for a lock with no layer on a machine that lacks one."""
     try:
         packages = solve_layer(channel, Wanted(f"python={channel.target.python}")).packages
     except NoSolution:
@@ -78,7 +78,7 @@ def can_solve(channel: Channel, specs: Sequence[str]) -> bool:
 
 
 def _attainable(channel: Channel, python: str, specs: Sequence[str]) -> dict[str, str]:
-    """Each spec that can be had with those before it: as it is, or else by its name alone."""
+    """Map each spec that can be met with those before it to itself, or else to its bare name."""
     if can_solve(channel, [python, *specs]):
         return {spec: spec for spec in specs}
     channel.solve([python])
@@ -92,7 +92,7 @@ def _attainable(channel: Channel, python: str, specs: Sequence[str]) -> dict[str
 
 
 def _beside_wheels(channel: Channel, specs: list[str], wanted: Wanted) -> list[RepoDataRecord]:
-    """Where a conda package needs a distribution that is locked, the locked one serves it.
+    """Solve the specs so that a locked distribution serves any conda package that needs it.
 
     If that version does not suit it, conda's own build stands in, within the lock's limits.
     """
@@ -123,7 +123,7 @@ def _also_locked(
 def _with_stand_ins(
     channel: Channel, specs: list[str], wanted: Wanted, shared: Mapping[str, RepoDataRecord]
 ) -> list[RepoDataRecord]:
-    """Keeps as many of the locked versions as can be kept. Empty if the limits cannot be met."""
+    """Solve with as many of the locked versions as can be kept. Empty if the limits fail."""
     limits = [f"{n} {each}" for n in shared for each in wanted.limits.get(distribution_of(n), ())]
     present: list[RepoDataRecord] = []
     for placeholder in shared.values():
@@ -143,7 +143,7 @@ def _of_era(
     present: list[RepoDataRecord],
     limits: list[str],
 ) -> list[RepoDataRecord]:
-    """What existed on the day is chosen as of the day. The rest is then fitted around it."""
+    """Solve as of the lock's day for what existed then, and fit the rest around that."""
     hashes = {package.sha256 for package in wanted.kept}
     listed = channel.records_of(wanted.kept) if hashes else []
     preferred = [record for record in listed if (record.sha256 or b"").hex() in hashes]
@@ -183,7 +183,7 @@ def _earliest(
 def _as_built(
     channel: Channel, specs: list[str], records: list[RepoDataRecord], present: list[RepoDataRecord]
 ) -> list[str]:
-    """An extension links to a library as it was then, even where it declares no version of it."""
+    """Return caps that hold each library at the version that an extension was built against."""
     asked, caps = set(map(spec_name, specs)), []
     chosen = {record.name.normalized: record for record in records if record not in present}
     for record in (chosen[name] for name in sorted(asked & chosen.keys())):
@@ -206,7 +206,7 @@ def _first_day(channel: Channel, spec: str) -> date:
 
 
 def _closure(by_name: Mapping[str, CondaPackage], roots: Iterable[str]) -> set[str]:
-    """Old Pythons depend on pip, which no lock holds unasked."""
+    """Return the roots with all that they depend on, except pip, which no lock holds unasked."""
     found = [name for name in dict.fromkeys(roots) if name in by_name]
     for name in found:
         found += sorted((by_name.keys() & by_name[name].depends) - {*found, _INSTALLER})

@@ -46,7 +46,7 @@ class Zip:
         self.files = {i.filename: i.CRC for i in self._archive.filelist if i.filename[-1:] != "/"}
 
     def span(self, path: str) -> tuple[int, int] | None:
-        """Roughly where a member lies, if it is small enough to be read."""
+        """Return roughly where a member lies, if it is small enough to be read."""
         info = self._archive.NameToInfo.get(path)
         if info is None or info.compress_size > limits.METADATA_BYTES:
             return None
@@ -72,7 +72,7 @@ class _Member(NamedTuple):
 
 
 def _members(path: Path) -> Iterator[_Member]:
-    """Regular files and links, in one pass."""
+    """Yield an archive's regular files and links in one pass, within the limits."""
     expanded = 0
     with _reading(path.name):
         listed = _zip_members(path) if _is_zip(path) else _tar_members(path)
@@ -119,7 +119,7 @@ def _tar_members(path: Path) -> Iterator[_Member]:
 
 
 def _top_folder(paths: list[str]) -> str:
-    """The one folder that holds everything, with its slash, or an empty string."""
+    """Return the one folder that holds everything, with its slash, or an empty string."""
     tops = {path.partition("/")[0] for path in paths if not path.startswith(("._", "__MACOSX/"))}
     return f"{tops.pop()}/" if len(tops) == 1 and not tops & set(paths) else ""
 
@@ -147,7 +147,7 @@ class ArchiveTree:
         self._rereads = 0
 
     def read(self, path: str) -> bytes | None:
-        """None also for a file that is too large, or too far down a large archive, to matter."""
+        """Return a file's bytes, or None if it is missing, too large, or costly to reach."""
         name = self._links.get(self._top + path, self._top + path)
         if name in self._kept or path not in self.paths or self._rereads >= 4:
             return self._kept.get(name)

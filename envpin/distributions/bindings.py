@@ -24,19 +24,19 @@ class Bindings:
     makes_modules: bool = False  # at any depth below it
 
     def may_export(self, name: str) -> bool:
-        """Whether `import *` could take the name from here."""
+        """Tell whether `import *` could take the name from here."""
         return self.listed is None or name in self.listed or self.has_hidden_names
 
 
 def absolute_module(node: ast.ImportFrom, package: str) -> str:
-    """The module of a `from` import that stands in `package`."""
+    """Return the module of a `from` import that stands in `package`."""
     parts = package.split(".")
     base = parts[: len(parts) - node.level + 1] if node.level else []
     return ".".join(filter(None, [*base, node.module]))
 
 
 def bindings_of(tree: ast.Module, package: str, *, python2: bool = True) -> Bindings:
-    """`python2` is false if the module will surely run on Python 3."""
+    """Collect the names that a module binds. `python2` is false if it surely runs on Python 3."""
     flags = {} if python2 else {"PY2": False, "PY3": True}
     found = _bindings(tree, package, flags | {"TYPE_CHECKING": False})
     # A module that makes its names on demand often lists them for type checkers.
@@ -93,7 +93,7 @@ def _listed(tree: ast.Module, nodes: list[ast.AST]) -> frozenset[str] | None:
 
 
 def _served_by(getter: ast.FunctionDef) -> list[str] | None:
-    """The names of a `__getattr__` that only tests for literal ones and then raises; else None."""
+    """Return the names of a `__getattr__` that only tests for literals and then raises, or None."""
     *tests, last = getter.body
     served: list[str] = []
     for statement in tests:
@@ -108,7 +108,7 @@ def _served_by(getter: ast.FunctionDef) -> list[str] | None:
 
 
 def _reached(nodes: list[ast.AST]) -> Iterator[ast.AST]:
-    """What may run on import: the module's own statements, and the definitions that they name."""
+    """Yield what may run on import: the module's statements, and the definitions that they name."""
     definitions: dict[str, ast.AST] = {}
     pending: list[ast.AST] = []
     for node in nodes:
@@ -152,7 +152,7 @@ def _name(node: ast.AST) -> str:
 
 
 def _module_level(tree: ast.Module, flags: Mapping[str, bool]) -> Iterator[ast.AST]:
-    """Every node outside functions and classes, in any branch that the known flags allow."""
+    """Yield every node outside functions and classes, in any branch that the known flags allow."""
     pending: list[ast.AST] = [tree]
     while pending:
         yield (node := pending.pop())

@@ -16,13 +16,16 @@ _LEGACY_BOUND = re.compile(r"(>=?\s*\d+(?:\.\d+)*)[-_.]?[A-Za-z][\w.-]*")
 
 
 def _without_legacy_bound(text: str) -> str | None:
-    """`pytz>=2011k` names a version that PEP 440 cannot spell; its number is floor enough."""
+    """Mend a bound that PEP 440 cannot spell, as in `pytz>=2011k`, by keeping its number."""
     body, semicolon, marker = text[:MAX_LENGTH].partition(";")
     return mend_requirement(_LEGACY_BOUND.sub(r"\1", body) + semicolon + marker)
 
 
 def read_headers(raw: bytes) -> dict[str, list[str]]:
-    """Each field's values, by its name in lower case. The long description is never decoded."""
+    """Return each field's values, by its name in lower case.
+
+    The long description is never decoded.
+    """
     end = _END_OF_HEADERS.search(raw)
     head = raw[: end.start() if end else None].decode("utf-8-sig", "replace")
     headers: dict[str, list[str]] = {}
@@ -47,7 +50,7 @@ def read_core_metadata(raw: bytes) -> Metadata:
 def mended_metadata(
     name: str, version: str, requires: Iterable[str], requires_python: str, extras: Iterable[str]
 ) -> Metadata:
-    """Metadata that holds only valid text, with a record of each repair."""
+    """Build metadata that holds only valid text, with a record of each repair."""
     kept, repairs, lost = [], [], []
     for text in filter(None, requires):
         mended = mend_requirement(text) or _without_legacy_bound(text)

@@ -19,7 +19,7 @@ def requirement_lines(text: str) -> list[str]:
 
 
 def extra_requirements(key: str, lines: Iterable[str]) -> list[str]:
-    """The lines under `extra`, `:marker` or `extra:marker`, each with its whole marker."""
+    """Return the lines under `extra`, `:marker` or `extra:marker`, each with its whole marker."""
     extra, _, marker = key.partition(":")
     extra = normalise(re.sub(r"[^A-Za-z0-9.-]+", "_", extra.strip()))
     condition = f'extra == "{extra}"' if extra else ""
@@ -37,7 +37,7 @@ def read_requires_txt(text: str) -> list[str]:
 
 
 def parse_config(text: str) -> Config:
-    """setup.cfg's sections. Raises configparser.Error."""
+    """Parse setup.cfg into its sections. Raises configparser.Error."""
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     parser.read_string(text, "setup.cfg")
     return {
@@ -47,7 +47,7 @@ def parse_config(text: str) -> Config:
 
 
 def listed_in_files(tree: SourceTree, paths: Iterable[object]) -> list[str] | None:
-    """The requirements in these files, or None if one is missing."""
+    """Return the requirements in these files, or None if one is missing."""
     texts = [read_text(tree, str(path).strip().removeprefix("./")) for path in paths]
     if None in texts:
         return None

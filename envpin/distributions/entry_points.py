@@ -18,7 +18,7 @@ _REPEATING_NAMES = frozenset(
 
 
 def parse_entry_points(text: str) -> Iterator[tuple[str, str, str]]:
-    """Group, name and target. configparser would fold the names' case and refuse repeats."""
+    """Yield each group, name and target. configparser would fold case and refuse repeats."""
     group = ""
     for line in map(str.strip, text.splitlines()):
         if line.startswith("["):

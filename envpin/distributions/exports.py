@@ -23,7 +23,7 @@ class Exports:
         python2: bool = True,
         read_ahead: Callable[[str], None] = lambda path: None,
     ) -> None:
-        """`is_complete` is false for an sdist whose build will add modules.
+        """Index a release's files. `is_complete` is false if a build will add modules.
 
         `python2` is false if it will surely run on Python 3.
         """
@@ -44,11 +44,11 @@ class Exports:
         return module in self._paths or module in self._packages
 
     def paths_named(self, name: str) -> set[str]:
-        """Such modules in any of its folders, which a change to sys.path would find."""
+        """Return the modules of this name in any folder, which a change to sys.path would find."""
         return {path for module, path in self._paths.items() if module.endswith(f".{name}")}
 
     def path_of(self, module: str) -> str:
-        """Empty for a folder with no `__init__.py`, and for what is not there."""
+        """Return a module's file, or an empty string for a bare folder or a missing module."""
         return self._paths.get(module, "")
 
     def source_of(self, module: str) -> str | None:
@@ -57,22 +57,22 @@ class Exports:
         return None if raw is None else raw.decode("utf-8-sig", errors="replace")
 
     def needs_of(self, module: str) -> list[str]:
-        """The dotted names that it always imports, less relative ones."""
+        """Return the dotted names that a module always imports, except relative ones."""
         return self._module(module).needs
 
     def expect(self, modules: Iterable[str]) -> None:
-        """These are about to be read, and each would be a request to wait for."""
+        """Start fetching modules that are about to be read, since each is a request to wait for."""
         for path in map(self.path_of, modules):
             if path.endswith(".py") and path not in self._expected:
                 self._expected.add(path)
                 self._read_ahead(path)
 
     def expect_names(self, names: Iterable[str]) -> None:
-        """A module itself is judged by the list of files, with no reading."""
+        """Start fetching the modules that must be read to judge these names."""
         self.expect(name[:at] for name in names if not self.has_module(name) for at in _dots(name))
 
     def has(self, dotted: str, *, wholly: bool = False) -> bool | None:
-        """True, False, or None for unknown.
+        """Tell whether the release has a dotted name, or return None if that is unknown.
 
         What follows a class or any other object is taken on trust, unless `wholly` is set.
         """
@@ -82,7 +82,7 @@ class Exports:
         return True if any(answers) and (prefix == dotted or not wholly) else None
 
     def missing_part(self, dotted: str, modules: int = 1) -> str:
-        """As much of `dotted` as reaches a name that is surely missing; else an empty string.
+        """Return `dotted` up to its first part that is surely missing, or an empty string.
 
         Its first `modules` parts are imported as modules, so a function of that name will not do.
         """
@@ -92,7 +92,7 @@ class Exports:
         return ""
 
     def _steps(self, dotted: str, modules: int = 1) -> Iterator[tuple[str, Iterator[bool]]]:
-        """Each prefix that can be judged, with True for each sight of it, False for each doubt."""
+        """Yield each prefix that can be judged, with True for each sighting, False for a doubt."""
         parts, module = dotted.split("."), ""
         for depth, part in enumerate(parts, 1):
             prefix, below = ".".join(parts[:depth]), f"{module}.{part}".lstrip(".")
@@ -114,7 +114,7 @@ class Exports:
             return
 
     def _rebinds(self, package: str, name: str) -> bool:
-        """Whether a package gives a submodule's name to something else, such as its function."""
+        """Tell whether a package gives a submodule's name to something else, as to a function."""
         found, below = self._module(package), f"{package}.{name}"
         if name in found.names:
             return found.names[name] != below

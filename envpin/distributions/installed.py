@@ -190,7 +190,7 @@ def _direct_url(document: Mapping[str, object]) -> str:
 
 
 def _conda_owners(root: Path, site: Path) -> dict[str, _CondaPackage]:
-    """conda's record of each metadata folder. It patches files without updating RECORD."""
+    """Map each metadata folder to conda's record, since conda patches files but not RECORD."""
     prefix = Path(os.path.relpath(site, root)).as_posix() + "/"
     owners = {}
     for path in root.glob("conda-meta/*.json"):
@@ -218,7 +218,7 @@ def _conda_recorded(entry: Mapping[str, object]) -> Recorded:
 
 
 def recorded_digest(path: str) -> str:
-    """A file's digest as RECORD spells it. Empty if there is no such file."""
+    """Return a file's digest as RECORD spells it. Empty if there is no such file."""
     return _encoded(file_digest(Path(path)))
 
 

@@ -39,20 +39,20 @@ def _accepts(kind: Callable[[str], object], text: str) -> bool:
 
 
 def parsed_requirement(text: str) -> Requirement:
-    """The parser is slow to import, and plain requirements do without it."""
+    """Parse a requirement. The parser is slow to import, and plain requirements do without it."""
     from packaging.requirements import Requirement
 
     return Requirement(text)
 
 
 def plain_parts(text: str) -> tuple[str, str] | None:
-    """The name and specifier of a requirement that has no more, and only numbers for versions."""
+    """Split a requirement that is only a name and numeric bounds, or return None."""
     match = _PLAIN.fullmatch(text)
     return (match["name"], match["specifier"]) if match else None
 
 
 def _is_plain(text: str) -> bool:
-    """Most requirements are, and packaging takes ten times as long to accept them."""
+    """Tell whether a requirement is plainly valid, ten times as fast as packaging would."""
     body, semicolon, marker = text.partition(";")
     return bool(_PLAIN.fullmatch(body)) and (not semicolon or _is_marker(marker))
 
@@ -64,7 +64,7 @@ def _is_marker(text: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def mend_requirement(text: str) -> str | None:
-    """Valid PEP 508. Valid text comes back unchanged; None means it has no single reading."""
+    """Return valid PEP 508, unchanged if it was valid, or None if there is no single reading."""
     if len(text) > MAX_LENGTH or _TRAP.search(text):
         return None
     if _is_plain(text) or _accepts(parsed_requirement, text):
@@ -104,7 +104,7 @@ def mend_marker(text: str) -> str | None:
 
 @lru_cache(maxsize=8192)
 def mend_specifier(text: str) -> str | None:
-    """A valid specifier. Valid text comes back unchanged; None means it has no single reading."""
+    """Return a valid specifier, unchanged if it was one, or None if there is no single reading."""
     if len(text) > MAX_LENGTH or _TRAP.search(text):
         return None
     if _accepts(SpecifierSet, text):  # it takes empty clauses, which a requirement does not
@@ -155,7 +155,7 @@ def _raised(numbers: list[int], position: int) -> str:
 
 
 def with_marker(requirement: str, marker: str) -> str:
-    """The requirement, applying only where `marker` holds too."""
+    """Limit a requirement to where `marker` holds too."""
     if not marker:
         return requirement
     has_url = "@" in requirement.partition(";")[0]

@@ -31,7 +31,7 @@ _MODULE_FILE = re.compile(r"([^\W\d]\w*)(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
 
 
 def installed_path(path: str) -> str:
-    """Empty for a folder, and for what lands under the distribution's own name."""
+    """Return where a wheel's file is installed, or an empty string for a folder or metadata."""
     top, _, rest = path.partition("/")
     if path.endswith("/") or top.endswith((".dist-info", ".egg-info")):
         return ""
@@ -42,7 +42,7 @@ def installed_path(path: str) -> str:
 
 
 def is_stray(path: str) -> bool:
-    """Was it packaged by accident, so that no program misses it?"""
+    """Tell whether a file was packaged by accident, so that no program misses it."""
     top, slash, rest = path.lower().partition("/")
     if top == SCRIPTS:
         return False
@@ -58,7 +58,7 @@ def is_stray(path: str) -> bool:
 
 
 def module_of(path: str) -> str:
-    """The dotted module that an installed path defines, or an empty string."""
+    """Return the dotted module that an installed path defines, or an empty string."""
     *folders, filename = path.split("/")
     match = _MODULE_FILE.fullmatch(filename)
     if not match or not all(folder.isidentifier() for folder in folders):
@@ -67,14 +67,14 @@ def module_of(path: str) -> str:
 
 
 def provides(contents: Contents, module: str) -> bool:
-    """Does it have this module, or modules below it?"""
+    """Tell whether a distribution has this module, or modules below it."""
     stem = module.replace(".", "/")
     found = (module_of(installed_path(path)) for path in contents.files if stem in path)
     return any(name == module or name.startswith(f"{module}.") for name in found)
 
 
 def importable_modules(contents: Contents) -> tuple[str, ...]:
-    """What to import to try a distribution: its outermost modules, without the stray ones."""
+    """Return what to import to try a distribution: its outermost modules, except stray ones."""
     paths = [path for path in contents.files if path.endswith((".py", ".so", ".pyd"))]
     tops = (path.removesuffix("/__init__.py") for path in paths if path.endswith("/__init__.py"))
     packages = tuple(f"{top}/" for top in tops if top.isidentifier())
@@ -89,7 +89,7 @@ def importable_modules(contents: Contents) -> tuple[str, ...]:
 
 
 def _outermost(paths: Iterable[str]) -> dict[str, str]:
-    """Each module that lies in no package of this distribution, with its path."""
+    """Map each module that lies in no package of this distribution to its path."""
     found: dict[str, str] = {}
     packages: tuple[str, ...] = ()
     for path in sorted(paths, key=lambda path: (path.count("/"), "/__init__." not in path, path)):

@@ -16,7 +16,7 @@ from envpin.model.names import normalise
 
 
 def poetry_specifier(constraint: str) -> str | None:
-    """`^0.21` is `<0.22`, and a bare version is exact. `a || b` becomes the range around both."""
+    """Turn Poetry's constraint into a specifier. `a || b` becomes the range around both."""
     choices = [
         mend_specifier(re.sub(r"(?<=[\w*])\s+(?=[<>=!~^])", ",", choice.strip()))
         for choice in re.split(r"\|\|?", constraint[:1000])
@@ -62,7 +62,7 @@ def _python_marker(constraint: str) -> str:
 
 
 def poetry_requirement(name: str, entry: dict[str, Any]) -> str:
-    """PEP 508 for one entry, less its git, URL or path. What is malformed stays malformed."""
+    """Write one entry as PEP 508, without its address. What is malformed stays malformed."""
     version = str(entry.get("version", "*"))
     specifier = poetry_specifier(version)
     extras = entry.get("extras")
@@ -75,7 +75,7 @@ def poetry_requirement(name: str, entry: dict[str, Any]) -> str:
 
 
 def poetry_entries(dependencies: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each name with each of its constraints, as a table."""
+    """Yield each name with each of its constraints, as a table."""
     for name, value in dependencies.items():
         for entry in value if isinstance(value, list) else [value]:
             if name.lower() != "python":
@@ -83,7 +83,7 @@ def poetry_entries(dependencies: dict[str, Any]) -> Iterator[tuple[str, dict[str
 
 
 def poetry_extras(poetry: dict[str, Any], name: str) -> list[str]:
-    """The extras that list a dependency."""
+    """Return the extras that list a dependency."""
     return [
         normalise(extra)
         for extra, names in table(poetry, "extras").items()

@@ -24,7 +24,7 @@ class Reached(NamedTuple):
 
 
 def reached(exports: Exports, names: Iterable[str]) -> Iterator[Reached]:
-    """Nearest first, and only so many. `names` may go on past their modules."""
+    """Yield the modules that importing `names` runs, nearest first and up to a limit."""
     pending = _modules(exports, names)
     for count, module in enumerate(pending):
         if count >= _MOST_MODULES:
@@ -39,7 +39,7 @@ def reached(exports: Exports, names: Iterable[str]) -> Iterator[Reached]:
 
 
 def inner_modules(exports: Exports, names: Iterable[str]) -> list[str]:
-    """Those below the top level that the names lead through, which are then about to be read."""
+    """Return the submodules that the names lead through, and start fetching them."""
     found = [module for module in _modules(exports, names) if "." in module][:_MOST_MODULES]
     exports.expect(found)
     return found
@@ -67,7 +67,7 @@ class ForeignName(NamedTuple):
 
 
 def every_want(exports: Exports, names: Sequence[str]) -> Iterator[ForeignName]:
-    """Of all the files that importing those names runs."""
+    """Yield what the release needs from others in all the files that importing `names` runs."""
     for path, tree, _ in reached(exports, names):
         for dotted, (_, modules, is_certain) in uses_in(tree).items():
             if is_certain and _is_anothers(dotted, exports, path):
@@ -75,7 +75,7 @@ def every_want(exports: Exports, names: Sequence[str]) -> Iterator[ForeignName]:
 
 
 def wants_of_submodules(exports: Exports, names: Sequence[str]) -> Iterator[ForeignName]:
-    """Only the imports of the submodules named, which a release's metadata often leaves out."""
+    """Yield the foreign imports of the submodules named, which metadata often leaves out."""
     for module in inner_modules(exports, names):
         path = exports.path_of(module)
         needs = exports.needs_of(module)
@@ -85,7 +85,7 @@ def wants_of_submodules(exports: Exports, names: Sequence[str]) -> Iterator[Fore
 
 
 def _is_anothers(dotted: str, exports: Exports, path: str) -> bool:
-    """Whether a known distribution has it, and the release itself has not."""
+    """Tell whether a known distribution has a name that the release itself has not."""
     module, well_known = look_up(dotted)
     top = module.partition(".")[0]
     if exports.has_module(module) or (top in STDLIB and not well_known):

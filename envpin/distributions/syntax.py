@@ -52,13 +52,13 @@ _ASYNC_AS_NAME = re.compile(r"\basync\b(?!\s+(?:def|for|with)\b)")
 
 
 def parse(source: str) -> tuple[ast.Module | None, bool]:
-    """The tree, or None; and whether the source uses syntax that only Python 2 has."""
+    """Return a source's tree or None, and whether it has syntax that only Python 2 has."""
     tree, until = parse_any(source)
     return tree, until == PYTHON_3
 
 
 def parse_any(source: str) -> tuple[ast.Module | None, str]:
-    """The tree, or None; and the first Python that cannot parse the source, if there is one."""
+    """Return a source's tree or None, and the first Python that cannot parse it, if any."""
     if _is_too_large(source):
         return None, ""
     if tree := _parse(source):
@@ -71,7 +71,7 @@ def parse_any(source: str) -> tuple[ast.Module | None, str]:
 
 
 def syntax_error(source: str) -> tuple[str, int]:
-    """What is wrong with a source that `parse` refuses, and on which line (0 if on none)."""
+    """Say what is wrong with a source that `parse` refuses, and on which line (0 if on none)."""
     try:
         with _PARSING:
             ast.parse("" if _is_too_large(source) else _modernised(source)[0], _FILENAME)
@@ -83,7 +83,7 @@ def syntax_error(source: str) -> tuple[str, int]:
 
 
 def children(node: ast.AST, *, annotations: bool = True) -> list[ast.AST]:
-    """Without constants, operators and contexts, which are half of a tree and say nothing."""
+    """Return a node's children, except constants, operators and contexts, which say nothing."""
     if type(node) is ast.Constant:
         return []
     found: list[Any] = []
@@ -134,7 +134,7 @@ def _modernised(source: str) -> tuple[str, bool]:
 
 
 def _flattened(heading: str) -> str:
-    """Python 2 unpacks tuples among a function's parameters."""
+    """Remove the brackets of Python 2's tuples among a function's parameters."""
     while (flatter := re.sub(_TUPLE_PARAMETER, r"\1\2", heading)) != heading:
         heading = flatter
     return heading
@@ -152,7 +152,7 @@ def _logical_lines(masked: str) -> Iterator[str]:
 
 
 def caught_by(handler: ast.ExceptHandler) -> set[str]:
-    """The names of the exceptions in an `except` clause."""
+    """Return the names of the exceptions in an `except` clause."""
     if handler.type is None:
         return {"BaseException"}
     nodes = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
@@ -160,7 +160,7 @@ def caught_by(handler: ast.ExceptHandler) -> set[str]:
 
 
 def gives_up(handler: ast.ExceptHandler) -> bool:
-    """Whether an `except` clause ends by raising or exiting."""
+    """Tell whether an `except` clause ends by raising or exiting."""
     match handler.body[-1]:
         case ast.Raise() | ast.Expr(ast.Call(ast.Name("exit") | ast.Attribute(attr="exit"))):
             return True

@@ -41,7 +41,7 @@ def always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 
 def _is_obscure(body: list[ast.stmt]) -> bool:
-    """Whether it imports a module that is neither standard nor well known."""
+    """Tell whether a block imports a module that is neither standard nor well known."""
     names = (name for statement in body for name in loaded_by(statement))
     return any(name.partition(".")[0] not in STDLIB and not look_up(name)[1] for name in names)
 
@@ -51,7 +51,7 @@ def _tries_third_party(attempt: ast.Try) -> bool:
 
 
 def loaded_by(statement: ast.stmt) -> list[str]:
-    """What it imports, also by a call such as `zmq = __import__("zmq")`."""
+    """Return what a statement imports, also by a call such as `zmq = __import__("zmq")`."""
     match statement:
         case ast.Import() | ast.ImportFrom():
             return imported(statement)
@@ -61,14 +61,14 @@ def loaded_by(statement: ast.stmt) -> list[str]:
 
 
 def imported(node: ImportNode) -> list[str]:
-    """`from a import b` gives `a.b`. A relative import gives nothing."""
+    """Return an import's dotted names: `a.b` for `from a import b`, and none if it is relative."""
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     return [] if node.level else [f"{node.module}.{alias.name}" for alias in node.names]
 
 
 def uses_in(tree: ast.Module) -> dict[str, NameUse]:
-    """Imports and attribute chains, less those that the code is ready to do without."""
+    """Collect imports and attribute chains, except those that the code is ready to do without."""
     certain = {id(s) for s in always_run(tree.body) if isinstance(s, ImportNode)}
     found: dict[str, NameUse] = {}
     aliases: dict[str, set[str]] = {}  # each meaning of a name; empty text for any but an import
@@ -115,7 +115,7 @@ def _keep(found: dict[str, NameUse], name: str, sighting: NameUse) -> None:
 
 
 def _walk(tree: ast.Module) -> Iterator[tuple[ast.AST, bool, bool]]:
-    """Each node in order; whether it is guarded; and whether it runs on import, unconditionally."""
+    """Yield each node, whether it is guarded, and whether it always runs on import."""
     pending: list[tuple[ast.AST, bool, bool]] = [(tree, False, True)]
     while pending:
         node, is_guarded, is_outer = entry = pending.pop()

@@ -38,7 +38,7 @@ from envpin.outputs.pins import every_package
 def download(
     stored: StoredLock, resolutions: Sequence[Resolution], folder: Path, settings: Settings
 ) -> list[Path]:
-    """Files that are already there and whole are not fetched again."""
+    """Save a lock's files into a folder. Those that are there and whole are not fetched again."""
     supply = IndexSupply(stored, settings)
     files: dict[Path, tuple[File, Callable[[], Path]]] = {}
     trees: dict[Path, Package] = {}
@@ -84,7 +84,7 @@ def download(
 def _python(
     resolution: Resolution, supply: Supply, folder: Path, settings: Settings
 ) -> Sequence[CondaPackage]:
-    """The one saved before, or else the channel's. The rest is worth saving without it."""
+    """Return the Python that was saved before, or else the channel's, or none with a note."""
     target = resolution.target
     with suppress(SurroundingsError):
         return FolderSupply(folder).python(target)

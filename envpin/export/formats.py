@@ -58,7 +58,7 @@ class Export:
             self.note(message, hint="--python picks another")
 
     def for_image(self) -> tuple[Lock, InstallPlan, str | None]:
-        """Images copy the lock's own files, which cover all of its platforms."""
+        """Return what an image is made from: the lock's own files, for all its platforms."""
         self.keep_first_python()
         if self.leaves_out:
             raise InputError(
@@ -169,7 +169,7 @@ def _note_local_paths(job: Export) -> None:
 
 
 def _repository(job: Export) -> Path:
-    """The top of the git repository that holds the lock, or else the current folder."""
+    """Return the top of the git repository that holds the lock, or else the current folder."""
     return checkout_of(job.stored.folder.resolve()) or Path()
 
 

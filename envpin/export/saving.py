@@ -21,7 +21,7 @@ from envpin.model.settings import Settings
 
 
 def destination(out: str, filename: str, stored: StoredLock) -> Path:
-    """The file that `--out` means. `filename` is the format's usual one."""
+    """Return the file that `--out` means, unless it is the lock's own or its source."""
     path = Path(out)
     if path.is_dir() or out.endswith(("/", os.sep)):
         path /= filename
@@ -36,7 +36,7 @@ def destination(out: str, filename: str, stored: StoredLock) -> Path:
 
 
 def save(path: Path, text: str, settings: Settings) -> list[Finding]:
-    """A file that an earlier export did not leave just so is kept as a backup."""
+    """Write an export. A file that an earlier export did not leave just so is kept as a backup."""
     content = text.encode()
     if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
         path.write_bytes(content)

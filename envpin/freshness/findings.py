@@ -23,7 +23,7 @@ _THREADS = 16
 
 
 def local_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
-    """What can be known with no network, and the source if it could be read."""
+    """Return what can be found with no network, and the source if it could be read."""
     run = f"run `{relock_command(stored)}`"
     altered = altered_files(stored)
     findings = [
@@ -72,7 +72,7 @@ def _rule_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding
 
 
 def index_findings(stored: StoredLock, settings: Settings) -> list[Finding]:
-    """Each locked file that the index has deleted, yanked or changed."""
+    """Report each locked file that the index has deleted, yanked or changed."""
     packages = {
         (each.name, each.version, each.files): each
         for resolution in stored.lock.resolutions

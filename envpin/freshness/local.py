@@ -13,7 +13,7 @@ from envpin.model.lock import Package, StoredLock
 
 
 def changed_packages(stored: StoredLock) -> Iterator[tuple[str, str]]:
-    """Each one's name, and what to say of it."""
+    """Yield the name of each local package that has changed, with a message."""
     pins = {
         (package.name, *pin)
         for resolution in stored.lock.resolutions
@@ -26,7 +26,7 @@ def changed_packages(stored: StoredLock) -> Iterator[tuple[str, str]]:
 
 
 def _local_pins(package: Package, folder: Path) -> Iterator[tuple[str, str]]:
-    """Each of a package's places on this machine, with the digest that it had."""
+    """Yield each of a package's places on this machine, with the digest that it had."""
     if package.origin and package.origin.kind == "path":
         yield package.origin.location, package.origin.sha256
     elif package.index and not is_url(package.index):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def rests_on_its_files(spec: Spec, settings: Settings) -> bool:
-    """Whether the answer can change only with the source's files: no variable, no local place."""
+    """Tell whether only the source's files can change the answer: no variable or local place."""
     indexes = spec.indexes
     places = filter(None, (_index(settings), indexes.index_url, *indexes.extra_urls, indexes.dates))
     is_fixed = all(place.startswith("http") and "${" not in place for place in places)
@@ -29,7 +29,7 @@ def rests_on_its_files(spec: Spec, settings: Settings) -> bool:
 
 
 def meaning_of(argument: str) -> object:
-    """What decides which source or lock an argument, or the lack of one, stands for."""
+    """Return what decides which source or lock an argument, or the lack of one, stands for."""
     if argument:
         return argument, os.path.exists(argument)
     return sorted(Path("locks").glob("*/envpin.lock"))
@@ -52,7 +52,7 @@ class Stamps:
         self._key = repr((os.getcwd(), _index(settings), *question))  # only its digest is saved
 
     def recall(self) -> Any:
-        """The remembered answer, or None if anything that it rests on has changed."""
+        """Return the remembered answer, or None if anything that it rests on has changed."""
         stamp = self._cache.load("stamps", self._key)
         if stamp is None:
             return None

@@ -24,7 +24,7 @@ _MAY_DECLARE = re.compile(
 
 
 def warn_if_stale(stored: StoredLock, settings: Settings) -> None:
-    """A source that is not there is no fault: a lock is often shipped alone."""
+    """Warn if a lock is older than its source. A lock that was shipped alone is no fault."""
     source = Path(absolute(stored.lock.request.source, stored.folder))
     if stored.lock.request.builtin or not source.exists():
         return
@@ -61,7 +61,7 @@ def _changes_of_source(stored: StoredLock, source: Path, settings: Settings) -> 
 
 
 def _outline(folder: Path) -> str:
-    """Changes with a project's declarations and imports, but not with each edit of its code."""
+    """Return a digest of a project's declarations and imports, which other edits leave alone."""
     tree = FolderTree(folder)
     parts: list[object] = []
     for path in tree.paths:

@@ -58,7 +58,7 @@ class RemoteArchives:
         return self._downloads.get(file, fetch)
 
     def member(self, file: RemoteFile, path: str) -> bytes | None:
-        """One small file of a wheel, or of an sdist by where it would be installed."""
+        """Read one small file of a wheel, or of an sdist by where it would be installed."""
         if file.name.endswith(".whl"):
             return self._wheel_member(file, path)
         tree = self._trees.get(file, lambda: self.tree(file))
@@ -87,7 +87,7 @@ class RemoteArchives:
         return ArchiveTree(self.download(file))
 
     def metadata_alone(self, wheel: RemoteFile) -> bytes | None:
-        """A remote wheel's METADATA, if the very end of the file leads to it."""
+        """Return a remote wheel's METADATA, if the very end of the file leads to it."""
         from envpin.index.ranges import NoRanges, RangedFile, metadata_from_tail
 
         if self._is_local(wheel):
@@ -100,7 +100,10 @@ class RemoteArchives:
     def read_wheel(
         self, file: RemoteFile, read: Callable[[IO[bytes]], T], *, keeps_open: bool = False
     ) -> tuple[T, int]:
-        """With the wheel's size. If ranges go wrong, the whole, hashed file decides."""
+        """Return what `read` gives, and the wheel's size.
+
+        If ranges fail, the whole file decides.
+        """
         from envpin.index.ranges import NoRanges, RangedFile
 
         with self._locks.setdefault(file, threading.Lock()):
@@ -146,7 +149,7 @@ class RemoteArchives:
 
 
 def identity(file: RemoteFile) -> str:
-    """A key for the cache, which saves only its digest."""
+    """Return a file's key for the cache, which saves only the key's digest."""
     url = address(file)
     if url.startswith("file:") and (path := local_path(url)).exists():
         url += f" {path.stat().st_mtime_ns}"

@@ -57,7 +57,7 @@ class Index:
         self._prefetcher.soon(task)
 
     def expect(self, names: Iterable[str]) -> None:
-        """With an empty cache, start on these listings while the rules are read."""
+        """Start on these listings while the rules are read, if the cache is empty."""
         if not (self._offline or self.cache.has_any("listings")):
             self.http.prepare()
             for name in names:
@@ -78,7 +78,7 @@ class Index:
         )
 
     def member(self, file: RemoteFile, path: str) -> bytes | None:
-        """One small file of a wheel, or of an sdist by where it would be installed."""
+        """Read one small file of a wheel, or of an sdist by where it would be installed."""
         return self._members.get((file, path), lambda: self._read_member(file, path))
 
     def _read_member(self, file: RemoteFile, path: str) -> bytes | None:
@@ -90,7 +90,7 @@ class Index:
         return found[0]
 
     def identify(self, name: str, file: RemoteFile, *, sized: bool) -> File:
-        """The file's hash, found by downloading it if the index gives none."""
+        """Return a file with its hash, which takes a download if the index gives none."""
         if not SHA256.fullmatch(file.sha256):
             path = self.download(file)
             return File(file.name, file_digest(path), path.stat().st_size)
@@ -110,7 +110,7 @@ class Index:
         return Metadata(*fields)
 
     def _metadata_file(self, file: RemoteFile) -> bytes | None:
-        """The PEP 658 file. If anything is wrong with it, the wheel itself is read instead."""
+        """Fetch the PEP 658 file, or return None if anything is wrong with it."""
         if file.metadata_sha256 is None or not file.name.endswith(".whl"):
             return None
 
@@ -124,7 +124,7 @@ class Index:
         return raw if raw.startswith(b"Metadata-Version:") and raw.endswith(b"\n") else None
 
     def _from_tail(self, name: str, wheel: RemoteFile) -> bytes | None:
-        """Backtracking rejects hundreds of a project's wheels, and needs none of their files."""
+        """Fetch only a wheel's METADATA once backtracking has begun, which needs no more."""
         self._fetched[name] += 1
         is_backtracking = self._fetched[name] >= _BACKTRACKING and wheel.name.endswith(".whl")
         return self._archives.metadata_alone(wheel) if is_backtracking else None
@@ -145,7 +145,7 @@ class Index:
         return entry
 
     def _read_archive(self, name: str, file: RemoteFile) -> None:
-        """One visit gives both the metadata and the file list."""
+        """Cache an archive's metadata and its list of files, from one visit."""
         if file.name.endswith(".whl"):
             from envpin.distributions.wheels import read_wheel
 

@@ -26,7 +26,7 @@ def days_of(listing: Listing) -> Days:
 
 
 def redated(listing: Listing, days: Days) -> Listing:
-    """`1.0+cu110` takes the day of `1.0`. A release that `days` lacks keeps its own."""
+    """Give a listing other days. `1.0+cu110` takes that of `1.0`, and the rest keep their own."""
     known = {canonicalize_version(version): day for version, day in days.items()}
     return listing._replace(
         days=[

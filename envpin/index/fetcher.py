@@ -47,11 +47,11 @@ class Fetcher:
         self.trusted_cache = False  # whether any listing was used without asking the index
 
     def linked(self, place: str, name: str) -> Listing:
-        """The project's files on a find-links page, or in such a folder."""
+        """Return the project's files on a find-links page, or in such a folder."""
         return _grouped(name, self._flat(place).get(name))
 
     def project(self, index: str, name: str) -> Listing:
-        """Empty if the index does not have the name."""
+        """Return a project's listing on an index, which is empty if the index lacks the name."""
         root = self._http.admit(index).rstrip("/")
         url = f"{root}/{name}/"
         if url.startswith("file:"):
@@ -100,7 +100,7 @@ class Fetcher:
         return self._flat_pages.get(location, by_project)
 
     def _page(self, url: str) -> Page:
-        """Every link of a page, or every file of a local folder."""
+        """Read the links of a page, or list the files of a local folder."""
         from msgspec import json
 
         from envpin.index.pages import Link, Page

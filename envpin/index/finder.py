@@ -32,7 +32,7 @@ class Listings:
         return self.fetcher.trusted_cache
 
     def get(self, name: str, index: str = "") -> Listing:
-        """From the configured places, or from `index` alone. Empty if none has the name."""
+        """Return a project's listing from the configured places, or from `index` alone."""
         return self._listings.get(
             (name, index), lambda: self._only(name, index) if index else self._find(name)
         )
@@ -59,7 +59,7 @@ class Listings:
         return index in self._indexes.after_main and not self._indexes.merge
 
     def _first(self, name: str, places: list[str], links: list[Listing]) -> Listing:
-        """The first place that has the name, or all when they are merged, pooled with `links`."""
+        """Pool `links` with the first place that has the name, or with all under a merge."""
         found = list(links)
         for place in places:
             listing = self.get(name, place) if place else self._main_listing(name)

@@ -26,7 +26,7 @@ _Key = tuple[int, tuple[int, ...], int, Version | None]
 
 
 def build_listing(project: str, page: Page) -> Listing:
-    """Files of other projects or formats are left out."""
+    """Build a project's listing from a page, without the files of other projects or formats."""
     releases = _releases(project, page.links)
     groups = [links for _, _, links in releases]
     kinds = list(map(_kind, groups))
@@ -53,7 +53,7 @@ def _kind(links: list[Link]) -> Literal["source", "pure", "compiled"]:
 
 
 def _releases(project: str, links: Iterable[Link]) -> list[tuple[_Key, str, list[Link]]]:
-    """Each one's key, version and files, in ascending order."""
+    """Return each release's key, version and files, in ascending order."""
     spellings = _by_spelling(project, links)
     found = [
         (*version, spellings[spelling])
@@ -70,7 +70,7 @@ def _releases(project: str, links: Iterable[Link]) -> list[tuple[_Key, str, list
 
 
 def _by_spelling(project: str, links: Iterable[Link]) -> dict[str, list[Link]]:
-    """The project's files, by the version as their names spell it."""
+    """Group the project's files by the version as their names spell it."""
     stem, start = _stem(project.count("-")), ""
     by_spelling: dict[str, list[Link]] = defaultdict(list)
     for prefix, group in sorted(_by_prefix(links).items()):
@@ -83,7 +83,7 @@ def _by_spelling(project: str, links: Iterable[Link]) -> dict[str, list[Link]]:
 
 
 def _by_prefix(links: Iterable[Link]) -> dict[str, list[Link]]:
-    """Wheels and sdists, by their `name-version`."""
+    """Group wheels and sdists by their `name-version`."""
     by_prefix: dict[str, list[Link]] = defaultdict(list)
     start = prefix = ""
     for link in links:
@@ -100,13 +100,13 @@ def _by_prefix(links: Iterable[Link]) -> dict[str, list[Link]]:
 
 @cache
 def _stem(hyphens: int) -> re.Pattern[str]:
-    """The start of a file's name, as far as a project's name of so many words would reach."""
+    """Return a pattern for the start of a file's name, for a project's name of so many words."""
     return re.compile(rf"((?:[^-_.]+[-_.]+){{{hyphens}}}[^-_.]+)-")
 
 
 @cache
 def _read_version(spelling: str) -> tuple[_Key, str] | None:
-    """Its place in the order, and its normal spelling."""
+    """Return a version's sort key and normal spelling, or None if it is invalid."""
     if _PLAIN.fullmatch(spelling):
         return (0, _trimmed(tuple(map(int, spelling.split(".")))), 0, None), spelling
     try:

@@ -130,7 +130,7 @@ def pooled(listings: Sequence[Listing]) -> Listing:
 
 
 def project_of(filename: str) -> str:
-    """The project that a file on a find-links page belongs to."""
+    """Return the project that a file on a find-links page belongs to."""
     return normalise(re.split(r"-(?=v?\d)", filename, maxsplit=1)[0])
 
 

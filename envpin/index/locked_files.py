@@ -37,7 +37,7 @@ class LockedFiles:
         return self._index.get(None, connect)
 
     def locate(self, package: Package, file: File) -> RemoteFile | None:
-        """The index's entry for the file today, or None if it is no longer listed."""
+        """Return the index's entry for the file today, or None if it is no longer listed."""
         if package.origin:
             location = absolute(package.origin.location, self._folder)
             url = location if is_url(location) else Path(location).as_uri()

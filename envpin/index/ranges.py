@@ -26,7 +26,7 @@ class NoRanges(Exception):
 
 
 def first_read(size: int, brief: bool = False) -> int:
-    """How much of a wheel's end probably holds its directory and its .dist-info."""
+    """Estimate how much of a wheel's end holds its directory and its .dist-info."""
     if brief:  # a small wheel's METADATA is near enough to come in the same request
         return min(size, _WINDOW if size < limits.MB else _LAST_ENTRIES)
     if size <= limits.SMALL_WHEEL_BYTES:
@@ -35,7 +35,7 @@ def first_read(size: int, brief: bool = False) -> int:
 
 
 def metadata_from_tail(wheel: RangedFile) -> bytes | None:
-    """Builders put .dist-info last, so zipfile is shown only the end of the directory."""
+    """Read METADATA by showing zipfile only the directory's end, where builders list it."""
     start = wheel.tail.find(b"PK\x01\x02", -_LAST_ENTRIES)
     entries, end = wheel.tail[start:-22], wheel.tail[-22:]
     if start < 0 or not end.startswith(b"PK\x05\x06"):
@@ -51,7 +51,7 @@ class RangedFile(io.RawIOBase):
     """Keeps the file's end, which grows backwards, and windows on anywhere else."""
 
     def __init__(self, http: Http, file: RemoteFile, whole: Path, brief: bool = False) -> None:
-        """If the server answers with the whole file anyway, it is saved at `whole`.
+        """Fetch the file's end. If the server sends the whole file, it is saved at `whole`.
 
         `brief`: only the end of its directory is wanted.
         """
@@ -106,7 +106,7 @@ class RangedFile(io.RawIOBase):
         return self._in_window(start, end)
 
     def expect(self, start: int, end: int) -> None:
-        """Fetches what is about to be read. Unlike reading, it is safe on several threads."""
+        """Fetch what is about to be read. Unlike reading, this is safe on several threads."""
         if end + _WINDOW < self.size - len(self.tail):
             self._in_window(start, end)
 

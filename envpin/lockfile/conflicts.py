@@ -25,7 +25,7 @@ class Sides(NamedTuple):
 
 
 def read_sides(file: Path) -> Sides:
-    """From git while the merge is under way, and afterwards from the markers in the text."""
+    """Read both sides from git while the merge is under way, and afterwards from the markers."""
     ours, theirs = _staged(file, 2), _staged(file, 3)
     if ours and theirs:
         return Sides(ours, theirs, _staged(file, 1))

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct, field
 
 
 def matching(pattern: str) -> Meta:
-    """These values reach paths and commands, so an edited lock may not put anything else there."""
+    """Limit a value to a pattern, since it reaches paths and commands."""
     return Meta(pattern=rf"^({pattern})\Z")
 
 

@@ -111,7 +111,7 @@ class Lock(format1.Lock):
 
 
 def from_format1(old: format1.Lock) -> Lock:
-    """Format 1 recorded yanks, collisions and unanswered builds only as findings."""
+    """Migrate a lock of format 1, which had yanks, collisions and answers only as findings."""
 
     def named_by(code: str) -> set[str]:
         return {name for each in old.findings if each.code == code for name in each.packages}

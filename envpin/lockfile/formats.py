@@ -78,27 +78,27 @@ def loads(text: str, filename: str) -> Lock:
 
 
 def dumps_conda_packages(packages: Sequence[CondaPackage]) -> bytes:
-    """The Python that `download` saves for a lock that holds none."""
+    """Serialise the Python that `download` saves for a lock that holds none."""
     return msgspec.json.encode(
         msgspec.convert(packages, list[format2.CondaPackage], from_attributes=True)
     )
 
 
 def loads_conda_packages(raw: bytes) -> list[CondaPackage]:
-    """Raises ValueError."""
+    """Read what `dumps_conda_packages` wrote. Raises ValueError."""
     stored = msgspec.json.decode(raw, type=list[format2.CondaPackage])
     return msgspec.convert(stored, list[CondaPackage], from_attributes=True)
 
 
 def _tidied(value: Any) -> Any:
-    """Without its empty tables."""
+    """Remove a document's empty tables."""
     if isinstance(value, dict):
         return {key: _tidied(item) for key, item in value.items() if item != {}}
     return list(map(_tidied, value)) if isinstance(value, tuple | list) else value
 
 
 def _invalid(problem: str, document: Document) -> InputError:
-    """msgspec names the keys that lead to a bad value, and the value gives the line."""
+    """Turn msgspec's complaint into an error that names the key and the line."""
     cause, _, path = problem.partition(" - at `$.")
     value: Any = document.data
     for key in re.findall(r"[\w-]+", path):

@@ -23,7 +23,7 @@ _ONE_PER_NAME = ("add", "conda", "platforms")
 
 
 def joined(sides: Sides) -> tuple[Lock, list[Finding]]:
-    """What only one side changed is taken from it."""
+    """Join two sides into one lock. What only one side changed is taken from it."""
     ours, theirs, base = sides
     findings = [Finding("merge", "note", "the lock had a merge conflict; both sides were joined")]
     options = _options(sides, findings)
@@ -99,7 +99,7 @@ def _nearest(resolution: Resolution, lock: Lock) -> Resolution:
 def _resolution(
     one: Resolution, other_side: Lock, base: Lock | None, findings: list[Finding]
 ) -> Resolution:
-    """A target that only one side has still gets the packages that the other side added."""
+    """Join one target's packages with the other side's nearest, so that its additions stay."""
     other = _nearest(one, other_side)
     before = _nearest(one, base).versions if base else {}
     packages = {package.name: package for package in other.packages}

@@ -35,7 +35,7 @@ class Conflicted(InputError):
 
 
 def only_lock() -> Path | None:
-    """The one envpin.lock under locks/, or in the current folder. Several are an error."""
+    """Return the one envpin.lock under locks/, or in the current folder. Several are an error."""
     found = sorted(LOCKS.glob(f"*/{LOCK_NAME}")) or sorted(Path().glob(LOCK_NAME))
     if len(found) > 1:
         names = ", ".join(path.parent.name for path in found)
@@ -44,12 +44,12 @@ def only_lock() -> Path | None:
 
 
 def digest(content: bytes) -> str:
-    """Of a rendered file. Line ends do not count: git converts them on Windows."""
+    """Hash a rendered file, whatever its line ends: git converts them on Windows."""
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def read(path: Path) -> StoredLock:
-    """`path` is a lock's folder or its envpin.lock."""
+    """Read a lock, given its folder or its envpin.lock."""
     file = path / LOCK_NAME if path.is_dir() else path
     if not os.path.isfile(file):
         raise InputError("there is no lock here", where=str(path), hint="run `envpin lock`")
@@ -71,7 +71,7 @@ def read(path: Path) -> StoredLock:
 
 
 def read_to_replace(path: Path) -> tuple[StoredLock, list[Finding]]:
-    """As `read`, but the two sides of a merge conflict are joined, with findings that say how."""
+    """Read a lock, and join the sides of a merge conflict, with findings that say how."""
     try:
         return read(path), []
     except Conflicted:
@@ -88,7 +88,7 @@ def paths(stored: StoredLock) -> list[Path]:
 
 
 def altered_files(stored: StoredLock) -> list[str]:
-    """The rendered files that are missing, or are not what the lock rendered."""
+    """Return the rendered files that are missing, or are not what the lock rendered."""
     rendered = stored.lock.rendered
     return [name for name in rendered if _digest_at(stored.folder / name) != rendered[name]]
 
@@ -120,7 +120,7 @@ def write(
 
 
 def _text_of(lock: Lock, folder: Path) -> bytes:
-    """A lock that has not changed keeps its bytes, and so its format."""
+    """Serialise a lock. One that has not changed keeps its bytes, and so its format."""
     with suppress(InputError):
         if read(folder / LOCK_NAME).lock == lock:
             return (folder / LOCK_NAME).read_bytes()
@@ -158,7 +158,7 @@ def _replace_files(folder: Path, contents: dict[str, bytes], render: Renderer) -
 
 
 def _claimed_files(folder: Path) -> set[tuple[str, str]]:
-    """What the lock and the journal say that envpin wrote. Both may have come with a clone."""
+    """Return the files that the lock and the journal claim. Both may have come with a clone."""
     claimed: set[tuple[str, str]] = set()
     with suppress(InputError):
         claimed |= set(read(folder / LOCK_NAME).lock.rendered.items())
@@ -169,12 +169,12 @@ def _claimed_files(folder: Path) -> set[tuple[str, str]]:
 
 
 def _is_ours(folder: Path, name: str, sha256: str) -> bool:
-    """The file itself must bear the claim out."""
+    """Tell whether a file bears out the claim that envpin wrote it."""
     return _has_our_heading(folder, name) and _holds(folder / name, sha256)
 
 
 def _has_our_heading(folder: Path, name: str) -> bool:
-    """A smoke test is a copy, and needs none."""
+    """Tell whether a plain file starts as envpin's do. A smoke test is a copy, and need not."""
     path = folder / name
     if path.is_symlink() or not (path.is_file() and trust.is_plainly_below(folder, path)):
         return False

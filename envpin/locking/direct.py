@@ -41,7 +41,7 @@ def read_directs(
     folder: Path,
     settings: Settings,
 ) -> Directs:
-    """An origin keeps the commit that `earlier` has, unless its name is in `upgrades`.
+    """Pin and read each origin. It keeps the commit of `earlier` unless it is in `upgrades`.
 
     If it cannot be reached, the index's release is allowed only for the names in `added`.
     """
@@ -126,7 +126,7 @@ def _with_origins(needs: Iterable[Need]) -> list[Need]:
 
 
 def _addresses_in(release: DirectRelease, where: str) -> Iterator[Need]:
-    """What a release requires by address. One from a server gets no variable and no local file."""
+    """Yield what a release requires by address. A remote one gets no variable or local file."""
     parent = release.origin
     is_local = parent.kind == "path" or parent.location.startswith("file:")
     folder = Path(parent.location, parent.subdirectory) if parent.kind == "path" else Path()

@@ -69,7 +69,7 @@ class BadArchive(SurroundingsError):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A hint naming the closest choice, or an empty string."""
+    """Return a hint naming the closest choice, or an empty string."""
     from difflib import get_close_matches
 
     close = get_close_matches(word, sorted(choices), n=1)

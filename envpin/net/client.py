@@ -51,7 +51,10 @@ class Http:
         headers: Mapping[str, str] | None = None,
         patience: float = 1,
     ) -> T:
-        """`read` judges the response; if it raises `Transient`, the request is made again."""
+        """Request a URL, and return what `read` makes of it.
+
+        If that raises `Transient`, try again.
+        """
         url = self.credentials.adopt(url)
         stalls = attempt = 0
         while True:
@@ -162,7 +165,7 @@ def _timeout() -> float:
 
 
 def _retry_after(header: str) -> float | None:
-    """The header holds seconds or a date."""
+    """Read a Retry-After header, which holds seconds or a date."""
     if header.strip().isdecimal():
         return float(header)
     from email.utils import mktime_tz, parsedate_tz

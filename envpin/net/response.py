@@ -31,7 +31,7 @@ class Response(NamedTuple):
 
     @property
     def is_framed(self) -> bool:
-        """Whether HTTP itself shows that the body arrived whole."""
+        """Tell whether HTTP itself shows that the body arrived whole."""
         return "content-length" in self.headers or "transfer-encoding" in self.headers
 
     def limited(self, limit: int) -> Iterator[bytes]:

@@ -40,7 +40,7 @@ class Transport:
 
     @contextmanager
     def get(self, url: str, headers: Mapping[str, str], timeout: float) -> Iterator[Response]:
-        """Redirects are followed here, so that each site gets only its own credentials."""
+        """Make one attempt, following redirects so that each site gets only its own credentials."""
         for _ in range(_REDIRECTS):
             deadline = time.monotonic() + _TIMEOUTS_FOR_AN_ANSWER * timeout
             reply = self._send(url, headers, timeout)
@@ -109,14 +109,14 @@ def _redirected(url: str, location: str) -> str:
 
 
 def _address_of(host: str, port: int, timeout: float) -> str:
-    """Looked up once: a name server that drops one of many queries at once costs five seconds."""
+    """Look a host up once: a name server that drops one of many queries costs five seconds."""
     with suppress(OSError, UnicodeError), socket.create_connection((host, port), timeout) as probe:
         return str(probe.getpeername()[0])
     return host  # urllib3 meets the same fault, and reports it
 
 
 def proxy_for(url: str) -> str:
-    """pip's proxy, or else the system's. Empty if there is none."""
+    """Return pip's proxy, else the system's, else an empty string."""
     parts, proxies = urlsplit(url), getproxies()
     usual = "" if proxy_bypass(parts.netloc) else proxies.get(parts.scheme, proxies.get("all", ""))
     proxy = pip_setting("proxy") or usual

@@ -40,7 +40,7 @@ _USUAL_TOOLS = {"packaging", "pip", "setuptools", "wheel"}
 
 
 def environment_files(lock: Lock) -> dict[str, str]:
-    """One file, and one more for each platform whose conda packages or variables differ."""
+    """Render environment.yml, and another for each platform whose conda packages differ."""
     return {
         name: environment(replace(lock, resolutions=resolutions), name)
         for name, resolutions in environment_names(lock).items()
@@ -61,7 +61,7 @@ def environment_names(lock: Lock) -> dict[str, tuple[Resolution, ...]]:
 
 
 def environment(lock: Lock, filename: str = ENVIRONMENT) -> str:
-    """`lock` holds only platforms that share their conda packages and variables."""
+    """Render an environment file for platforms that share their conda packages and variables."""
     pins = merged(lock.resolutions)
     hashed = all(pin.hashes for pin in pins)
     lines = heading(lock)
@@ -157,7 +157,7 @@ def conda_findings(lock: Lock) -> list[Finding]:
 
 
 def _libraries(resolution: Resolution) -> list[str]:
-    """The layer's exact packages, compilers included, since pip builds in this environment."""
+    """Return the layer's exact packages, with compilers, since pip builds in this environment."""
     system, native = resolution.system, resolution.native
     specs = [package.pin for package in native.packages if package.name != "pip"]
     if not specs:
@@ -184,7 +184,7 @@ def _numbers(version: str) -> tuple[int, ...]:
 
 
 def conda_explicit(lock: Lock, subdir: str, addresses: Iterable[str]) -> str:
-    """`lock` has one platform. Each address is a URL, `#`, and the file's hash."""
+    """Render one platform's explicit list. Each address is a URL, `#`, and the file's hash."""
     lines = heading(lock) + comments(
         "This holds Python and the system libraries. conda cannot list pip's packages here.",
         "",

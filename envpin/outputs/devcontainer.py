@@ -13,7 +13,7 @@ from envpin.outputs.text import checked, slug
 
 
 def devcontainer(lock: Lock, parts: Image, from_output: str, from_workspace: str) -> str:
-    """The lock's folder is given as seen from this file, and from the workspace."""
+    """Render devcontainer.json, given the lock's folder as seen from it and from the workspace."""
     build: dict[str, object] = {
         "dockerfile": posixpath.join(checked("path", from_output), DOCKERFILE),
         "context": from_output,

@@ -40,7 +40,7 @@ def dockerfile(lock: Lock, plan: InstallPlan, platform: str | None = None) -> st
 
 
 def build_options(parts: Image, folder: str = "") -> list[str]:
-    """What a build command must pass, when the lock lies in `folder`."""
+    """Return the options that a build command needs when the lock lies in `folder`."""
     options = []
     for local in parts.locals:
         if local.context:
@@ -169,7 +169,7 @@ def _final(lock: Lock) -> list[str]:
 
 
 def _importable(lock: Lock) -> list[str]:
-    """As `envpin sync` makes the project's own modules."""
+    """Return the line that makes the project's modules importable, as `envpin sync` does."""
     roots = (
         (posixpath.normpath(f"/home/app/{r}") for r in lock.project.roots) if lock.project else ()
     )

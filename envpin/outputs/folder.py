@@ -16,7 +16,7 @@ SMOKE = "smoke.py"
 
 
 def render(lock: Lock) -> dict[str, str]:
-    """Each file's text, by its relative POSIX path."""
+    """Render the files beside a lock, by their relative POSIX paths."""
     steps = plan(lock.resolutions)
     files, first = requirement_files(lock, steps), lock.for_python(None)
     for python in lock.pythons:
@@ -31,7 +31,7 @@ def render(lock: Lock) -> dict[str, str]:
 
 
 def output_findings(lock: Lock) -> list[Finding]:
-    """What environment.yml or the Dockerfile cannot do for this lock."""
+    """Report what environment.yml or the Dockerfile cannot do for this lock."""
     findings = [each for python in lock.pythons for each in conda_findings(lock.for_python(python))]
     if not linux_resolutions(lock):
         message = "there is no Dockerfile, since the lock has no Linux platform"

@@ -57,7 +57,7 @@ ${{ hashFiles(format('{0}/envpin.lock', env.LOCK)) }}
 
 
 def github_actions(lock: Lock, lock_folder: str) -> str:
-    """`lock_folder` is as seen from the top of the repository."""
+    """Render the workflow. `lock_folder` is as seen from the top of the repository."""
     lines = heading(lock)
     lines += comments(
         "Save this in .github/workflows/, and set the repository variable ENVPIN_SOURCE to where",

@@ -56,7 +56,7 @@ class Image(NamedTuple):
 
     @property
     def workdir(self) -> str:
-        """Deep enough for every `..` of a local path. Build backends pass over hidden folders."""
+        """Return a folder deep enough for every `..` of a local path, and hidden from backends."""
         depth = max((local.path.split("/").count("..") for local in self.locals), default=0)
         return "/build" + "/.lock" * depth
 
@@ -92,7 +92,7 @@ class Image(NamedTuple):
 
 
 def linux_resolutions(lock: Lock, platform: str | None = None) -> list[Resolution]:
-    """Those that one image can serve: if only one has a native layer, that one."""
+    """Return the resolutions that one image can serve: those with a native layer, if any has."""
     found = [
         resolution
         for resolution in lock.resolutions
@@ -106,7 +106,7 @@ def layered_resolutions(lock: Lock, platform: str | None = None) -> list[Resolut
 
 
 def image(lock: Lock, plan: InstallPlan, platform: str | None = None) -> Image:
-    """`lock` has a Linux platform; `platform` picks one of two."""
+    """Work out the parts of a Linux lock's image. `platform` picks one of two."""
     resolutions = linux_resolutions(lock, platform)
     target = max((r.target for r in resolutions), key=_glibc)
     platforms = {resolution.target.platform for resolution in resolutions}
@@ -159,7 +159,7 @@ def _glibc(target: Target) -> int:
 
 
 def _official_image(target: Target) -> str:
-    """The official image of this Python on a supported Debian, if there is one."""
+    """Return the official image of this Python on a supported Debian, if there is one."""
     version = target.python_info
     patch = int(target.python.split(".")[2]) if target.python != target.minor else None
     if version < (3, 7) or (patch is not None and patch < _FIRST_ON_BOOKWORM.get(version, 0)):

@@ -38,7 +38,7 @@ with open(sysconfig.get_path("purelib") + "/envpin-variables.pth", "w") as file:
 
 
 def layer_files(resolutions: Sequence[Resolution]) -> dict[str, str]:
-    """For each processor, what the image holds and what only its builds do."""
+    """Render, for each processor, the lists of what the image holds and what its builds do."""
     files = {ACTIVATE: _ACTIVATE}
     about = comments(
         "Written by envpin, for images: each file's place in the channel, and its hash."
@@ -55,7 +55,7 @@ def layer_files(resolutions: Sequence[Resolution]) -> dict[str, str]:
 
 
 def install_commands(verb: str, *parts: str) -> list[str]:
-    """The lists lie in /tmp, and CONDA_CHANNEL is a name or an address."""
+    """Return the commands that install lists in /tmp from CONDA_CHANNEL, a name or an address."""
     lists = " ".join(f"/tmp/conda-{part}-$(uname -m).txt" for part in parts)
     return [
         'case "$CONDA_CHANNEL" in *://*) channel=${CONDA_CHANNEL%/} ;; *) channel=$(micromamba'
@@ -67,7 +67,7 @@ def install_commands(verb: str, *parts: str) -> list[str]:
 
 
 def in_link_order(packages: Sequence[CondaPackage]) -> list[CondaPackage]:
-    """Each after what it depends on, as far as cycles allow."""
+    """Sort packages after what they depend on, as far as cycles allow."""
     pending, ordered = {package.name: package for package in packages}, []
 
     def visit(name: str) -> None:

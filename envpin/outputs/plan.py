@@ -60,7 +60,7 @@ class InstallPlan(NamedTuple):
         return [*filter(None, [self.pip]), *building, self.rest]
 
     def for_python(self, python: str) -> InstallPlan:
-        """Without the builds that only other Pythons need. The files keep their names."""
+        """Leave out the builds that only other Pythons need. The files keep their names."""
         builds = [
             build
             for build in self.builds

@@ -19,7 +19,7 @@ _Table = dict[str, object]
 
 
 def pylock(lock: Lock, urls: Mapping[File, str], lock_folder: str) -> str:
-    """`urls` has each index file's address. `lock_folder` is as seen from the output."""
+    """Render pylock.toml, given each file's address and the lock's folder as seen from it."""
     targets = [resolution.target for resolution in lock.resolutions]
     content = {
         "lock-version": "1.0",

@@ -46,7 +46,7 @@ def standalone_requirements(lock: Lock) -> str:
 
 
 def constraints(lock: Lock) -> str:
-    """pip allows no extras and no unnamed requirement in constraints, so only versions go in."""
+    """Render pip constraints, which may hold no extras and no unnamed requirement."""
     lines = [*heading(lock), *comments("Give this file to pip with -c."), ""]
     for pin in merged(lock.resolutions):
         if pin.package.origin:
@@ -56,7 +56,7 @@ def constraints(lock: Lock) -> str:
 
 
 def commands(plan: InstallPlan) -> list[str]:
-    """Each build sees its own tools: those that the next step does not name are removed."""
+    """Return the pip commands of a plan. They remove each build's tools before the next."""
     lines = [f"{_INSTALL} {plan.pip.arguments}"] if plan.pip else []
     kept = {"pip", "setuptools"}.union(*(build.sources.names for build in plan.builds))
     following = [build.tools for build in plan.builds[1:]] + [[plan.rest]]

@@ -27,7 +27,7 @@ _FORMS = {
 
 
 def checked(kind: str, text: str) -> str:
-    """`text`, if it has the form of a `kind`."""
+    """Return the text if it has the form of a `kind`, and refuse it otherwise."""
     if not (re.fullmatch(_FORMS[kind], text) and text.isprintable()):
         hint = "rename it without quotes, `$`, `\\`, `*` or `?`" if kind == "path" else ""
         raise InputError(f"{text!r} is not a {kind} that can be written safely", hint=hint)
@@ -42,12 +42,12 @@ def checked_variables(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def slug(name: str) -> str:
-    """A name that conda, image registries and shells all take as it is."""
+    """Turn a name into one that conda, image registries and shells all take as it is."""
     return "-".join(re.findall(r"[a-z0-9]+", name.lower())) or "env"
 
 
 def comment(text: str = "") -> str:
-    """One comment line, in ASCII because old pips read files in the locale's encoding."""
+    """Write one comment line, in ASCII because old pips read files in the locale's encoding."""
     flat = "".join(c if c.isprintable() else " " for c in text)
     return f"# {flat.encode('ascii', 'replace').decode()}".rstrip("\\ ")
 
@@ -57,7 +57,7 @@ def comments(*lines: str) -> list[str]:
 
 
 def json_string(text: str) -> str:
-    """A double-quoted scalar, for YAML and JSON alike."""
+    """Write a double-quoted scalar, for YAML and JSON alike."""
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 

@@ -121,7 +121,7 @@ def _marked(draft: Draft, need: Need) -> Need:
 
 
 def _find_accelerated_build(draft: Draft, need: Need) -> None:
-    """`torch==1.7.1+cu110` is on its maker's site only, which the file often fails to name."""
+    """Add the maker's page for a build such as `torch==1.7.1+cu110`, if no index is named."""
     match = _ACCELERATED.search(need.text)
     indexes = draft.spec.indexes
     if not match or need.origin or indexes.index_url or indexes.extra_urls:

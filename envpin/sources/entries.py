@@ -21,7 +21,7 @@ _CONDA_BUILD = re.compile(r"_\d{13}/|/work(/|$)|conda-bld|feedstock_root|croot|/
 def add_entry(
     draft: Draft, text: str, where: str, folder: Path, *, constraint: bool = False, called: str = ""
 ) -> None:
-    """`called` is a name for it from elsewhere, such as pip's comment above an editable."""
+    """Add a requirement of any kind. `called` is its name from elsewhere, such as a comment."""
     try:
         if is_direct(text):
             direct = parse_direct(text, folder)
@@ -63,7 +63,7 @@ def add_direct(
 
 
 def _existing(path: Path, folder: Path) -> Path | None:
-    """pip reads paths from where it is run, which for `requirements/dev.txt` is further up."""
+    """Find a local requirement, also from further up, where pip may have been run."""
     folder = Path(os.path.abspath(folder))
     places = [path]
     if path.is_relative_to(folder):
@@ -77,7 +77,7 @@ def _existing(path: Path, folder: Path) -> Path | None:
 
 
 def _add_missing(draft: Draft, text: str, location: str, where: str, constraint: bool) -> None:
-    """A path on its author's machine."""
+    """Deal with a path of its author's machine: take the release that it names, or warn."""
     name, pin = name_of(text), wheel_pin(location)
     is_conda_build = _CONDA_BUILD.search(re.sub(r"^(.*/)?[A-Za-z]:", "", location))
     if name and (is_conda_build or pin):

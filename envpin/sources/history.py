@@ -34,7 +34,7 @@ class _Commit(NamedTuple):
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    """Plumbing only, which no setting in a stranger's repository can turn into a command."""
+    """Run a plumbing command, which no setting of a stranger's repository can subvert."""
     from envpin.base.git import GitFailed, run_git  # subprocess is slow to import
 
     try:
@@ -51,7 +51,7 @@ def _commits(folder: Path, pathspecs: Sequence[str], most: int, *limits: str) ->
 
 
 def _recent(folder: Path, pathspecs: Sequence[str]) -> list[_Commit]:
-    """Walking a long history is slow, so only a bot's commit is looked past."""
+    """Return the last commit, and earlier ones only if it is a bot's: a long walk is slow."""
     last = _commits(folder, pathspecs, 1)
     return _commits(folder, pathspecs, MOST_COMMITS) if last and last[0].is_bots else last
 
@@ -93,7 +93,7 @@ def _check_readable(folder: Path) -> None:
 
 
 def _files(draft: Draft, folder: Path) -> tuple[Path, list[str]]:
-    """Only files of `folder`'s repository count: git refuses paths outside it."""
+    """Return the repository's top, and pathspecs for the draft's files that lie in it."""
     top = checkout_of(folder)
     inside = [f.relative_to(top) for f in draft.files if top and f.is_relative_to(top)]
     return top or folder, [f":(literal){file.as_posix()}" for file in inside]
@@ -106,7 +106,7 @@ def take_date_of_files(draft: Draft, folder: Path) -> None:
 
 
 def take_date_of_project(draft: Draft, folder: Path) -> None:
-    """The last change to the declaration, or the last work on the code if that came later."""
+    """Date the draft by the last change to its declaration, or by later work on the code."""
     if not draft.files:
         take_date(draft, folder, _CODE)
     elif not draft.spec.committed:
@@ -116,7 +116,7 @@ def take_date_of_project(draft: Draft, folder: Path) -> None:
 
 
 def _last_work(folder: Path, after: date) -> date | None:
-    """The last day from which on enough code changed. A late typo fix is no sign of a new run."""
+    """Return the last day from which on enough code changed. A late typo fix does not count."""
     commits = _commits(folder, _CODE, MOST_COMMITS, f"--since={after}")
     changed = 0
     enough = _enough_lines(folder) if commits else 0
@@ -143,7 +143,7 @@ def _day(commit: _Commit) -> date:
 
 
 def doubt_bumps(draft: Draft, folder: Path) -> None:
-    """A bot raises one pin and never installs the file, so its pins give way in a conflict."""
+    """Weaken the pins that a bot raised, since it never installed the file."""
     top, pathspecs = _files(draft, folder)
     if not pathspecs or not any("==" in need.text for need in draft.requirements):
         return

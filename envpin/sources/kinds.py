@@ -36,7 +36,7 @@ def kind_by_name(name: str) -> str:
 
 
 def kind_of(path: Path) -> str:
-    """A file with an unusual name is judged by how it starts."""
+    """Return the reader's name for a file. One with an unusual name is judged by how it starts."""
     if kind := kind_by_name(path.name):
         return kind
     if path.name == "envpin.lock":
@@ -51,7 +51,7 @@ def kind_of(path: Path) -> str:
 
 
 def read_file(path: Path, kind: str, selection: Selection) -> Draft:
-    """Raises InputError with every fault of the file."""
+    """Read and correct a dependency file. Raises InputError with every fault of the file."""
     draft = Draft(path.name.partition(".")[0], selection)
     try:
         import_module(f"envpin.sources.readers.{kind}").read(draft, path)

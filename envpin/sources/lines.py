@@ -42,13 +42,13 @@ def plain(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A user's text for a message: short, printable, and with no credentials."""
+    """Quote a user's text for a message: short, printable, and with no credentials."""
     safe = "".join(c if c.isprintable() else "?" for c in without_any_credentials(text[:2000]))
     return f"`{safe if len(safe) <= 120 else safe[:117] + '...'}`"
 
 
 def canonical(requirement: str) -> str:
-    """One spelling for each meaning, so that a lock does not depend on how it was typed."""
+    """Respell a requirement in one way, so that a lock does not depend on how it was typed."""
     if parts := plain_parts(requirement):
         return f"{normalise(parts[0])}{SpecifierSet(parts[1])}"
     parsed = parsed_requirement(requirement)
@@ -58,7 +58,7 @@ def canonical(requirement: str) -> str:
 
 
 def mended(text: str, where: str) -> tuple[str, bool]:
-    """Canonical PEP 508, and whether the text needed a repair."""
+    """Return a requirement as canonical PEP 508, and whether it needed a repair."""
     found = mend_requirement(text) if text.isprintable() else None
     if found is None or ("@" in found and parsed_requirement(found).url):
         raise InputError(f"{quoted(text)} is not a requirement", where=where, hint=_advice(text))
@@ -76,7 +76,7 @@ def _advice(text: str) -> str:
 
 
 def direct_need(requirement: str, origin: Origin, where: str) -> Need:
-    """With no name, the text is only its extras and marker, as in `[gpu]; os_name == "nt"`."""
+    """Make the need of an origin. With no name, its text is only extras and a marker."""
     if name_of(requirement):
         text = mended(requirement, where)[0]
         return Need(name_of(text), text, where, origin=origin)
@@ -86,7 +86,7 @@ def direct_need(requirement: str, origin: Origin, where: str) -> Need:
 
 
 def parse_need(text: str, where: str, folder: Path = Path()) -> Need:
-    """One requirement as typed on a command line. Relative paths start at `folder`."""
+    """Read one requirement as typed on a command line. Relative paths start at `folder`."""
     text = re.sub(r"^(-e|--editable)[ =]*", "", plain(text).strip())
     if not is_direct(text):
         requirement = mended(text, where)[0]

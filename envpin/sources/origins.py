@@ -64,7 +64,7 @@ def _split_extras(text: str) -> tuple[str, str]:
 
 
 def wheel_pin(location: str) -> str:
-    """`name==version` from a wheel's file name, or an empty string."""
+    """Return `name==version` from a wheel's file name, or an empty string."""
     filename = unquote(re.split(r"[/\\]", location.partition("?")[0])[-1])
     parts = filename.split("-")
     return f"{parts[0]}=={parts[1]}" if filename.endswith(".whl") and len(parts) >= 5 else ""
@@ -94,7 +94,7 @@ def _origin(location: str, folder: Path, parameters: dict[str, str]) -> tuple[Or
 
 
 def git_url(url: str) -> tuple[str, str]:
-    """The URL in a form that works today, and what was changed."""
+    """Return a git URL in a form that works today, and what was changed."""
     if url.startswith("git://github.com/"):
         return "https" + url[3:], "GitHub refuses git://, so https:// is used"
     if scp := _SCP.fullmatch(url):
@@ -130,7 +130,7 @@ def checked_subdirectory(text: str) -> str:
 
 
 def local_location(location: str, folder: Path) -> str:
-    """The absolute path of a path or a file: URL."""
+    """Return the absolute path of a path or a file: URL."""
     if location.startswith("file:"):
         location = unquote(re.sub(r"^file:(//(localhost)?)?(/(?=[A-Za-z]:))?", "", location))
     if not location.isprintable():

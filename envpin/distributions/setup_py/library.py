@@ -187,7 +187,7 @@ class World:
         return self._state.get(name, _CONSTANTS.get(name, Outside(name)))
 
     def path_method(self, path: PurePosixPath, name: str) -> object:
-        """The methods of `pathlib.Path` that touch the disk."""
+        """Return the methods of `pathlib.Path` that touch the disk."""
         methods: dict[str, Callable[..., Any]] = {
             "open": partial(self.files.open, path),
             **dict.fromkeys(("read_text", "read_bytes"), lambda *_, **__: self._read(path)),
@@ -201,7 +201,7 @@ class World:
         return file.read() if isinstance(file, io.StringIO) else UNKNOWN
 
     def module_file(self, module: str, folders: list[object] | None = None) -> str:
-        """The source tree's file for a module, or an empty string."""
+        """Return the source tree's file for a module, or an empty string."""
         for folder in (folders or self.search_path)[:20]:
             stem = posixpath.join(str(folder), *module.split("."))
             for file in (f"{stem}/__init__.py", f"{stem}.py"):

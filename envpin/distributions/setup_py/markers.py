@@ -12,7 +12,7 @@ Cell = tuple[str, str]  # a Python and a platform
 
 
 def marker_for(cells: Collection[Cell]) -> str:
-    """A marker that holds on exactly these targets; empty for all of them."""
+    """Return a marker that holds on exactly these targets, or an empty one for all of them."""
     platforms_by_range: dict[str, list[str]] = {}
     for platform in PLATFORMS:
         if pythons := {python for python, where in cells if where == platform}:

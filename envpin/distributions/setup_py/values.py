@@ -77,7 +77,7 @@ def is_unknown(value: object) -> bool:
 
 
 def weight(value: object, depth: int = 0) -> int:
-    """The size of a value with all that it holds, which bounds the work of using it."""
+    """Return the size of a value with all that it holds, which bounds the work of using it."""
     if isinstance(value, str):
         return len(value) + 1
     if isinstance(value, int):
@@ -108,7 +108,7 @@ _RESPELLED = {"add": "append", "discard": "remove", "iteritems": "items", "iterv
 
 
 def plain_attribute(value: object, name: str) -> object:
-    """An attribute of a plain value, if it is one that is known to be harmless."""
+    """Return an attribute of a plain value, if it is one that is known to be harmless."""
     if isinstance(value, str):
         if name in ("decode", "encode"):
             return Builtin(lambda *_, **__: value)
@@ -131,7 +131,7 @@ def _grown(text: str, method: str, first: Any, *more: Any) -> object:
 
 
 def is_safe_template(text: str) -> bool:
-    """It has no wide padding, and no field that reaches into its argument."""
+    """Tell whether a format string has no wide padding, and no field that reaches into a value."""
     risky = r"\{[^{}]*[.\[{]|[:%][^\s{}%]{0,80}(\d{3}|\*)"
     return (
         len(text) < 2000 and text.count("{") + text.count("%") < 40 and not re.search(risky, text)
@@ -142,7 +142,7 @@ _REPEATED = re.compile(r"(\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|.)([*+{])?", re.DOTALL)
 
 
 def is_quick_pattern(pattern: str, text: str, flags: int) -> bool:
-    """Whether even the worst backtracking of this search would be over in a moment."""
+    """Tell whether even the worst backtracking of this search would be over in a moment."""
     if len(pattern) > 300 or "(?" in re.sub(r"\(\?(:|P<|m\))", "", pattern):
         return False
     repeated = [atom for atom, repeat in _REPEATED.findall(pattern) if repeat]

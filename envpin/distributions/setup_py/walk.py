@@ -219,7 +219,7 @@ class Walk:
         self.block(node.orelse, scope)
 
     def _forget(self, node: ast.While, scope: Scope) -> None:
-        """A `while` is not followed, so whatever it could change becomes unknown."""
+        """Mark whatever a `while` could change as unknown, since it is not followed."""
         for inner in ast.walk(node):
             self.spend()
             if isinstance(inner, ast.Name) and isinstance(inner.ctx, ast.Store):
@@ -305,7 +305,7 @@ class Walk:
         return bool(value)
 
     def items(self, value: Any) -> list[Any]:
-        """What a loop over the value meets."""
+        """Return the items that a loop over the value meets."""
         if isinstance(value, list | tuple | dict | str | io.StringIO) and not is_unknown(value):
             found = self.apply(list, value)
             return found if isinstance(found, list) else [UNKNOWN]

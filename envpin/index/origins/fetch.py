@@ -21,7 +21,7 @@ from envpin.net.client import Http
 
 
 def fetch(origin: Origin, settings: Settings) -> tuple[Origin, Path]:
-    """The origin with its pin, and its archive or folder. A pin that it already has is checked."""
+    """Return the origin with its pin, and its archive or folder. An existing pin is checked."""
     if origin.kind == "git":
         commit, path = checkout(origin, settings)
         return replace(origin, commit=commit), path
@@ -44,7 +44,7 @@ def _local(origin: Origin) -> tuple[str, Path]:
 
 
 def _filename(url: str) -> str:
-    """The name in the address, where that is safe as a file's name."""
+    """Return the name in the address, where that is safe as a file's name."""
     name = unquote(urlsplit(url).path.rpartition("/")[2])
     return name if re.fullmatch(r"\w[\w.+!-]{0,200}", name, re.ASCII) else "archive"
 

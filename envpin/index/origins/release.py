@@ -71,7 +71,7 @@ def _tree(path: Path, subdirectory: str) -> SourceTree:
 
 
 def _with_version(metadata: Metadata) -> Metadata:
-    """A version that only a build would tell, as with setuptools-scm, is recorded as 0."""
+    """Normalise the version. One that only a build would tell is recorded as 0."""
     try:
         return replace(metadata, version=str(Version(metadata.version)))
     except InvalidVersion:

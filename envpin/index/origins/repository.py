@@ -23,7 +23,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
 def checkout(origin: Origin, settings: Settings) -> tuple[str, Path]:
-    """The commit, and a folder that holds its files and its submodules' with no `.git`."""
+    """Return the commit, and a folder with its files and its submodules' but no `.git`."""
     if origin.commit and not _COMMIT.fullmatch(origin.commit):
         raise InputError(f"`{origin.commit}` is not a whole commit id")
     repository = _Repository(origin, settings)
@@ -82,7 +82,7 @@ class _Repository:
         )
 
     def _advertised(self) -> str:
-        """The commit of a tag or a branch; empty for what may be an abbreviated commit."""
+        """Return the commit of a tag or a branch; empty for what may be an abbreviated commit."""
         ref = self.origin.ref or "HEAD"
         listed = self._remote(["ls-remote", "--", "origin", ref, f"{ref}^{{}}"], self.home, 60)
         commits = {name: commit for commit, name in (r.split("\t") for r in listed.splitlines())}

@@ -58,7 +58,7 @@ class Code:
 
 
 def read_code(path: str, sources: Iterable[str]) -> Code:
-    """A notebook has several sources: one for each cell."""
+    """Read one file's code. A notebook has a source for each cell."""
     code, statements = Code(path), []
     for source in sources:
         tree, until = parse_any(source)

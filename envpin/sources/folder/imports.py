@@ -31,7 +31,10 @@ class OwnModules:
         rumoured: Collection[str],
         meant: Collection[tuple[str, str]],
     ) -> None:
-        """`submodules` count even if empty. `meant` pairs an importer with a name of its own."""
+        """Index the project's paths.
+
+        `meant` pairs an importer with a name that is the project's.
+        """
         self._rumoured, self._meant = rumoured, meant
         named = {posixpath.basename(path).replace("-", "_"): path for path in submodules}
         self._homes: dict[str, set[str]] = {name: {""} for name in named}

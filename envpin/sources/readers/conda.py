@@ -96,7 +96,7 @@ def _variables(node: yaml.Node | None, path: Path) -> dict[str, str]:
 
 
 def _compose(text: str, path: Path) -> yaml.Node | None:
-    """Nodes, not values: they keep their lines, and `3.10` stays text."""
+    """Parse YAML into nodes, which keep their lines and leave `3.10` as text."""
     try:
         node: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:

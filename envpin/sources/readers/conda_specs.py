@@ -32,7 +32,7 @@ def read_platform(draft: Draft, text: str, where: str) -> None:
 
 
 def _split(text: str) -> tuple[str, str, str]:
-    """The name, the version with its operators, and the build string."""
+    """Return the name, the version with its operators, and the build string."""
     if file := _PACKAGE_FILE.fullmatch(text):
         return file[1], f"=={file[2]}", file[3]
     from rattler import MatchSpec
@@ -48,7 +48,7 @@ def _split(text: str) -> tuple[str, str, str]:
 
 
 def add_conda_spec(draft: Draft, text: str, where: str, selector: str = "") -> None:
-    """`selector` limits it to some platforms, as `win` does."""
+    """Add one conda package. `selector` limits it to some platforms, as `win` does."""
     written, version, build = _split(text)
     name, platforms = normalise(written), _selected(selector) if selector else ()
     if selector and not platforms:
@@ -80,7 +80,7 @@ def _keep(draft: Draft, entry: CondaEntry) -> None:
 
 
 def _selected(selector: str) -> tuple[str, ...]:
-    """The platforms of a selector, such as `unix` or `linux and not aarch64`."""
+    """Return the platforms of a selector, such as `unix` or `linux and not aarch64`."""
     unknown = set(re.findall(r"\w+|[^\s()]", selector)) - {"and", "or", "not"}
     unknown -= {word for each in PLATFORMS.values() for word in _selector_words(each)}
     if unknown or re.search(r"not *\(", selector):

@@ -111,7 +111,7 @@ def _source_folder(installed: Installed, environment: Environment) -> Path | Non
 
 
 def _add_conda_packages(draft: Draft, environment: Environment, where: str) -> None:
-    """Those that hold no distribution, and that were asked for or that nothing else needs."""
+    """Add the conda packages that hold no distribution, if asked for or needed by no other."""
     records = [_record(path) for path in sorted(environment.root.glob("conda-meta/*.json"))]
     history = environment.root / "conda-meta" / "history"
     specs = re.findall(r"(?m)^# update specs: .*", text_or_empty(history))
@@ -137,7 +137,7 @@ def _record(path: Path) -> dict[str, Any]:
 def _hold_exactly(
     draft: Draft, installed: dict[str, Installed], environment: Environment, target: Target
 ) -> None:
-    """Environments often break their packages' requirements, and work all the same."""
+    """Make the installed versions stand, even where they break each other's requirements."""
     required = [parse(text) for each in installed.values() for text in each.requires]
     present = {*installed, *environment.inherited, *(name_of(n.text) for n in draft.requirements)}
     absent = {each.name for each in required if each.applies(target)} | {"setuptools"}

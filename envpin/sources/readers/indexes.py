@@ -35,7 +35,7 @@ class NamedIndexes:
         *,
         is_flat: bool = False,
     ) -> str:
-        """The place of an entry with a `url` and perhaps a `name`."""
+        """Add an index that has a `url` and perhaps a `name`, and return its place."""
         url, draft = entry.get("url"), self._draft
         if not isinstance(url, str | None):
             raise InputError("a source's `url` is not an address", where=where)
@@ -73,7 +73,7 @@ class NamedIndexes:
             self._draft.fault(InputError(message, hint=hint, where=where))
 
     def tie_as_locked(self, urls: Mapping[str, str], where: str) -> None:
-        """`urls` has the index from which another tool's lock took each package."""
+        """Tie each package to the index from which another tool's lock took it."""
         used = {url.rstrip("/") for url in urls.values()}
         if len(used) == 1 and len(urls) > 1 and self._known(url := used.pop(), where) is None:
             # Its author's own settings chose it, as they would a mirror.

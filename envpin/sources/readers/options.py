@@ -92,7 +92,7 @@ def apply_option(draft: Draft, name: str, value: str, where: str, folder: Path) 
 
 
 def add_index(draft: Draft, option: str, value: str, folder: Path) -> str:
-    """Returns the place as it was recorded."""
+    """Add an index or a page of links, and return the place as it was recorded."""
     if not value.isprintable():
         raise InputError(f"--{option} holds a control character")
     is_remote = re.match(r"https?://|file://|\$\{", value, re.IGNORECASE)
@@ -111,7 +111,7 @@ def add_index(draft: Draft, option: str, value: str, folder: Path) -> str:
 
 
 def _limit_formats(draft: Draft, key: str, value: str) -> None:
-    """As in pip, a later option takes a name from the other list."""
+    """Apply --only-binary or --no-binary. As in pip, it takes a name from the other list."""
     other = "no_binary" if key == "only_binary" else "only_binary"
     chosen, opposed = set(getattr(draft.spec, key)), set(getattr(draft.spec, other))
     for name in filter(None, value.split(",")):

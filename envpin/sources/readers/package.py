@@ -45,7 +45,7 @@ def read(draft: Draft, path: Path) -> None:
 
 
 def add_own_requirements(draft: Draft, folder: Path, extras: tuple[str, ...], where: str) -> None:
-    """The project is never pinned, since its code is what the user is working on."""
+    """Add what the project requires. It is not pinned itself, since the user works on it."""
     message = "the project itself is not locked, but its own requirements are"
     draft.tell("note", "own-project", message, where)
     declaring = next((folder / name for name in _FILES if (folder / name).is_file()), folder)
@@ -84,7 +84,7 @@ def _add(draft: Draft, folder: Path, extras: tuple[str, ...], path: Path) -> Met
 
 
 def _with_nested(metadata: Metadata, extras: set[str]) -> set[str]:
-    """An extra may ask for others, as in `all = ["project[a,b]"]`."""
+    """Add the extras that these ask for, as in `all = ["project[a,b]"]`."""
     own = [line for line in metadata.requires if name_of(line) == metadata.name]
     for _ in own[:50]:
         for line in own:

@@ -39,7 +39,7 @@ def read_tables(draft: Draft, document: Document, indexes: NamedIndexes) -> None
 
 
 def _sections(document: Document) -> list[tuple[str, tuple[str, ...]]]:
-    """Each group's name, empty for the main one, and the keys of its table."""
+    """Return each group's name, empty for the main one, and the keys of its table."""
     sections: list[tuple[str, tuple[str, ...]]] = []
     if not document.at(list, "project", "dependencies"):
         sections.append(("", ("dependencies",)))
@@ -60,7 +60,7 @@ def _is_selected(draft: Draft, document: Document, group: str) -> bool:
 
 
 def _enrich(draft: Draft, document: Document, indexes: NamedIndexes) -> None:
-    """Since Poetry 2, `[project]` says what is needed, and this table where it comes from."""
+    """Apply Poetry 2's table, which says where the requirements of `[project]` come from."""
     for name, entry in poetry_entries(document.at(dict, *TOP, "dependencies")):
         where = document.where(*TOP, "dependencies", name)
         if "source" in entry:

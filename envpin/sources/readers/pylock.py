@@ -55,7 +55,7 @@ def read(draft: Draft, path: Path) -> None:
 
 
 def _local_folder(package: dict[str, Any]) -> str:
-    """Where the package's files lie, if they are given by path."""
+    """Return the folder of a package's files, if they are given by path."""
     wheels = package.get("wheels")
     files = map(table, [*(wheels if isinstance(wheels, list) else ()), package.get("sdist")])
     paths = [str(file["path"]) for file in files if "path" in file and "url" not in file]
@@ -63,7 +63,7 @@ def _local_folder(package: dict[str, Any]) -> str:
 
 
 def _decided(marker: str, chosen: dict[str, set[str]]) -> str | None:
-    """The marker with its tests of extras and groups answered; None if it can never hold."""
+    """Return the marker with its tests of extras and groups answered; None if it can never hold."""
 
     def holds(match: re.Match[str]) -> bool:
         return (normalise(match[1]) in chosen[match[3]]) != bool(match[2])

@@ -108,7 +108,7 @@ def _texts(document: Document, trail: Trail) -> list[tuple[str, Trail]]:
 def _group(
     document: Document, key: str, above: tuple[str, ...], seen: set[str]
 ) -> Iterator[tuple[str, Trail]]:
-    """Each requirement of a group and of those that it includes, with the group that holds it."""
+    """Yield each requirement of a group and of those that it includes, with its own group."""
     keys = {normalise(name): name for name in document.at(dict, "dependency-groups")}
     for item in document.at(list, "dependency-groups", key):
         if isinstance(item, str):

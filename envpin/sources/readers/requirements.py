@@ -45,7 +45,7 @@ def read(draft: Draft, path: Path) -> None:
 
 
 def logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Each line with its continuations joined, and the number of its first."""
+    """Yield each line with its continuations joined, and the number of its first."""
     pending: list[str] = []
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
@@ -160,7 +160,7 @@ class RequirementsFile:
         add_entry(self.draft, text, where, self.folder, constraint=self.constraint, called=called)
 
     def _with_versions(self, text: str) -> str:
-        """A name would be sent to an index and stored, so a variable may give only a version."""
+        """Fill in a requirement's variables. They may give only a version, since a name is sent."""
 
         def version(match: re.Match[str]) -> str:
             self.draft.set(exhaustive=False)
@@ -174,7 +174,10 @@ class RequirementsFile:
         return VARIABLE.sub(version, text)
 
     def apply(self, options: list[Option], where: str, quietly: bool = False) -> None:
-        """`quietly` is for a command, where options such as `--user` are only to be expected."""
+        """Apply pip's options.
+
+        `quietly` is for a command, where `--user` and its like are usual.
+        """
         for name, value in options:
             if name in ("", "editable"):
                 self._entry(value, where)

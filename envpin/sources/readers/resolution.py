@@ -21,7 +21,7 @@ _PYTHONS = ("3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14")
 
 
 def override(draft: Draft, text: str, where: str, folder: Path) -> None:
-    """`text` replaces what anyone requires of its package, but does not bring it in."""
+    """Let `text` replace what anyone requires of its package, without bringing that in."""
     before = len(draft.constraints)
     add_entry(draft, text, where, folder, constraint=True)
     for added in draft.constraints[before:]:
@@ -49,7 +49,7 @@ def exclude(draft: Draft, names: Iterable[str]) -> None:
 
 
 def take_cut_off(draft: Draft, value: object, where: str) -> None:
-    """`exclude-newer` becomes the lock's date."""
+    """Take `exclude-newer` as the lock's date."""
     try:
         draft.set(as_of=date.fromisoformat(str(value)[:10]))
     except ValueError:

@@ -25,7 +25,7 @@ def add_table(
     folder: Path,
     constraint: bool = False,
 ) -> None:
-    """`entry` has Poetry's keys, and may have a `commit` that a lock gives."""
+    """Add an entry that has Poetry's keys, and perhaps the `commit` that a lock gives."""
     if not name:
         draft.fault(InputError("a package has no `name`", where=where))
         return

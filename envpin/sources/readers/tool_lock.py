@@ -67,7 +67,10 @@ def _name(package: dict[str, Any]) -> str:
 
 
 def _needed(packages: list[dict[str, Any]], roots: set[str]) -> set[str]:
-    """The names that the roots may lead to. Each tool lays dependencies out in its own way."""
+    """Return the names that the roots may lead to.
+
+    Each tool lays dependencies out in its own way.
+    """
     children: dict[str, set[str]] = {}
     for package in packages:
         lists = [package.get("dependencies"), *table(package, "optional-dependencies").values()]
@@ -105,7 +108,7 @@ def _entry(package: dict[str, Any]) -> dict[str, Any]:
 
 
 def _origin(package: dict[str, Any]) -> dict[str, Any]:
-    """The keys that `add_table` takes for a package that is on no index."""
+    """Return the keys that `add_table` takes for a package that is on no index."""
     source = table(package, "source")
     below = {"subdirectory": source.get("subdirectory") or package.get("subdirectory") or ""}
     kind = source.get("type")
@@ -137,7 +140,7 @@ def _is_wanted(draft: Draft, package: dict[str, Any]) -> bool:
 
 
 def _pin_requirements(draft: Draft, lock_name: str) -> None:
-    """A pinned requirement, unlike a constraint, also sets the era of what it needs."""
+    """Pin the requirements to the lock's versions, which then set the era of what they need."""
     locked = {pin.name: pin for pin in draft.constraints}
     counts = Counter(name for name, _ in {(pin.name, pin.text) for pin in draft.constraints})
     stale = set()

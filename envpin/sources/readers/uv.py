@@ -114,7 +114,7 @@ class _Project:
 
     @cached_property
     def root(self) -> _Settings:
-        """Of the workspace that the project is a member of, or else its own."""
+        """Return the settings of the workspace that the project is a member of, or else its own."""
         own = self._own
         if "workspace" in own.at(dict) or own.document.path.name != "pyproject.toml":
             return own
@@ -173,7 +173,7 @@ class _Project:
         return True
 
     def _follow_local(self, settings: _Settings) -> None:
-        """A local package's own sources count too, if it turns out to need those packages."""
+        """Follow a local package's own sources, in case it turns out to need those packages."""
         document, extras = settings.document, ("project", "optional-dependencies")
         texts = document.strings("project", "dependencies")
         for extra in document.at(dict, *extras):
