@@ -1,7 +1,5 @@
 """One known vulnerability of one release."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

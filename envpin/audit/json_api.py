@@ -1,7 +1,5 @@
 """The vulnerabilities that an index's JSON API lists for a release."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import msgspec

@@ -1,7 +1,5 @@
 """A folder of records in the Open Source Vulnerability format (ossf.github.io/osv-schema)."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection, Iterator

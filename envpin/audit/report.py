@@ -1,7 +1,5 @@
 """Looks up the vulnerabilities of a lock's releases, and reports those that were not accepted."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing

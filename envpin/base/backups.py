@@ -1,7 +1,5 @@
 """Keeps what envpin is about to replace, and cannot prove that it wrote."""
 
-from __future__ import annotations
-
 import os
 from itertools import count
 from pathlib import Path

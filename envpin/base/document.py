@@ -1,7 +1,5 @@
 """A TOML or JSON file, with the lines that its parser forgets."""
 
-from __future__ import annotations
-
 import json
 import re
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Runs git with no prompts, no hooks, a time limit, and no credentials in its messages."""
 
-from __future__ import annotations
-
 import os
 import re
 import signal

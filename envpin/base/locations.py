@@ -1,7 +1,5 @@
 """Local paths are absolute in memory and relative in a lock, which holds no host path."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Where envpin keeps things, and how it writes a file whole or not at all."""
 
-from __future__ import annotations
-
 import os
 import sys
 import zlib

@@ -1,7 +1,5 @@
 """The default index and certificates: the ones that pip would use."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path

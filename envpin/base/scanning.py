@@ -1,7 +1,5 @@
 """Lists everything below a folder, quickly enough to do it at each command."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Container
 

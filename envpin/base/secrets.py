@@ -4,8 +4,6 @@ A URL stays as it was written until it is sent. `${NAME}` in one always comes fr
 source, because `from_server` escapes it in whatever a server says.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from urllib.parse import quote, urljoin

@@ -1,7 +1,5 @@
 """Doing each piece of work once, and some of it ahead of need."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator

@@ -3,8 +3,6 @@
 Every decision about a path, a secret or running code is made here. docs/trust.md states them.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Addresses: hiding credentials, and filling in variables."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from urllib.parse import urlsplit

@@ -1,7 +1,5 @@
 """One finding for each pair of distributions that cannot share an environment."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 
 from envpin.checks.overlaps import Distribution, Overlap

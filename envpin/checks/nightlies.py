@@ -1,7 +1,5 @@
 """Locked builds that their publishers may delete."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from datetime import date

@@ -1,7 +1,5 @@
 """The evidence that two distributions cannot share an environment."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Reads a release for what it needs from a Python that later Pythons removed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Telling files that give an importer nothing from files that hold real code."""
 
-from __future__ import annotations
-
 import re
 
 _PROSE = re.compile(r"""(?s)[rRuU]?('''|\"\"\").*?\1|#[^\n]*""")

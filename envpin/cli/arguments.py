@@ -1,7 +1,5 @@
 """The LOCK and SOURCE arguments, which may be left out, and what a shell completes them with."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`envpin audit`"""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterator

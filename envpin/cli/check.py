@@ -1,7 +1,5 @@
 """`envpin check`"""
 
-from __future__ import annotations
-
 import sys
 
 import click

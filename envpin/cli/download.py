@@ -1,7 +1,5 @@
 """`envpin download`"""
 
-from __future__ import annotations
-
 import shlex
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`envpin export`"""
 
-from __future__ import annotations
-
 import click
 
 from envpin.cli.arguments import lock_argument, platforms

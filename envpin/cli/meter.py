@@ -1,7 +1,5 @@
 """How far a batch of downloads has come."""
 
-from __future__ import annotations
-
 from time import monotonic
 
 

@@ -1,7 +1,5 @@
 """`envpin profiles`"""
 
-from __future__ import annotations
-
 import click
 
 from envpin.cli.console import Console

@@ -1,7 +1,5 @@
 """`check`, from its argument to its report. A repeated offline check only compares digests."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

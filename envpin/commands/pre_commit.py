@@ -1,7 +1,5 @@
 """The pre-commit hook: `envpin check --offline` on the given locks, or all that git tracks."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """conda-forge's listings and solver, by py-rattler."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

@@ -1,7 +1,5 @@
 """Solves one target's native layer: of its era where the channel allows, and beside its wheels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Reads archives within limits. No path in an archive leaves its folder."""
 
-from __future__ import annotations
-
 import lzma
 import posixpath
 import shutil

@@ -1,7 +1,5 @@
 """The names that one module binds, and the signs that it has more than its statements show."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

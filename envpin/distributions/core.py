@@ -1,7 +1,5 @@
 """Core metadata: a wheel's METADATA and an sdist's PKG-INFO."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

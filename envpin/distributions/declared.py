@@ -1,7 +1,5 @@
 """Requirements as setuptools' files spell them: setup.cfg, requires.txt and plain lists."""
 
-from __future__ import annotations
-
 import configparser
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Scripts and plugins that two distributions both declare."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 SCRIPT_GROUPS = ("console_scripts", "gui_scripts")

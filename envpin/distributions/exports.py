@@ -1,7 +1,5 @@
 """Whether a release has a dotted name, judged from its files without running them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 

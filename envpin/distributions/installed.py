@@ -1,7 +1,5 @@
 """Reading what an environment holds from its files alone, whatever its Python."""
 
-from __future__ import annotations
-
 import base64
 import csv
 import json

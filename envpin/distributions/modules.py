@@ -1,7 +1,5 @@
 """Where a distribution's files land, and which modules they make."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

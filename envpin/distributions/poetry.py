@@ -1,7 +1,5 @@
 """Poetry's dependency tables, as PEP 508."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Follows what runs when a release is imported, and what that needs from other distributions."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A local package's files, as its repository would ship them: listed, pinned and copied."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

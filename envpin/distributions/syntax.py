@@ -1,7 +1,5 @@
 """Parses Python source, old or new, into a syntax tree with the original line numbers."""
 
-from __future__ import annotations
-
 import ast
 import re
 import threading

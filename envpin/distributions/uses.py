@@ -1,7 +1,5 @@
 """The dotted names that a file's code needs from the modules that it imports."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What a wheel says of itself: its metadata, its files and its entry points."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import IO, NamedTuple
 

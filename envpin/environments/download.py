@@ -1,7 +1,5 @@
 """Saves everything that installing a lock fetches."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The copies of git repositories and local packages that `download` saves."""
 
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Every export format, from a stored lock to text."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Asks the index for what an export needs and a lock does not hold: addresses and dates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import closing
 

@@ -1,7 +1,5 @@
 """Puts an export on the disk, without costing the user a file."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path

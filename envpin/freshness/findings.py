@@ -1,7 +1,5 @@
 """`check`: is a lock current with its source, untouched, and still installable?"""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from envpin.base.threads import concurrently

@@ -1,7 +1,5 @@
 """Are the packages that lie on this machine still as they were locked?"""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Tells whoever installs a lock that it is stale. Every `run` asks, so the answer is remembered."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

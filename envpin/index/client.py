@@ -1,7 +1,5 @@
 """Answers the resolver's questions about projects and their files, from the cache if it can."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Release dates from somewhere else than the index that serves the files."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Decides which of the indexes serves a project, and where its dates come from."""
 
-from __future__ import annotations
-
 from envpin.base.cache import Cache
 from envpin.base.pip_config import default_index_url
 from envpin.base.threads import Once

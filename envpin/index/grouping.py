@@ -1,7 +1,5 @@
 """Groups a page's links by release. A cold lock does this for tens of thousands of files."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """The simple API's HTML pages, and find-links pages."""
 
-from __future__ import annotations
-
 import re
 from html.parser import HTMLParser
 from urllib.parse import unquote

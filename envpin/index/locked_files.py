@@ -1,7 +1,5 @@
 """Finds and fetches the files that a lock names."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

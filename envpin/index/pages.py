@@ -1,7 +1,5 @@
 """The simple API's pages, as links. Values in, values out."""
 
-from __future__ import annotations
-
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress

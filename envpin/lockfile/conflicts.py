@@ -1,7 +1,5 @@
 """An envpin.lock that git could not merge: its two sides, and their common ancestor if known."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A lock's text to the model and back: read in any format, written in the newest."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from datetime import date

@@ -3,8 +3,6 @@
 The result is never saved. It only has to hold both sides' options, and the pins to prefer.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar

@@ -1,7 +1,5 @@
 """A lock's folder. It changes file by file, each whole, with envpin.lock last."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

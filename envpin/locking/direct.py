@@ -1,7 +1,5 @@
 """Pins git, URL and local requirements, and those that they require in turn."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Refuses a lock in which the index's package only shares a name with the one that was meant."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from contextlib import suppress
 from functools import partial

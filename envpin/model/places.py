@@ -1,7 +1,5 @@
 """Where packages come from: indexes, and addresses of their own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal

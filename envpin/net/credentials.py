@@ -1,7 +1,5 @@
 """Decides which hosts may get the user's variables and logins."""
 
-from __future__ import annotations
-
 import netrc
 import os
 import re

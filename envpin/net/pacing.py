@@ -1,7 +1,5 @@
 """Connections that give up on a trickle. A socket's time-out starts again with every byte."""
 
-from __future__ import annotations
-
 import http
 import http.client
 import io

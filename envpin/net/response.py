@@ -1,7 +1,5 @@
 """What one attempt at a request gives."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from math import inf
 from time import monotonic

@@ -1,7 +1,5 @@
 """Whom to trust: the authorities that pip would."""
 
-from __future__ import annotations
-
 import os
 import ssl
 from typing import Any

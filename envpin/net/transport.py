@@ -1,7 +1,5 @@
 """One attempt at one request, by urllib3: its proxy, its redirects and its failures."""
 
-from __future__ import annotations
-
 import socket
 import ssl
 import time

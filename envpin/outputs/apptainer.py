@@ -1,7 +1,5 @@
 """An Apptainer definition, made of the same parts as the Dockerfile."""
 
-from __future__ import annotations
-
 import posixpath
 import shlex
 from collections.abc import Iterable

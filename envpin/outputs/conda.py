@@ -1,7 +1,5 @@
 """Renders environment.yml and explicit lists: conda supplies Python and libraries, pip the rest."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import replace

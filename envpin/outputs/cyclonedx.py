@@ -1,7 +1,5 @@
 """A CycloneDX 1.6 software bill of materials. It has no time or serial number, so it diffs well."""
 
-from __future__ import annotations
-
 import json
 from urllib.parse import quote
 

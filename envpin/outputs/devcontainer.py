@@ -1,7 +1,5 @@
 """devcontainer.json, which builds the lock's own Dockerfile."""
 
-from __future__ import annotations
-
 import json
 import posixpath
 

@@ -1,7 +1,5 @@
 """The Dockerfile: a stage for each set of build requirements, and a final one with no compiler."""
 
-from __future__ import annotations
-
 import posixpath
 import shlex
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The files that stand beside envpin.lock."""
 
-from __future__ import annotations
-
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock
 from envpin.outputs.conda import conda_findings, environment_files

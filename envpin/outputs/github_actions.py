@@ -1,7 +1,5 @@
 """A GitHub Actions workflow that checks and verifies a lock on each of its targets."""
 
-from __future__ import annotations
-
 from envpin.model.lock import Lock, Resolution
 from envpin.model.platforms import PLATFORMS
 from envpin.outputs.pins import variable_names

@@ -1,7 +1,5 @@
 """What a container image of a lock is made of, whichever tool builds it."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import shlex

@@ -1,7 +1,5 @@
 """The files from which an image installs the native layer, with no solver and no envpin."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from envpin.model.lock import Resolution

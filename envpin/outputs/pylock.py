@@ -1,7 +1,5 @@
 """pylock.toml (PEP 751)."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Mapping
 

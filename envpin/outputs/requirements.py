@@ -1,7 +1,5 @@
 """requirements.txt, the files that its commands name, and pip constraints."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

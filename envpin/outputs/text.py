@@ -1,7 +1,5 @@
 """Text for outputs: headings, comments, and checks that keep a user's text from becoming code."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """Turns the names in a dependency file into the distributions that its author meant."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

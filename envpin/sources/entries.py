@@ -1,7 +1,5 @@
 """Adds one entry of a dependency file to a draft, whether it is on an index or not."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What git knows of a dependency file: when a person last changed it, and what bots did since."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Sequence

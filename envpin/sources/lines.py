@@ -1,7 +1,5 @@
 """One requirement, as people type it."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Requirements that name a git repository, an archive or a folder."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Profiles: a stack's Python, date and requirements, with their reasons and a smoke test."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable

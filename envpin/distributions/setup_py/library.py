@@ -1,7 +1,5 @@
 """What setup.py sees around it: the source tree's files, and one target's Python and OS."""
 
-from __future__ import annotations
-
 import ast
 import io
 import posixpath

@@ -1,7 +1,5 @@
 """Describes a set of targets as an environment marker."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from itertools import groupby
 

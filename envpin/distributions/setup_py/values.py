@@ -1,7 +1,5 @@
 """The values that a walk of setup.py handles, and the bounds on them."""
 
-from __future__ import annotations
-
 import ast
 import io
 import re

@@ -1,7 +1,5 @@
 """Brings an origin onto this machine, and pins it."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from pathlib import Path

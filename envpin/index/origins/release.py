@@ -1,7 +1,5 @@
 """Reads the name, version, requirements and files of a fetched origin."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A git repository's files at one commit, in the cache."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from pathlib import Path

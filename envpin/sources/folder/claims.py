@@ -1,7 +1,5 @@
 """Runs the readers of evidence, and keeps the claims that concern the project."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What a project's code imports, and what its syntax says of its Python."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Sorts a project's imports into its own, the standard library's and third parties'."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable

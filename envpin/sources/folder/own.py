@@ -1,7 +1,5 @@
 """Finds the modules that a project has itself, in its folder and in the repository around it."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """One conda package, from an environment file, `conda list` or an explicit list."""
 
-from __future__ import annotations
-
 import re
 
 from envpin.distributions.lenient import mend_specifier, with_marker

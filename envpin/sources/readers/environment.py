@@ -1,7 +1,5 @@
 """A virtual or conda environment: everything in it, at the version that it has there."""
 
-from __future__ import annotations
-
 import ast
 import json
 import os

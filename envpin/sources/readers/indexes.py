@@ -1,7 +1,5 @@
 """The indexes that a project declares by name, and the packages that it ties to them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """pip's options, as they appear in requirements files and `pip install` commands."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

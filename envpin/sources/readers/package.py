@@ -1,7 +1,5 @@
 """setup.py and setup.cfg, and a project that a file names with `-e .`."""
 
-from __future__ import annotations
-
 import configparser
 import os
 import re

@@ -1,7 +1,5 @@
 """PDM's settings: its sources, and how it steers a resolution."""
 
-from __future__ import annotations
-
 import re
 
 from envpin.base.document import Document

@@ -1,7 +1,5 @@
 """Pipfile and Pipfile.lock."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Poetry's part of pyproject.toml."""
 
-from __future__ import annotations
-
 from envpin.base.document import Document
 from envpin.distributions.poetry import poetry_entries, poetry_extras, poetry_specifier
 from envpin.model.names import name_of, normalise

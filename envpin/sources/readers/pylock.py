@@ -1,7 +1,5 @@
 """pylock.toml (PEP 751)."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from pathlib import Path

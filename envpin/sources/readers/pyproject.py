@@ -1,7 +1,5 @@
 """pyproject.toml: PEP 621 and dependency groups. Each tool's own table has its own reader."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

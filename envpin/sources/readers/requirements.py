@@ -1,7 +1,5 @@
 """Requirements files, freezes, and the tables that `pip list` and `conda list` print."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """The settings by which uv and PDM steer a resolution: overrides, exclusions and dates."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import date

@@ -1,7 +1,5 @@
 """A script's inline metadata (PEP 723)."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from envpin.base.document import Document

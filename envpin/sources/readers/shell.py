@@ -1,7 +1,5 @@
 """Finds the install commands in a line of shell, however they are spelt."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

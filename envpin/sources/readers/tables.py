@@ -1,7 +1,5 @@
 """Entries that give a git repository, a URL or a path as a table, as Poetry and Pipenv do."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """poetry.lock, uv.lock and pdm.lock. The project says what is wanted; the lock, which versions."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path

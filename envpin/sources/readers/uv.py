@@ -1,7 +1,5 @@
 """uv's settings: indexes, the sources of single packages, workspaces, overrides and constraints."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 from functools import cached_property
