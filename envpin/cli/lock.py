@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from envpin.cli.arguments import platforms, source_argument
+from envpin.cli.arguments import BeforeCommand, platforms, source_argument
 from envpin.cli.common import Decorator, python_option, with_options, with_settings
 from envpin.cli.console import Console
 from envpin.commands.lock import lock_source
@@ -38,6 +39,15 @@ _OPTIONS = (
     click.option("--as-of", metavar="auto|now|DATE", help="The date to prefer. Default: auto."),
     _many("--with", "add", "REQUIREMENT", "Add one, or replace the source's of that name."),
     _many("--without", "without", "NAME", "Leave a package out, whoever asks for it."),
+    click.option(
+        "-r",
+        "--requirement",
+        "requirement_files",
+        metavar="FILE",
+        multiple=True,
+        type=click.Path(exists=True, dir_okay=False),
+        help="One more dependency file, such as requirements-dev.txt.",
+    ),
     _many("--extra", "extras", "NAME", "Include an extra of the project."),
     _many("--group", "groups", "NAME", "Include a dependency group of the project."),
     click.option(
@@ -68,12 +78,14 @@ def lock_options(function: Callable[..., None]) -> Callable[..., None]:
     return with_options(_OPTIONS, function)
 
 
-@click.command("lock")
+@click.command("lock", cls=BeforeCommand)
 @source_argument
+@click.argument("words", metavar="[-- COMMAND...]", nargs=-1)
 @lock_options
 @with_settings
 def command(
     source: str,
+    words: tuple[str, ...],
     out: Path | None,
     upgrade: bool,
     upgrade_packages: tuple[str, ...],
@@ -88,7 +100,13 @@ def command(
 
     Writes envpin.lock, requirements.txt, environment.yml and a Dockerfile. With no SOURCE, it
     updates the only lock under locks/, or else locks the current folder.
+
+    COMMAND is read, and not run: what it needs is locked, and it becomes the lock's test.
     """
+    if words:
+        from envpin.model.lock import RecordedTest
+
+        options["test"] = RecordedTest(words, os.getcwd())
     report = lock_source(
         source,
         {key: value for key, value in options.items() if value not in (None, ())},

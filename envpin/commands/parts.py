@@ -40,13 +40,23 @@ def part_of(stored: StoredLock, part: Part) -> Lock:
         raise InputError("this lock does not record what its extras and groups bring", hint=hint)
     labels = [f"extra {normalise(name)}" for name in part.extras]
     labels += [f"group {normalise(name)}" for name in part.groups]
+    inferred = {f"group {name}" for each in lock.resolutions for name in each.groups}
     for label in labels:
-        if label not in optional:
-            hint = did_you_mean(label, optional) or f"lock again with --{label}"
+        if label not in optional and label not in inferred:
+            hint = did_you_mean(label, {*optional, *inferred}) or f"lock again with --{label}"
             raise InputError(f"{lock.name} is not locked with the {label}", hint=hint)
     unwanted = {name for names in optional.values() for name in names}
-    unwanted -= {name for label in labels for name in optional[label]}
+    unwanted -= {name for label in labels for name in optional.get(label, ())}
+    groups = set(map(normalise, part.groups))
+    lock = replace(lock, resolutions=tuple(_of_groups(each, groups) for each in lock.resolutions))
     return replace(lock, resolutions=tuple(_without(each, unwanted) for each in lock.resolutions))
+
+
+def _of_groups(resolution: Resolution, groups: set[str]) -> Resolution:
+    """Return a resolution less the packages that only other groups need."""
+    kept = {p.name: p for p in resolution.packages if not p.groups or groups & set(p.groups)}
+    packages = (replace(p, via=tuple(by for by in p.via if by in kept)) for p in kept.values())
+    return replace(resolution, packages=tuple(packages))
 
 
 def _without(resolution: Resolution, unwanted: Collection[str]) -> Resolution:

@@ -22,7 +22,9 @@ STANDARD_MODULES = {
 # Tools that a project's tests are run with, and that it seldom declares.
 PROGRAMS = {
     **{name: name for name in ("behave", "coverage", "gunicorn", "ipython", "nose2", "papermill")},
+    **{name: name for name in ("celery", "flask", "scrapy", "snakemake", "streamlit")},
     "cython": "cython",
+    "django-admin": "django",
     "jupyter": "jupyter-core",
     "nbconvert": "nbconvert",
     "notebook": "notebook",

@@ -16,7 +16,7 @@ class Claim(Table):
     allows: str
     strength: Strength
     reason: str
-    purpose: Literal["run", "test", "build"] = "run"
+    purpose: Literal["run", "test", "notebooks", "examples", "build"] = "run"
     lost: str = ""
 
 
@@ -44,6 +44,7 @@ class AppliedRule(Table):
 class Package(format2.Package):
     build: "tuple[Package, ...]" = ()
     held_by: Texts = ()
+    groups: Texts = ()
 
 
 class CondaPackage(format2.CondaPackage):
@@ -64,24 +65,27 @@ class Resolution(format2.Resolution):
     project_build: tuple[Package, ...] = ()
 
 
+class Test(Table):
+    command: Annotated[Texts, Meta(min_length=1)]
+    folder: str
+    pass_after: Annotated[float, Meta(gt=0)] | None = None
+    variables: Texts = ()
+
+
 class Options(format2.Options):
     channels: Texts | None = None
+    requirement_files: Texts | None = None
+    test: Test | None = None
 
 
 class Request(format2.Request, kw_only=True):
     options: Options = field(default_factory=Options)
-
-
-class Test(Table):
-    command: Annotated[Texts, Meta(min_length=1)]
-    folder: str = ""
-    pass_after: float | None = None
+    groups_digest: str = ""
 
 
 class Lock(format2.Lock):
     request: Request
     resolutions: Annotated[tuple[Resolution, ...], Meta(min_length=1)]
-    test: Test | None = None
 
 
 # How formats 1 and 2 worded what now has keys.

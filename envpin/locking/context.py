@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 from envpin.base.threads import Once
 from envpin.index.client import Index
+from envpin.knowledge.frameworks import NEED_MORE_THAN_PIP
 from envpin.locking.channels import Channels
 from envpin.locking.job import Earlier
 from envpin.model.lock import Options
+from envpin.model.names import name_of
 from envpin.model.release import Contents, DirectRelease
 from envpin.model.rule import Rules
 from envpin.model.settings import Settings
@@ -47,10 +49,18 @@ class Context:
             self._announced.add(step)
             self.settings.progress.step(step)
 
-    @property
+    @cached_property
     def imports(self) -> tuple[Import, ...]:
         """Return what the code imports, and the modules that it needs without importing them."""
-        return (*self.spec.imports, *(self.spec.usage.implied if self.spec.usage else ()))
+        usage = self.spec.usage or Usage()
+        main = {use.name for use in usage.uses if use.is_certain and not usage.is_aside(use.name)}
+        # One package that pip alone cannot install must not block all for a side folder's sake.
+        return tuple(
+            each
+            for each in (*self.spec.imports, *usage.implied)
+            if name_of(each.requirement) not in NEED_MORE_THAN_PIP
+            or any(f"{name}.".startswith(f"{each.module}.") for name in main)
+        )
 
     def may_add(self, name: str) -> bool:
         """Tell whether an import may bring this distribution: nobody has spoken of it."""
@@ -58,7 +68,8 @@ class Context:
 
     @cached_property
     def _spoken_of(self) -> set[str]:
-        return {"", *self.spec.without, *(need.name for need in self.spec.requirements)}
+        spec = self.spec
+        return {"", *spec.without, *spec.provides, *(need.name for need in spec.requirements)}
 
     @cached_property
     def reader(self) -> ReleaseReader:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from envpin.lockfile.store import LOCK_NAME, LOCKS, only_lock
 from envpin.locking.answers import ProjectAnswers
 from envpin.locking.options import applied, checked, merged
 from envpin.locking.report import Relocking
-from envpin.locking.request import read_spec, request_of, source_of
+from envpin.locking.request import check_recorded_files, read_spec, request_of, source_of
 from envpin.model.errors import InputError, SurroundingsError, did_you_mean
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Options, Package, Request, Resolution, StoredLock
@@ -79,12 +80,19 @@ def read_job(
     spec = None
     if not out:
         with suppress(SurroundingsError):  # the lock that is there may have the date that git lacks
-            spec = read_spec(source, given, needs_date=True)
-    folder = out or _default_folder(source, spec or read_spec(source, given))
+            spec = read_spec(source, given, Path(), needs_date=True)
+    folder = out or _default_folder(source, spec or read_spec(source, given, Path()))
     trust.check_output(folder)
     _check_folder(folder, Path(source))
     previous, merge_findings = _previous(folder, how.reset)
     before = None if how.reset or not previous else previous.lock
+    if before and not given.requirement_files:
+        check_recorded_files(StoredLock(folder, before))
+    if given.test:
+        from envpin.locking.recording import recorded
+
+        home = Path(source).absolute() if Path(source).is_dir() else Path(given.test.folder)
+        given = replace(given, test=recorded(given.test, Path(os.path.abspath(home)), folder))
     options = merged(before.request.options if before else Options(), given, folder)
     is_same_source = before is not None and _is_source(source, StoredLock(folder, before))
     committed = before.request.committed if before and is_same_source else None
@@ -95,9 +103,10 @@ def read_job(
         before.request.answers if before else (),
         partial(_ask_backend, options, settings) if may_run_code else None,
     )
-    is_as_given &= not options.allow_build
+    is_as_given &= not options.allow_build and options.test == given.test
+    is_as_given &= bool(given.requirement_files or not options.requirement_files)
     if spec is None or not is_as_given or committed not in (None, spec.committed):
-        spec = read_spec(source, options, committed, answers, needs_date=True)
+        spec = read_spec(source, options, folder, committed, answers, needs_date=True)
     request = request_of(source, spec, options, folder)
     request = replace(request, answers=tuple(answers.used[key] for key in sorted(answers.used)))
     spec = replace(spec, remarks=(*spec.remarks, *merge_findings))

@@ -82,6 +82,7 @@ def settled_claims(plan: Plan, unheard: Iterable[Claim]) -> tuple[SettledClaim, 
     ):
         is_met = plan.meets(claim)
         is_plain = claim.kind == "requirement" and claim.strength == "declaration"
+        is_plain &= claim.purpose == "run"
         is_moot = claim.package and claim.kind != "conda" and not plan.chosen(claim)
         if not (is_met and (is_plain or is_moot)):
             lost = "" if is_met else _why_lost(plan, claim)

@@ -83,7 +83,7 @@ def _checked_pythons(text: str, today: date) -> str:
 def merged(recorded: Options, given: Options, folder: Path) -> Options:
     """Return what to record. `--with` and `--without` add up, and the later word on a name wins."""
     overrides = {key: value for key, value in vars(given).items() if value is not None}
-    for key in _LOCATIONS:
+    for key in (*_LOCATIONS, "requirement_files"):
         if key in overrides:
             overrides[key] = tuple(dict.fromkeys(relative(at, folder) for at in overrides[key]))
     if given.dates_from:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -81,10 +82,18 @@ def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, Stored
         findings=(*made.findings, *backups),
         changes=summary.changes(previous.lock, lock) if previous else (),
         changed=not (previous and was_whole and previous.lock == saved.lock),
-        summary=summary.summary(lock),
+        summary=[*summary.summary(lock), *_suggestion(made.job)],
         pythons=pythons,
     )
     return report, saved
+
+
+def _suggestion(job: Job) -> list[str]:
+    if job.request.options.test or not job.spec.suggested:
+        return []
+    return [
+        f"to test it: {shlex.join(['envpin', 'run', str(job.folder), '--', *job.spec.suggested])}"
+    ]
 
 
 def _solve(job: Job, settings: Settings, *, refresh: bool) -> Lock:

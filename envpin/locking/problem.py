@@ -65,6 +65,7 @@ def problem_of(context: Context, target: Target, claims: Claims) -> Problem:
     limits = [
         c for c in of_kind("limit", "hold", "hint") if c not in hints and c.package not in directs
     ]
+    own = set(spec.provides) - names  # the tree has these, whichever package asks for them
     doubtful = {claim.package for claim in of_kind("import") if claim.strength == "guess"}
     # A framework's rewrite is the one hint that dates the whole project, as a pin would.
     hinted = {
@@ -81,7 +82,7 @@ def problem_of(context: Context, target: Target, claims: Claims) -> Problem:
             hinted=frozenset(hinted | doubtful),
             held=frozenset(claim.package for claim in of_kind("hold")),
         ),
-        without=frozenset([*spec.without, *(claim.package for claim in of_kind("conda"))]),
+        without=frozenset([*spec.without, *own, *(claim.package for claim in of_kind("conda"))]),
         overridden=frozenset(spec.overridden),
         pre=spec.pre,
         only_binary=frozenset([*spec.only_binary, *doubtful]),

@@ -20,7 +20,7 @@ from envpin.model.lock import Options, Request, StoredLock
 from envpin.model.names import name_of
 from envpin.model.spec import Need, Spec
 from envpin.sources.draft import Selection
-from envpin.sources.source import is_environment, read_source
+from envpin.sources.source import is_environment, read_source, with_lists
 
 _PLACES = ("index_url", "extra_urls", "find_links", "no_index", "merge")
 
@@ -28,28 +28,44 @@ _PLACES = ("index_url", "extra_urls", "find_links", "no_index", "merge")
 def read_spec(
     source: str,
     options: Options,
+    folder: Path,
     committed: date | None = None,
     answers: ProjectAnswers | None = None,
     *,
     needs_date: bool = False,
 ) -> Spec:
     """Read a source. With `needs_date`, a history that git cannot read is an error."""
-    return read_source(
+    python, test = "".join(options.pythons[:1]), options.test
+    if test:
+        from envpin.locking.recording import located
+
+        test = located(test, folder)
+    spec = read_source(
         source,
-        python=next(iter(options.pythons), None),
+        python=python,
+        test=test,
         extras=options.extras or (),
         groups=options.groups or (),
         committed=committed,
         needs_date=needs_date and not options.as_of,
         ask_backend=answers.metadata if answers and options.allow_build else None,
     )
+    lists = [Path(absolute(each, folder)) for each in options.requirement_files or ()]
+    return with_lists(spec, lists, python) if lists else spec
 
 
 def read_again(stored: StoredLock) -> Spec:
     """Read the lock's source as it is now, with the options that it was locked with."""
+    check_recorded_files(stored)
     request = stored.lock.request
     answers = ProjectAnswers(request.answers)
-    return read_spec(source_of(stored), request.options, request.committed, answers)
+    return read_spec(source_of(stored), request.options, stored.folder, request.committed, answers)
+
+
+def check_recorded_files(stored: StoredLock) -> None:
+    """Refuse a lock whose `-r` files lie outside its project, as a cloned one's might."""
+    for each in stored.lock.request.options.requirement_files or ():
+        trust.check_recorded_source(Path(absolute(each, stored.folder)), stored.folder)
 
 
 def source_of(stored: StoredLock) -> str:
@@ -109,8 +125,16 @@ def request_of(source: str, spec: Spec, options: Options, folder: Path) -> Reque
         options=options,
         captured=not spec.builtin and is_environment(Path(source)),
         conda=spec.conda.meaning if spec.conda else None,
+        groups_digest=_groups_digest(spec),
         optional=_optional_names(spec, options) if options.extras or options.groups else {},
     )
+
+
+def _groups_digest(spec: Spec) -> str:
+    """Sum up what is listed for the groups. What their code imports makes no lock stale."""
+    claims = (claim for group in spec.groups for claim in group.claims)
+    listed = sorted({f"{c.purpose} {c.allows}" for c in claims if c.strength == "declaration"})
+    return digest_of("\n".join(listed)) if listed else ""
 
 
 def _optional_names(spec: Spec, options: Options) -> dict[str, tuple[str, ...]]:

@@ -148,15 +148,18 @@ class Locker:
                 return None
         return Claim.of_python(earlier.python, "guess", earlier.request.python_reason)
 
-    def _resolution(self, plan: Plan) -> tuple[Resolution, list[Finding]]:
+    def _resolution(self, program: Plan) -> tuple[Resolution, list[Finding]]:
         context, request = self._context, self._job.request
-        before = context.earlier.kept(plan.target)
+        before = context.earlier.kept(program.target)
         kept = "kept from the previous lock" if before else "shared with another platform"
-        resolution, findings = self._assembler.resolution(plan, kept)
-        verdicts = [review(plan) for review in self._reviews.values()]
-        findings += [*notes.claim_findings(plan), *(f for v in verdicts for f in v.findings)]
+        plan, resolution, findings = self._with_groups(program, kept)
+        verdicts = [review(program) for review in self._reviews.values()]
+        findings += [*notes.claim_findings(program), *(f for v in verdicts for f in v.findings)]
         unheard = (*context.spec.overruled, *(c for verdict in verdicts for c in verdict.unmet))
-        resolution = replace(resolution, claims=notes.settled_claims(plan, unheard))
+        of_groups = [claim for claim in notes.settled_claims(plan, ()) if claim.purpose != "run"]
+        resolution = replace(
+            resolution, claims=(*notes.settled_claims(program, unheard), *of_groups)
+        )
         resolution, of_layer = with_native_layer(resolution, plan, context)
         asked = context.earlier.lock and context.earlier.lock.request
         is_same = asked and (asked.digest, asked.options) == (request.digest, request.options)
@@ -166,6 +169,38 @@ class Locker:
             packages = tuple(replace(new, why=was.why, held_by=was.held_by) for new, was in pairs)
             resolution = replace(resolution, packages=packages, claims=before.claims)
         return resolution, findings + of_layer
+
+    def _with_groups(self, program: Plan, kept: str) -> tuple[Plan, Resolution, list[Finding]]:
+        """Add the groups to a plan, and assemble it. What is said of the rest stays as it is."""
+        context = self._context
+        if not context.spec.groups:
+            return program, *self._assembler.resolution(program, kept)
+        from envpin.locking import groups
+
+        solver = Solver(context, program.target.platform_option, keeps_pins=True)
+        plan = groups.with_groups(program, solver)
+        resolution, findings = self._assembler.resolution(plan, kept)
+        own = {
+            each.name: each
+            for each in self._assembler._packages(program, context.contents(program.solution), kept)
+        }
+        labels = groups.groups_of(program, plan, context)
+        packages = tuple(
+            replace(each, why=was.why, held_by=was.held_by, asked=was.asked, modules=was.modules)
+            if (was := own.get(each.name))
+            else replace(each, groups=labels.get(each.name, ()), modules=())
+            for each in resolution.packages
+        )
+        # What only a group's packages give reason to say must not fail `--strict`.
+        findings = [
+            replace(each, severity="note") if each.packages and each.packages[0] in labels else each
+            for each in findings
+        ]
+        return (
+            plan,
+            replace(resolution, packages=packages),
+            [*findings, *groups.group_findings(plan)],
+        )
 
     def _about_options(self) -> Iterator[Finding]:
         options = self._context.options

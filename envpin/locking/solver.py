@@ -14,8 +14,10 @@ from envpin.locking.problem import problem_of, settled
 from envpin.locking.python_choice import PythonChoice
 from envpin.model.claim import Claim, Claims, rank
 from envpin.model.errors import NoSolution
+from envpin.model.requirement import Requirement
 from envpin.model.target import Target
-from envpin.resolver.problem import Unsolvable
+from envpin.resolver.problem import Problem, Unsolvable
+from envpin.resolver.project import NOW
 from envpin.resolver.solve import Solution, solve
 
 _Solved = tuple[Claims, Mapping[Claim, str], Solution]
@@ -30,6 +32,7 @@ class Solver:
     python: Claim | None = None  # set once the Python is decided; else the claims choose one
     keeps_pins: bool = False  # the earlier lock's versions are preferred
     shared: Mapping[str, str] = field(default_factory=dict)  # another platform's versions
+    around: Plan | None = None  # a plan whose versions and date may not move
 
     def __post_init__(self) -> None:
         self._choice = PythonChoice(self.context, self.target)
@@ -73,6 +76,8 @@ class Solver:
                 preferred={**self.shared, **{each.name: each.version for each in kept}},
                 were_sdists=frozenset(each.name for each in kept if each.from_source),
             )
+            if self.around:
+                problem = _held_to(self.around.solution, problem)
             try:
                 return standing, given_up, solve(problem, context.index)
             except Unsolvable as error:
@@ -80,7 +85,7 @@ class Solver:
                     raise
                 cause = "has no usable release" if error.is_blocked else "conflicts with the rest"
                 given_up |= dict.fromkeys(losers, cause)
-                unpinned = (_unpinned(c) for c in losers if self._may_unpin(c, error))
+                unpinned = (c.unpinned for c in losers if self._may_unpin(c, error))
                 standing = (*(c for c in standing if c not in losers), *unpinned)
 
     def _may_unpin(self, claim: Claim, error: Unsolvable) -> bool:
@@ -89,7 +94,20 @@ class Solver:
         is_suspect = error.is_blocked and not is_well_known(claim.package)
         is_bots = any(n.name == claim.package and n.reason for n in self.context.spec.requirements)
         has_version = claim.kind == "requirement" and bool(claim.requirement.specifier)
-        return has_version and (is_bots or not is_suspect)
+        return has_version and (is_bots or claim.purpose != "run" or not is_suspect)
+
+
+def _held_to(solution: Solution, problem: Problem) -> Problem:
+    """Return the problem with a solution's versions fixed, and with its date for the rest."""
+    versions = {name: solution.version(name) for name in solution.graph.pins}
+    pins = (Requirement(n, (), f"=={versions[n]}") for n in versions if n not in problem.direct)
+    era = None if solution.eras.default == NOW else (solution.eras.default, solution.eras.reason)
+    return replace(
+        problem,
+        limits=(*problem.limits, *((pin, "the program") for pin in pins)),
+        preferred={**problem.preferred, **versions},
+        dating=problem.dating._replace(not_before=era, not_after=era),
+    )
 
 
 def _weakest(claims: Iterable[Claim], error: Unsolvable) -> list[Claim]:
@@ -104,7 +122,3 @@ def _weakest(claims: Iterable[Claim], error: Unsolvable) -> list[Claim]:
     if not error.is_blocked:
         return involved[:1]
     return list({claim.package: claim for claim in reversed(involved)}.values())
-
-
-def _unpinned(claim: Claim) -> Claim:
-    return replace(claim, allows=claim.requirement.respecified(""))

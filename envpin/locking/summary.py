@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from envpin.locking.remedies import summary_lines
@@ -17,6 +18,7 @@ from envpin.model.words import counted
 _FLAGS = {
     "add": "--with",
     "without": "--without",
+    "requirement_files": "-r",
     "extras": "--extra",
     "groups": "--group",
     "rule_files": "--rule-file",
@@ -42,6 +44,13 @@ def summary(lock: Lock) -> list[str]:
         f"for {', '.join(platforms)}",
     ]
     lines += _native(lock.resolution().native)
+    if groups := Counter(name for each in lock.resolution().packages for name in each.groups):
+        sizes = ", ".join(f"{name} ({groups[name]})" for name in sorted(groups))
+        lines.append(
+            f"with the packages of the groups {sizes}; --required-only installs without them"
+        )
+    if test := request.options.test:
+        lines.append(f"its test, which `envpin verify` runs: {shlex.join(test.command)}")
     if flags := _flags(request.options):
         lines.append(f"with {shlex.join(flags)} (kept until --reset)")
     return lines + summary_lines(request)

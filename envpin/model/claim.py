@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from envpin.model.finding import Finding
@@ -26,7 +26,7 @@ Kind = Literal[
     "python",
     "date",
 ]
-Purpose = Literal["run", "test", "build"]
+Purpose = Literal["run", "test", "notebooks", "examples", "build"]
 COMMIT = "the source's last commit"  # the reason of the claim that git makes on the date
 
 
@@ -78,6 +78,10 @@ class Claim:
     @property
     def requirement(self) -> Requirement:
         return parse(self.allows)
+
+    @property
+    def unpinned(self) -> Claim:
+        return replace(self, allows=self.requirement.respecified(""))
 
     @property
     def brings_package(self) -> bool:

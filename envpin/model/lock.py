@@ -58,6 +58,7 @@ class Package:
     yanked: bool = False  # already when it was locked
     contested: bool = False  # another package writes some of its files, so install order matters
     held_by: tuple[str, ...] = ()  # the rules that keep it from a newer release
+    groups: tuple[str, ...] = ()  # if the program does not need it: those that do, such as `test`
 
     @property
     def from_source(self) -> bool:
@@ -128,8 +129,22 @@ class Resolution:
             names &= {need.spec for need in self.native.needs if need.kind == "apt"}
         return sorted(names) if self.target.os == "linux" else []
 
+    @property
+    def groups(self) -> list[str]:
+        return sorted({group for package in self.packages for group in package.groups})
+
     def package(self, name: str) -> Package | None:
         return next((package for package in self.packages if package.name == name), None)
+
+
+@dataclass(frozen=True)
+class RecordedTest:
+    """The command that shows whether the lock runs its project."""
+
+    command: tuple[str, ...]
+    folder: str  # in which it runs: absolute when it is given, and relative in a lock
+    pass_after: float | None = None  # it also passes by still running after so many seconds
+    variables: tuple[str, ...] = ()  # each `${NAME}` that stands for a secret or a host's path
 
 
 @dataclass(frozen=True)
@@ -159,6 +174,8 @@ class Options:
     native: str | None = None  # auto, always or never
     conda: tuple[str, ...] | None = None
     channels: tuple[str, ...] | None = None  # conda channels besides conda-forge
+    requirement_files: tuple[str, ...] | None = None  # -r
+    test: RecordedTest | None = None  # the command after `--`
 
     @property
     def pythons(self) -> list[str]:
@@ -198,6 +215,7 @@ class Request:
     captured: bool = False  # the source is an environment, which other machines will lack
     # The names that only an extra or a group asks for, by `extra NAME` or `group NAME`.
     optional: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    groups_digest: str = ""  # of what the project lists for its tests, notebooks and examples
 
 
 @dataclass(frozen=True)
@@ -207,15 +225,6 @@ class OwnProject:
     path: str  # relative to the lock's folder
     roots: tuple[str, ...] = ()  # the folders below it that its modules are imported from
     modules: tuple[str, ...] = ()  # what to import to try it
-
-
-@dataclass(frozen=True)
-class RecordedTest:
-    """The command that shows whether the lock runs its project."""
-
-    command: tuple[str, ...]
-    folder: str = ""  # in which it runs, relative to the project's root
-    pass_after: float | None = None  # it also passes by still running after so many seconds
 
 
 @dataclass(frozen=True)
@@ -231,7 +240,6 @@ class Lock:
     findings: tuple[Finding, ...] = ()
     rendered: Mapping[str, str] = field(default_factory=dict)  # file beside the lock: sha256
     project: OwnProject | None = None
-    test: RecordedTest | None = None
 
     @property
     def python(self) -> str:

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from envpin.model.claim import Claims, Strength
+from envpin.model.claim import Claims, Purpose, Strength
 from envpin.model.finding import Finding
 from envpin.model.native import CondaFile
 from envpin.model.places import Indexes, Origin
@@ -60,6 +60,23 @@ class Usage(NamedTuple):
     declined: frozenset[str] = frozenset()  # distributions that the project deals with itself
     maybe_own: frozenset[str] = frozenset()  # modules that the project may make or keep private
     rare: frozenset[str] = frozenset()  # modules that few files import
+    # The dotted imports that no entry point reaches; or with none known, that few files have.
+    aside: frozenset[str] = frozenset()
+
+    def is_aside(self, dotted: str) -> bool:
+        """Tell whether a name comes only through such an import."""
+        parts = dotted.split(".")
+        return any(".".join(parts[:length]) in self.aside for length in range(1, len(parts) + 1))
+
+
+@dataclass(frozen=True)
+class Group:
+    """What the project's tests, notebooks or examples need. It never moves the program's pins."""
+
+    name: Purpose
+    claims: Claims = ()
+    imports: tuple[Import, ...] = ()
+    rare: frozenset[str] = frozenset()  # the modules that few of its files import
 
 
 class AcceptedOverlap(NamedTuple):
@@ -78,6 +95,10 @@ class Spec:
     constraints: tuple[Need, ...] = ()
     imports: tuple[Import, ...] = ()  # added when the lock would not provide them
     usage: Usage | None = None  # None for a source that is not code
+    groups: tuple[Group, ...] = ()
+    commands: tuple[tuple[str, ...], ...] = ()  # the user's, or else those that the README shows
+    suggested: tuple[str, ...] = ()  # a command that would test the project
+    provides: tuple[str, ...] = ()  # the distributions that the source itself is
     description: str = ""
     builtin: bool = False  # a profile that ships with envpin
 

@@ -32,6 +32,8 @@ def claim_lines(resolution: Resolution, subject: str) -> Iterator[str]:
 def package_lines(resolution: Resolution, package: Package) -> Iterator[str]:
     yield f"version: {package.why}"
     stood = {c.allows for c in claims_on(resolution, package.name) if not c.lost}
+    if package.groups:
+        yield f"needed only for the group {', '.join(package.groups)}"
     if asked := [text for text in package.asked if text not in stood]:
         yield f"you asked for {', '.join(asked)}"
     yield from claim_lines(resolution, package.name)

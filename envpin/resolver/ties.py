@@ -72,7 +72,9 @@ def followers(
             for parent, want in graph.incoming()[name]:
                 theirs = catalogue.project(parent).days[graph.pins[parent]]
                 is_behind = theirs and later(theirs, _FAR_PAST) < day and era_of(parent) < day
-                if is_behind and _keeps_step(catalogue, want.requirement, theirs):
+                # If the releases of the dependant's day are gone, a later upload stands for them.
+                was_listed = is_behind and min(catalogue.project(name).days) <= theirs
+                if was_listed and _keeps_step(catalogue, want.requirement, theirs):
                     yield parent, Tie(later(day, _CATCHING_UP), name)
 
 

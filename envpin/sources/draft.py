@@ -20,6 +20,7 @@ from envpin.knowledge.stdlib import python_key
 from envpin.model.claim import Claim, Strength
 from envpin.model.errors import InputError, did_you_mean
 from envpin.model.finding import Finding, Severity, in_order
+from envpin.model.lock import RecordedTest
 from envpin.model.names import normalise
 from envpin.model.release import Metadata
 from envpin.model.spec import Need, Spec
@@ -38,6 +39,7 @@ class Selection(NamedTuple):
     committed: date | None = None
     # Under `--allow-build`: settles what reading a folder's setup.py left uncertain.
     ask_backend: Callable[[Path, Metadata], Metadata] | None = None
+    test: RecordedTest | None = None  # the user's command, with an absolute folder
     needs_date: bool = False  # so a history that git cannot read is an error
 
     @classmethod

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
 
 from envpin.base.paths import profiles_folder, shown
 from envpin.model.errors import InputError, did_you_mean
+from envpin.model.lock import RecordedTest
 from envpin.model.release import Metadata
 from envpin.model.spec import Spec
 from envpin.sources.draft import Selection
@@ -27,12 +29,14 @@ def read_source(
     committed: date | None = None,
     ask_backend: Callable[[Path, Metadata], Metadata] | None = None,
     needs_date: bool = False,
+    test: RecordedTest | None = None,
 ) -> Spec:
     """Read a profile, an environment, a folder or a file. A profile's name wins over a folder's.
 
     `committed` is the date that a lock recorded. It stands in for git's, which clones may lack.
     """
-    selection = Selection.of(python, extras, groups, committed)._replace(needs_date=needs_date)
+    selection = Selection.of(python, extras, groups, committed)
+    selection = selection._replace(needs_date=needs_date, test=test)
     if ask_backend:
         selection = selection._replace(ask_backend=partial(_if_own, source, ask_backend))
     path = Path(source)
@@ -50,6 +54,32 @@ def read_source(
     if not source or not os.path.exists(path):
         raise _missing(source)
     return _read_file(path, selection)
+
+
+def with_lists(spec: Spec, paths: Sequence[Path], python: str) -> Spec:
+    """Return a source with the requirements, constraints and indexes of more dependency files."""
+    from envpin.sources.kinds import kind_of, read_file
+
+    for path in paths:
+        more = read_file(path, kind_of(path), Selection(python)).finish()
+        ours, theirs = spec.indexes, more.indexes
+        spec = replace(
+            spec,
+            requirements=(*spec.requirements, *more.requirements),
+            constraints=(*spec.constraints, *more.constraints),
+            indexes=replace(
+                ours,
+                index_url=ours.index_url or theirs.index_url,
+                extra_urls=tuple(dict.fromkeys((*ours.extra_urls, *theirs.extra_urls))),
+                find_links=tuple(dict.fromkeys((*ours.find_links, *theirs.find_links))),
+                tied=(*ours.tied, *theirs.tied),
+            ),
+            hashes={**more.hashes, **spec.hashes},
+            files=(*spec.files, *more.files),
+            exhaustive=spec.exhaustive and more.exhaustive,
+            findings=(*(f for f in spec.findings if f.code != "empty"), *more.findings),
+        )
+    return spec
 
 
 def is_environment(path: Path) -> bool:
@@ -97,6 +127,10 @@ def _read_file(path: Path, selection: Selection) -> Spec:
         from envpin.sources.folder.project import add_imports_of_file
 
         add_imports_of_file(draft, path)
+    if selection.test:
+        from envpin.sources.folder.project import add_command_of_file
+
+        add_command_of_file(draft, path, selection.test)
     if not draft.requirements and not draft.spec.imports:
         hint = "name the project's folder, to look for other files and for imports"
         draft.tell("warning", "empty", "the file asks for no packages", shown(path), hint=hint)

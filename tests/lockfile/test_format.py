@@ -67,8 +67,10 @@ def test_an_effect_that_no_release_wrote_is_refused_with_its_line():
 def test_the_projects_build_and_test_and_the_channels_are_kept():
     lock = formats.loads(FORMAT_1, "f")
     first = replace(lock.resolution(), project_build=lock.resolution().packages[:1])
-    request = replace(lock.request, options=Options(channels=("bioconda",)))
-    lock = replace(lock, request=request, resolutions=(first,), test=RecordedTest(("pytest",), "a"))
+    request = replace(
+        lock.request, options=Options(channels=("bioconda",), test=RecordedTest(("pytest",), "a"))
+    )
+    lock = replace(lock, request=request, resolutions=(first,))
     assert formats.loads(formats.dumps(lock), "f") == lock
 
 

@@ -9,10 +9,12 @@ from itertools import chain
 from envpin.distributions.exports import Exports
 from envpin.distributions.modules import provides
 from envpin.distributions.reach import every_want, wants_of_submodules
+from envpin.knowledge.frameworks import NEED_MORE_THAN_PIP
 from envpin.knowledge.import_map import look_up
 from envpin.locking.context import Context
 from envpin.locking.plan import Plan, Verdict
 from envpin.locking.reviews import imports, names
+from envpin.model.names import name_of, normalise
 from envpin.model.spec import Import, Usage, Use
 from envpin.resolver.dating import YEAR, later
 from envpin.resolver.solve import Solution
@@ -55,6 +57,7 @@ class Reviewer:
                 each
                 for each in more.implied
                 if each.requirement not in own.declined and each.module not in imported
+                if normalise(each.module) not in self._context.spec.provides
             ),
         )
 
@@ -71,8 +74,12 @@ def _inherited(usage: Usage, solution: Solution, context: Context) -> Usage:
         label = f"{name} {solution.version(name)}"
         own = [use for use in entries if exports.has_module(use.name.partition(".")[0])]
         read = every_want if is_unmaintained else wants_of_submodules
+        main = [use.name for use in own if not usage.is_aside(use.name)]
         for dotted, path, modules in read(exports, [use.name for use in own]):
             (module, requirement), where = look_up(dotted), own[0].where
+            is_heavy = name_of(requirement) in NEED_MORE_THAN_PIP
+            if is_heavy and not (main and any(dotted == want[0] for want in read(exports, main))):
+                continue
             if is_unmaintained and requirement:
                 uses.setdefault(dotted, Use(dotted, modules, True, f"{path} of {label}", where))
             if not is_provided(module):

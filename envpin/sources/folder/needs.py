@@ -28,7 +28,9 @@ def add_needs(
         return shown(root / path, 0 if path.endswith(".ipynb") else line)
 
     found = third_party(code.files, own, where)
-    _add_backends(draft, found)
+    for backend in backends_of(draft, found):
+        draft.tell("note", "backend", backend.reason, backend.where)
+        found.always[backend.module] = backend
     every = [*code.files, *code.notebooks]
     rare = {module for module, files in found.importers.items() if len(files) * 10 < len(every)}
     imports = _wanted(draft, found, rare, named)
@@ -37,8 +39,8 @@ def add_needs(
     further = third_party(code.notebooks, own, where)
     rare |= further.always.keys() - found.always.keys()
     implied = [*_wanted(draft, further, rare, named), *_redirected(every, where)]
-    uses = _uses(every, own, where)
-    implied += _companions(uses)
+    uses = uses_of(every, own, where)
+    implied += companions(uses)
     for module, path in own.absent.items():
         implied += _submodule(draft, module, path, every, where)
     if code.wants_kernel:
@@ -46,31 +48,34 @@ def add_needs(
     usage = Usage(
         uses=uses,
         implied=tuple({i.module: i for i in implied if i.module not in found.always}.values()),
-        declined=frozenset(_spoken_for(draft).union(*draft.extras.values())),
+        declined=frozenset(spoken_for(draft).union(*draft.extras.values())),
         maybe_own=frozenset(filter(own.could_have, (*found.always, *further.always))),
         rare=frozenset(rare),
     )
     draft.set(imports=tuple(imports), usage=usage)
 
 
-def _add_backends(draft: Draft, found: ThirdParty) -> None:
-    families = {name.partition("-")[0] for name in (*found.always, *_spoken_for(draft))}
-    for name, backends in BACKENDS.items():
-        if (imported := found.always.get(name)) and families.isdisjoint(backends):
-            message = f"importing {name} imports {backends[0]}, its default backend"
-            draft.tell("note", "backend", message, imported.where, name)
-            found.always[backends[0]] = Import(backends[0], imported.where, backends[0])
+def backends_of(draft: Draft, found: ThirdParty) -> list[Import]:
+    """Return the default backend of each imported framework that has none."""
+    families = {name.partition("-")[0] for name in (*found.always, *spoken_for(draft))}
+    return [
+        Import(
+            first, imported.where, first, f"importing {name} imports {first}, its default backend"
+        )
+        for name, (first, *others) in BACKENDS.items()
+        if (imported := found.always.get(name)) and families.isdisjoint([first, *others])
+    ]
 
 
 def _wanted(
     draft: Draft, found: ThirdParty, rare: set[str], named: Collection[str]
 ) -> list[Import]:
-    spoken_for = _spoken_for(draft)
+    declared = spoken_for(draft)
     extra_of = {name: extra for extra, names in sorted(draft.extras.items()) for name in names}
     imports: list[Import] = []
     for module, each in sorted(found.always.items()):
         name = name_of(each.requirement) or normalise(module)
-        if {name, normalise(module)} & spoken_for:
+        if {name, normalise(module)} & declared:
             continue
         if name in extra_of or (name in NEED_MORE_THAN_PIP and module in rare):
             why = "few files do, and pip alone cannot install it"
@@ -88,13 +93,13 @@ def _wanted(
 
 def _mention_optional(draft: Draft, root: Path, found: ThirdParty, imports: list[Import]) -> None:
     optional = {i.requirement for i in found.sometimes.values() if ";" not in i.requirement}
-    optional -= {"", *_spoken_for(draft), *(name_of(each.requirement) for each in imports)}
+    optional -= {"", *spoken_for(draft), *(name_of(each.requirement) for each in imports)}
     if optional and not draft.requirements:
         message = f"not asked for, since the code imports them only sometimes: {some_of(optional)}"
         draft.tell("note", "optional-import", message, shown(root), hint="add any with --with")
 
 
-def _spoken_for(draft: Draft) -> set[str]:
+def spoken_for(draft: Draft) -> set[str]:
     """Return the names that the declaration deals with, even at a place that is out of reach."""
     names = {draft.project, *(need.name for need in draft.requirements)}
     names |= draft.unlocked
@@ -116,7 +121,7 @@ def _redirected(files: list[Code], where: Callable[[str, int], str]) -> list[Imp
     return found
 
 
-def _companions(uses: Sequence[Use]) -> list[Import]:
+def companions(uses: Sequence[Use]) -> list[Import]:
     return [
         Import(module, use.where, look_up(module)[1], reason=f"{use.name} needs {module}")
         for use in uses
@@ -134,7 +139,7 @@ def _submodule(
         for dotted, line in code.always.items()
         if dotted.partition(".")[0] == module
     )
-    if not (place := next(places, "")) or normalise(module) in _spoken_for(draft):
+    if not (place := next(places, "")) or normalise(module) in spoken_for(draft):
         return []
     name = look_up(module)[1]
     outcome = f", so {name} from the index stands in" if name else ""
@@ -144,7 +149,9 @@ def _submodule(
     return [Import(module, place, name)] if name else []
 
 
-def _uses(files: list[Code], own: OwnModules, where: Callable[[str, int], str]) -> tuple[Use, ...]:
+def uses_of(
+    files: list[Code], own: OwnModules, where: Callable[[str, int], str]
+) -> tuple[Use, ...]:
     found: dict[str, Use] = {}
     for code in files:
         for name, (line, modules, is_certain) in code.uses.items():

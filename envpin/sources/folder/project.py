@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from envpin.base.paths import shown
+from envpin.base.trust import is_within, repository_of
 from envpin.distributions.files import FolderTree
 from envpin.model.errors import InputError
+from envpin.model.lock import RecordedTest
 from envpin.model.spec import Spec
 from envpin.sources import limits
 from envpin.sources.draft import Draft, Selection, slug
-from envpin.sources.folder import declarations
+from envpin.sources.folder import declarations, entry_points
 from envpin.sources.folder.claims import add_claims
 from envpin.sources.folder.code import Code, read_code
 from envpin.sources.folder.declarations import Declarations, some_of
+from envpin.sources.folder.entry_points import EntryPoints
 from envpin.sources.folder.evidence import readme
 from envpin.sources.folder.evidence.code import python2_sign
 from envpin.sources.folder.evidence.facts import ProjectFacts
 from envpin.sources.folder.evidence.python_vote import vote_on_python
+from envpin.sources.folder.groups import Project, read_groups, suggested_test
 from envpin.sources.folder.needs import add_needs
 from envpin.sources.folder.own import own_modules
+from envpin.sources.folder.reach import ImportGraph
 from envpin.sources.folder.scope import ProjectCode, read_project_code
+from envpin.sources.folder.side_lists import Lists
 from envpin.sources.history import doubt_bumps, take_date_of_project
 from envpin.sources.readers.notebook import Notebook
 from envpin.sources.readers.script import OPENING
@@ -48,12 +55,28 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     _report_unreadable(draft, files, root)
     take_date_of_project(draft, root)
     facts = ProjectFacts(code, own, draft.spec.committed, readme.notes(tree), others)
+    graph, test = ImportGraph(tree, [*files, *code.notebooks]), selection.test
+    readme_texts = (text for path, text in facts.notes.items() if not readme.is_dockerfile(path))
+    shown_in_readme = entry_points.of_readme(readme_texts, graph)
+    given = entry_points.of_command(test, graph, root) if test else EntryPoints()
+    loaded = entry_points.code_of(given, graph)
+    entry_points.claim_python(draft, loaded)
     vote_on_python(draft, tree, facts)
     named = {
         need.name for other in others.values() for need in other.requirements if not need.origin
     }
     named |= {*readme.installed_names(facts.notes), *(c.package for c in readme.versions(facts))}
     add_needs(draft, root, code, own, named)
+    entry_points.add_command_needs(draft, root, given, loaded, own)
+    entries = given if test else shown_in_readme
+    entry_points.mark_side_imports(draft, files, loaded or entry_points.code_of(entries, graph))
+    groups = read_groups(Project(tree, graph, own, Lists(tree, found)), given, shown_in_readme)
+    draft.set(
+        groups=groups,
+        commands=tuple(entries.commands),
+        suggested=suggested_test(shown_in_readme, groups),
+        provides=(draft.project,) if draft.project else (),
+    )
     add_claims(draft, facts)
     doubt_bumps(draft, root)
     if not draft.requirements and not draft.spec.imports:
@@ -84,6 +107,23 @@ def add_imports_of_file(draft: Draft, path: Path) -> None:
     add_needs(draft, path.parent, whole, facts.own, ())
     add_claims(draft, facts)
     draft.set(exhaustive=False)
+
+
+def add_command_of_file(draft: Draft, path: Path, test: RecordedTest) -> None:
+    """Add what the command needs to a source that is one file."""
+    folder, home = Path(test.folder), Path(os.path.abspath(path.parent))
+    # A command that runs beyond the source's repository is not read for files.
+    root = folder if is_within(folder, repository_of(home) or home) else home
+    graph = ImportGraph(tree := FolderTree(root))
+    given = entry_points.of_command(test, graph, root)
+    if loaded := entry_points.code_of(given, graph):
+        draft.set(exhaustive=False)
+    entry_points.claim_python(draft, loaded)
+    given.tools |= given.runners
+    entry_points.add_command_needs(
+        draft, root, given, loaded, own_modules(tree, loaded, whole=False)
+    )
+    draft.set(commands=(test.command,))
 
 
 def _doubt_python(draft: Draft) -> None:

@@ -42,7 +42,7 @@ def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
     for path in dict.fromkeys([*paths, *sample, *further]):
         if path in wanted and os.path.isfile(file := tree.root / path):
             limits.check_size(file, MAX_FILE_SIZE)
-        sources, python = _sources(tree, path)
+        sources, python = sources_of(tree, path)
         if python and (path in sample or path not in further):
             pythons.append(python)
         if path in wanted:
@@ -50,7 +50,7 @@ def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
     return ProjectCode([read[p] for p in paths], [read[p] for p in further], pythons, wants_kernel)
 
 
-def _sources(tree: FolderTree, path: str) -> tuple[list[str], str]:
+def sources_of(tree: FolderTree, path: str) -> tuple[list[str], str]:
     """Return a script's text or a notebook's cells, and the Python that the notebook ran on."""
     if (text := read_text(tree, path)) is None:
         return [_UNREADABLE], ""

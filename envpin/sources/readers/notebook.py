@@ -86,6 +86,7 @@ class Notebook(Document):
         """Each cell, less what only IPython understands."""
         for cell in self.cells():
             if not _SHELL_CELL.match(cell):
+                cell = re.sub(r"(?m)^%(matplotlib|pylab)\b.*", "import matplotlib", cell)
                 yield re.sub(rf"(?m)^([ \t]*){_MAGIC}(?:.*\\\n)*.*", r"\1pass", cell)
 
 
