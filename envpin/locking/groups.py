@@ -16,8 +16,9 @@ from envpin.model.finding import Finding
 from envpin.model.names import name_of
 from envpin.model.spec import Usage
 from envpin.model.words import counted
+from envpin.resolver.solve import Solution
 
-_LARGE = 50 * 1024 * 1024  # a download that only a guess does not justify
+_LARGE = 50 * 1024 * 1024
 
 
 def with_groups(program: Plan, solver: Solver) -> Plan:
@@ -86,15 +87,23 @@ def _burdens(program: Plan, plan: Plan, context: Context) -> Iterator[tuple[Clai
     for overlap in find_overlaps(every, plan.target, lambda name, path: None):
         if overlap.harmful and len(newcomers := added.intersection(overlap.names)) == 1:
             causes[min(newcomers)] = f"would overwrite {min(own.keys() & set(overlap.names))}"
-    sizes = {name: file.size for name in added for file in solution.offer(name).files[:1]}
-    large = {
-        name: f"would download {name}, which is large" for name in sizes if sizes[name] > _LARGE
-    }
+    # These are worth their price only if the group's code is sure to need them.
+    costs = {name: cost for name in added if (cost := _cost(solution, name))}
+    imports = ((each, group) for group in context.spec.groups for each in group.imports)
+    sure = {name_of(each.requirement) for each, group in imports if each.module not in group.rare}
     for claim in plan.standing:
         if claim.purpose != "run" and claim.package in solution.graph.pins:
-            known = causes | large if claim.strength == "guess" else causes
+            known = causes if claim.strength == "code" or claim.package in sure else costs | causes
             if brought := known.keys() & {claim.package, *solution.graph.below(claim.package)}:
                 yield claim, known[min(brought)]
+
+
+def _cost(solution: Solution, name: str) -> str:
+    effects = solution.catalogue.release(name, solution.graph.pins[name]).effects
+    if any(need.kind != "apt" for effect in effects for need in effect.system.needs):
+        return f"would need a native layer for {name}"
+    is_large = any(file.size > _LARGE for file in solution.offer(name).files[:1])
+    return f"would download {name}, which is large" if is_large else ""
 
 
 def groups_of(program: Plan, plan: Plan, context: Context) -> dict[str, tuple[str, ...]]:

@@ -5,7 +5,7 @@ import pytest
 from tests.sources.sources import notebook
 from tests.support import TODAY
 from tests.support.index import EXTENSION
-from tests.support.reports import found
+from tests.support.reports import found, locked
 
 HAS_IT = {"obscure/__init__.py": "def thing(): pass"}
 
@@ -116,7 +116,9 @@ def test_notebooks_get_a_kernel_and_what_they_import(index, lock_project):
     index.wheel("ipykernel", "1"), index.wheel("six", "1"), index.wheel("toolz", "1")
     files = {"requirements.txt": "six", "a.ipynb": notebook("import toolz"), "helper.py": ""}
     assert set(lock_project(files)["packages"]) == {"ipykernel", "six", "toolz"}
-    assert set(lock_project({"b.py": "", "c.py": ""})["packages"]) == {"six"}
+    assert not locked("ipykernel").groups
+    lock_project({"b.py": "", "c.py": ""})
+    assert locked("ipykernel").groups == locked("toolz").groups == ("notebooks",)
 
 
 @pytest.mark.parametrize(
