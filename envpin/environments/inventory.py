@@ -25,7 +25,7 @@ Signature = tuple[int, int, int, int, int]
 FOLDER: Signature = (stat.S_IFDIR, 0, 0, 0, 0)
 
 
-class Damage(NamedTuple):
+class Drift(NamedTuple):
     changed: frozenset[str] = frozenset()  # edited, replaced or lost
     added: frozenset[str] = frozenset()  # by another hand, where Python would import it
 
@@ -41,18 +41,18 @@ class Inventory(NamedTuple):
     def is_in_place(self, venv: Venv) -> bool:
         return os.path.realpath(self.root) == os.path.realpath(venv.root)
 
-    def damage(self, venv: Venv, *, is_adopted: bool = False) -> Damage:
+    def damage(self, venv: Venv, *, is_adopted: bool = False) -> Drift:
         """Compare the environment with this record."""
         now = watched_files(venv)
         now |= signatures(venv, self.files.keys() - now.keys())
         if now == self.files:
-            return Damage()
+            return Drift()
         changed = (
             path
             for path, then in self.files.items()
             if now.get(path) != then and not _is_restored_copy(then, now.get(path))
         )
-        return Damage(frozenset(changed), strays(now, self.files.keys(), venv, is_adopted))
+        return Drift(frozenset(changed), strays(now, self.files.keys(), venv, is_adopted))
 
     def write(self, venv: Venv) -> None:
         write_whole(

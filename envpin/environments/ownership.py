@@ -17,7 +17,7 @@ from envpin.environments import create
 from envpin.environments.inventory import (
     BASE,
     FOLDER,
-    Damage,
+    Drift,
     Inventory,
     Signature,
     folders_of,
@@ -43,7 +43,7 @@ class Ownership:
         self._venv, self._is_adopted, self._remover = venv, is_adopted, Remover(venv.root)
         self._recorded = recorded or Inventory("", {}, {})
         self._is_in_place = bool(recorded and recorded.is_in_place(venv))
-        self.damage = recorded.damage(venv, is_adopted=is_adopted) if recorded else Damage()
+        self.damage = recorded.damage(venv, is_adopted=is_adopted) if recorded else Drift()
         self.owners = {name: set(paths) for name, paths in self._recorded.owners.items()}
         changed = self.damage.changed
         # A folder that became a link damages all that was in it.
