@@ -70,6 +70,9 @@ def _request_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Find
         if was.optional and was.optional != now.optional:
             message = "the source has moved requirements into or out of its extras and groups"
             yield Finding("stale", "error", message, hint=run)
+        if was.groups_digest and was.groups_digest != now.groups_digest:
+            message = "what the project lists for its tests, notebooks or examples has changed"
+            yield Finding("stale", "error", message, hint=run)
         return
     changes = [f"added {text}" for text in sorted(after - before)]
     changes += [f"removed {text}" for text in sorted(before - after)]

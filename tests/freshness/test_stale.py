@@ -81,3 +81,12 @@ def test_a_requirement_that_leaves_an_extra_makes_the_lock_stale(index, envpin):
     assert "out of its extras" in envpin("check", "lock", "--offline", status=1).stderr
     envpin("lock", "lock")
     envpin("check", "lock", "--offline")
+
+
+def test_check_notices_a_change_to_what_the_tests_need(index, envpin):
+    index.wheel("a", "1"), index.wheel("b", "1"), index.wheel("c", "1")
+    write({"requirements.txt": "a", "requirements-test.txt": "b", "tests/test_a.py": "import b"})
+    envpin("lock", ".", "--python=3.10")
+    envpin("check")
+    write({"requirements-test.txt": "b\nc"})
+    assert "for its tests" in envpin("check", status=1).output
