@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import functools
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -72,8 +70,7 @@ def with_test(function: Callable[..., None]) -> Callable[..., None]:
         **arguments: Any,
     ) -> None:
         test = TestOptions(Path.cwd(), words, smoke, timeout, pass_after, shared, in_place)
-        with _stopping_cleanly():
-            function(test=test, bounds=Bounds(max_trials, max_minutes), **arguments)
+        function(test=test, bounds=Bounds(max_trials, max_minutes), **arguments)
 
     return with_options(_OPTIONS, wrapper)
 
@@ -95,17 +92,3 @@ def show_found(found: Found, console: Console) -> None:
     if console.as_json:
         repairs = list(map(report.as_json, found.repairs))
         console.json(answer | {"trials": found.trials, "repairs": repairs, "rules": found.rules})
-
-
-@contextmanager
-def _stopping_cleanly() -> Iterator[None]:
-    """Treat a cancelled job or a closed terminal as Ctrl-C, or the test would outlive envpin."""
-    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    stops = [each for each in stops if signal.getsignal(each) == signal.SIG_DFL]  # mind nohup
-    for each in stops:
-        signal.signal(each, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for each in stops:
-            signal.signal(each, signal.SIG_DFL)

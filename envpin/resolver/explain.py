@@ -12,7 +12,7 @@ from envpin.model.pythons import PYTHONS
 from envpin.model.requirement import Requirement
 from envpin.model.target import Target
 from envpin.resolver.catalogue import split_node
-from envpin.resolver.problem import Unsolvable as Unsolvable
+from envpin.resolver.problem import Unsolvable
 from envpin.resolver.project import Project
 from envpin.resolver.search import NOTHING, Search
 from envpin.resolver.versions import descending, span

@@ -13,8 +13,7 @@ from envpin.model.errors import NoSolution
 from envpin.model.pythons import USABLE_PYTHONS
 from envpin.model.requirement import admits
 from envpin.releases.bisection import bisect
-from envpin.resolver.explain import Unsolvable
-from envpin.resolver.problem import Problem
+from envpin.resolver.problem import Problem, Unsolvable
 from envpin.resolver.project import Project
 from envpin.search import budgets
 from envpin.search.lab import Lab

@@ -13,6 +13,7 @@ import shutil
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from envpin.base.cache_folder import MARKER
@@ -48,6 +49,10 @@ class Workspace:
         self._stamps: dict[str, object] = {}  # of each file and link, as it was made
         self._scan([*self._roots, *self._shared])
         self._refuse_if_large()
+        entries = (*self._files, *self._links, *self._alternates)
+        self._copies = {str(self._mirror(real)): real for real in entries}
+        folders = {*self._folders, *(real.parent for real in entries)}
+        self._copied_folders = {str(self._mirror(folder)) for folder in folders}
         self._spellings = dict(self._ways_to_name([os.environ.get("PWD", ""), *words]))
         names = "|".join(map(re.escape, sorted(self._spellings, key=len, reverse=True)))
         self._mention = re.compile(rf"(?<![\w.~-])(?:{names or '(?!)'})(?![\w-]|\.\w)")
@@ -73,14 +78,12 @@ class Workspace:
 
     def reset(self) -> None:
         """Make the copy, or undo whatever a test did to it."""
-        entries = (*self._folders, *self._files, *self._links, *self._alternates)
-        folders = {*self._folders, *(folder for entry in entries for folder in entry.parents)}
-        intact = self._prune({str(self._mirror(folder)) for folder in folders})
-        for folder in sorted(folders):
-            self._mirror(folder).mkdir(parents=True, exist_ok=True)
-        for real in (*self._files, *self._links, *self._alternates):
-            if str(copy := self._mirror(real)) not in intact and self._make(real, copy):
-                self._stamps[str(copy)] = _stamp(copy)
+        intact = self._prune()
+        for folder in self._copied_folders:
+            os.makedirs(folder, exist_ok=True)
+        for copy, real in self._copies.items():
+            if copy not in intact and self._make(real, Path(copy)):
+                self._stamps[copy] = _stamp(copy)
         self.temporary.mkdir(parents=True)
         if self._roots and os.name == "posix" and Path.home().is_dir():
             self._link_home(_real(Path.home()), self._home)
@@ -112,30 +115,32 @@ class Workspace:
     def _scan(self, pending: list[Path]) -> None:
         while pending and len(self._files) <= MOST_FILES:
             path = pending.pop()
-            if self._has(path) or path in self._links or self._is_below_shared(path):
-                continue
-            if path in self._shared:
-                self._links[path] = path
-            elif path.is_symlink():
-                # What a link leads to is copied too, or a test would write through the link.
-                target = _real(path)
-                is_special = target.exists() and not (target.is_file() or target.is_dir())
-                self._links[path] = target if is_special else self._mirror(target)
-                pending.append(target)
-            elif not os.access(path, os.R_OK):
-                continue
-            elif path.is_file():
-                self._files[path] = path.stat().st_size
-                if path.name == ".git":
-                    self._roots.append(repository := _repository_behind(path))
-                    pending.append(repository)
-            elif path.is_dir():
-                pending += self._scan_folder(path)
+            is_below_shared = self._shared and not self._shared.isdisjoint(path.parents)
+            if not (self._has(path) or path in self._links or is_below_shared):
+                with suppress(OSError):  # what cannot be read here, a test cannot read either
+                    pending += self._plan(path)
 
-    def _is_below_shared(self, path: Path) -> bool:
-        return bool(self._shared) and not self._shared.isdisjoint(path.parents)
+    def _plan(self, path: Path) -> list[Path]:
+        """Note how to copy one path, and return those that it leads to."""
+        status = path.lstat()
+        if path in self._shared:
+            self._links[path] = path
+        elif stat.S_ISLNK(status.st_mode):
+            # What a link leads to is copied too, or a test would write through the link.
+            target = _real(path)
+            is_special = os.path.exists(target) and not (target.is_file() or target.is_dir())
+            self._links[path] = target if is_special else self._mirror(target)
+            return [target]
+        elif stat.S_ISDIR(status.st_mode):
+            return self._plan_folder(path)
+        elif stat.S_ISREG(status.st_mode) and os.access(path, os.R_OK):
+            self._files[path] = status.st_size
+            if path.name == ".git":
+                self._roots.append(_repository_behind(path))
+                return self._roots[-1:]
+        return []
 
-    def _scan_folder(self, folder: Path) -> list[Path]:
+    def _plan_folder(self, folder: Path) -> list[Path]:
         names = set(os.listdir(folder)) - {"__pycache__"}
         if folder == self._base.parent or (names & _NOT_THE_PROJECTS and folder not in self._roots):
             return []
@@ -177,7 +182,7 @@ class Workspace:
                 if self._has(real := _real(spelt)):
                     yield str(spelt), self._mirror(real)
 
-    def _prune(self, folders: set[str]) -> set[str]:
+    def _prune(self) -> set[str]:
         """Delete what is not as it was made, and return the files and links that are left."""
         intact, walked = set(), [str(self._base)] if self._base.is_dir() else []
         for folder in walked:
@@ -190,7 +195,7 @@ class Workspace:
                 else:
                     os.unlink(entry.path)
         for folder in reversed(walked):
-            if folder not in folders:
+            if folder not in self._copied_folders and not os.listdir(folder):
                 os.rmdir(folder)
         return intact
 
@@ -222,7 +227,7 @@ def roots_for(folders: Iterable[Path], words: Sequence[str], here: Path) -> list
     """Return what to copy: the folders, each with its git repository, and what `words` name."""
     roots = [_with_repository(_real(folder)) for folder in folders]
     for word in (Path(word.rpartition("=")[2]) for word in words):
-        path = _real(here / word)
+        path = Path(os.path.abspath(here / word))
         if not os.path.exists(path) or any(map(path.is_relative_to, roots)):
             continue
         is_program = path.is_file() and (path.suffix == ".py" or os.access(path, os.X_OK))

@@ -38,7 +38,7 @@ KEYS = {
     "lock requirements.in --out lock": f"{ANSWER} folder as_of platforms pythons changed changes",
     "profiles": "profiles",
     "check lock": ANSWER,
-    "why lock a": f"{ANSWER} why asked via rules",
+    "why lock a": f"{ANSWER} why asked via rules claims",
     "why lock": f"{ANSWER} requires",
     "export lock --format constraints": f"{ANSWER} text",
     "download lock saved": f"{ANSWER} files",
