@@ -48,7 +48,7 @@ _OTHERWISE = {
 
 
 @dataclass(frozen=True)
-class Installer:
+class InstallCommand:
     """How the reader changes their environment: with pip, or through the lock that made it."""
 
     lock: str = ""
@@ -105,7 +105,7 @@ def _of_python(cause: Cause) -> str:
     return f"This Python is too {age}: the code needs Python {bound}."
 
 
-def advice(cause: Cause, owner: str, installer: Installer, *, in_build: bool = False) -> str:
+def advice(cause: Cause, owner: str, installer: InstallCommand, *, in_build: bool = False) -> str:
     """Say what to do: the nearest remedy of each kind, or else what is left to the reader."""
     family = cause.family
     if family == Family.NAME or (family == Family.MODULE and owner):
@@ -123,11 +123,11 @@ def advice(cause: Cause, owner: str, installer: Installer, *, in_build: bool = F
     if changes:
         return "\nor ".join(_instruction(each, cause, installer) for each in changes.values())
     if family.is_native:
-        return _instruction(Change("native", "PACKAGE"), cause, Installer())
+        return _instruction(Change("native", "PACKAGE"), cause, InstallCommand())
     return _SURROUNDINGS[family][1] if family in _SURROUNDINGS else _OTHERWISE.get(family, _SEARCH)
 
 
-def _instruction(change: Change, cause: Cause, installer: Installer) -> str:
+def _instruction(change: Change, cause: Cause, installer: InstallCommand) -> str:
     wanted = change.requirement
     if change.kind == "variable":
         return f"set {wanted}"

@@ -15,7 +15,7 @@ _STUB_BYTES = 1200
 
 
 @dataclass(frozen=True)
-class Damage:
+class Mismatches:
     missing: tuple[str, ...]
     overwritten: tuple[str, ...]  # another distribution claims the path too
     edited: tuple[str, ...]
@@ -27,7 +27,7 @@ class Disk:
         self._claims = Counter(path for each in environment.distributions for path in each.files)
         self._digests: dict[str, str] = {}
 
-    def damage(self, distribution: Installed) -> Damage:
+    def damage(self, distribution: Installed) -> Mismatches:
         missing: list[str] = []
         overwritten: list[str] = []
         edited: list[str] = []
@@ -43,7 +43,7 @@ class Disk:
             # Installers rewrite the first line of scripts, which lie outside site-packages.
             if not path.startswith("../") and self._differs(path, status, recorded, since):
                 (overwritten if self._claims[path] > 1 else edited).append(path)
-        return Damage(tuple(missing), tuple(overwritten), tuple(edited))
+        return Mismatches(tuple(missing), tuple(overwritten), tuple(edited))
 
     def _differs(self, path: str, status: os.stat_result, recorded: Recorded, since: float) -> bool:
         if recorded.size not in (None, status.st_size):

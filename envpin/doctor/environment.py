@@ -12,10 +12,10 @@ from envpin.checks.overlaps import Distribution, Overlap, find_overlaps
 from envpin.distributions.installed import Environment, Installed, read_environment
 from envpin.distributions.modules import is_stray
 from envpin.doctor.disk import Disk
+from envpin.doctor.fixes import Fixes, commands, commands_through_lock
 from envpin.doctor.known import known_issues
 from envpin.doctor.managed import lock_of
 from envpin.doctor.needs import requirements_on, unmet_finding
-from envpin.doctor.plan import Plan, commands, commands_through_lock
 from envpin.doctor.report import Report
 from envpin.knowledge.rules.book import RuleBook
 from envpin.model.finding import Finding, in_order
@@ -37,17 +37,17 @@ def _target(environment: Environment) -> Target:
 
 
 class _Examination:
-    """Each check yields findings, and notes in `plan` what would mend them."""
+    """Each check yields findings, and notes in `fixes` what would mend them."""
 
     def __init__(self, environment: Environment, rules: RuleBook) -> None:
         self.environment, self.rules = environment, rules
         self.target = _target(environment)
         self.disk = Disk(environment)
-        self.plan = Plan()
+        self.fixes = Fixes()
         self.by_name: dict[str, Installed] = {}
         for name, records in groupby(environment.distributions, key=lambda each: each.name):
             *stale, self.by_name[name] = self._least_intact_first(list(records))
-            self.plan.stale += [
+            self.fixes.stale += [
                 each for each in stale if each.version != self.by_name[name].version
             ]
         self.versions = {name: each.version for name, each in self.by_name.items()}
@@ -69,9 +69,9 @@ class _Examination:
             [*self._collisions(), *self._doubles(), *self._lost_files(), *self._requirements()]
         )
         if lock:
-            steps = commands_through_lock(self.plan, self.environment, self.needs, lock)
+            steps = commands_through_lock(self.fixes, self.environment, self.needs, lock)
         else:
-            steps = commands(self.plan, self.environment, self.by_name, self.needs)
+            steps = commands(self.fixes, self.environment, self.by_name, self.needs)
         return Report(self.environment.python or None, self.versions, findings, steps)
 
     def _collisions(self) -> Iterator[Finding]:
@@ -97,12 +97,12 @@ class _Examination:
                 continue
             keep, drop, why = keep_and_drop(overlap, distributions)
             hint = f"keep {keep.name} ({why}) and remove {drop.name}"
-            if gone := self.plan.remove.intersection(overlap.names):
+            if gone := self.fixes.remove.intersection(overlap.names):
                 hint = f"removing {min(gone)} mends this too"
             else:
-                self.plan.remove.add(drop.name)
+                self.fixes.remove.add(drop.name)
             if self.damage[keep.name].overwritten:
-                self.plan.restore.add(keep.name)
+                self.fixes.restore.add(keep.name)
             message = " ".join([describe(overlap), *self._outcome(overlap)])
             yield Finding(overlap.code, "warning", message, overlap.names, hint)
 
@@ -118,7 +118,7 @@ class _Examination:
                 yield f"On disk, {winner} overwrote {loser} in {won:,} of them."
 
     def _doubles(self) -> Iterator[Finding]:
-        for stale in self.plan.stale:
+        for stale in self.fixes.stale:
             message = (
                 f"{stale.name} is installed twice, as {stale.version} and "
                 f"{self.versions[stale.name]}. The files on disk are closest to the latter."
@@ -132,8 +132,8 @@ class _Examination:
             # Image builders prune tests to save space.
             lost = [path for path in damage.missing if not is_stray(path) and "/tests/" not in path]
             # Nobody wants to download TensorFlow for a script that TensorBoard brings back.
-            if not restored.issuperset(lost) and name not in self.plan.remove:
-                self.plan.restore.add(name)
+            if not restored.issuperset(lost) and name not in self.fixes.remove:
+                self.fixes.restore.add(name)
                 restored.update(self.by_name[name].files)
             if lost:
                 message = (
@@ -157,10 +157,10 @@ class _Examination:
                 if finding and name_of(requirement) not in dropped:
                     yield finding
                     if finding.severity != "note":
-                        self.plan.wanted.append((name, requirement))
+                        self.fixes.wanted.append((name, requirement))
         for issue in known_issues(list(subjects.values()), self.rules, complete=True):
             yield issue.finding
-            self.plan.wanted += [(issue.subject, text) for text in issue.wanted]
+            self.fixes.wanted += [(issue.subject, text) for text in issue.wanted]
 
     def _subject(self, name: str, version: str) -> Subject:
         files = self.by_name[name].files if name in self.by_name else ()

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from envpin.doctor.advice import OWN_MODULE, Installer, advice, meaning
+from envpin.doctor.advice import OWN_MODULE, InstallCommand, advice, meaning
 from envpin.failures.causes import Cause
 from envpin.failures.failure import Failure
 from envpin.failures.known_errors import Diagnosis
@@ -32,7 +32,7 @@ _IN_BUILD = re.compile(
 )
 
 
-def rule_finding(diagnosis: Diagnosis, installer: Installer) -> Finding:
+def rule_finding(diagnosis: Diagnosis, installer: InstallCommand) -> Finding:
     """Return the finding for an error or a warning that a rule knows."""
     remedies = []
     if pins := (*diagnosis.cap, *diagnosis.add):
@@ -73,7 +73,7 @@ def own_module_finding(
 
 
 def family_finding(
-    failure: Failure, installed: Mapping[str, str], installer: Installer, *, was_searched: bool
+    failure: Failure, installed: Mapping[str, str], installer: InstallCommand, *, was_searched: bool
 ) -> Finding | None:
     """Return the finding for an error of a known family, unless it is about the user's names."""
     if (cause := failure.cause) is None:
@@ -95,7 +95,7 @@ def family_finding(
 def bound_finding(
     failure: Failure,
     installed: Mapping[str, str],
-    installer: Installer,
+    installer: InstallCommand,
     target: Target,
     index: Index,
 ) -> Finding | None:

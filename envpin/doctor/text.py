@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 
 from envpin.checks.nightlies import stable_name
-from envpin.doctor.advice import Installer
+from envpin.doctor.advice import InstallCommand
 from envpin.doctor.errors import (
     bound_finding,
     family_finding,
@@ -42,7 +42,7 @@ def examine_text(text: str, rules: RuleBook, here: Path, index: Index | None = N
     listing = read_listing(plain)
     installed, failure = listing.versions, read_failure(text)
     target = Target.parse(listing.python or _ASSUMED_PYTHON, listing.platform)
-    installer = Installer(lock_behind(plain, here), target.os == "windows")
+    installer = InstallCommand(lock_behind(plain, here), target.os == "windows")
     diagnoses = diagnose(failure, installed, rules)
     errors = [each for each in diagnoses if not each.is_warning]
     prescribed = {name_of(text) for each in errors for text in (*each.cap, *each.add)}

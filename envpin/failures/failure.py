@@ -38,7 +38,7 @@ _ABOUT_DATA = ("KeyError", "IndexError", "ZeroDivisionError")
 
 
 @dataclass(frozen=True)
-class Context:
+class LogContext:
     """What is known about where a log was made. For a pasted one, that is nothing."""
 
     packages: Sequence[Package] = ()
@@ -106,9 +106,9 @@ class Failure:
         return not (self.sdist or self.cause or self.named or self.error.startswith("TypeError"))
 
 
-def read_failure(log: str, context: Context | None = None) -> Failure:
+def read_failure(log: str, context: LogContext | None = None) -> Failure:
     """Read a log. Of several failed tests, the first whose cause is known counts."""
-    context = context or Context()
+    context = context or LogContext()
     owners, text = _Owners(context), without_warnings(cleaned(log))
     chains = [read_chain(report) for report in failed_tests(text)[:_MOST_TESTS]]
     causes = ((chain, cause) for chain in chains if (cause := cause_of(chain)))
@@ -159,7 +159,7 @@ def read_failure(log: str, context: Context | None = None) -> Failure:
 class _Owners:
     """Tells which of an environment's distributions has a module."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LogContext) -> None:
         self._packages, self._files = context.packages, context.files
         self._names = {package.name for package in context.packages}
         self._modules = {
@@ -224,14 +224,14 @@ def _summary(error: str, cause: Cause | None, where: str, ending: str) -> str:
     return f"{kind} in {where}" if kind and where else kind or ending
 
 
-def _frames(traceback: Traceback, context: Context, owners: _Owners) -> tuple[Frame, ...]:
+def _frames(traceback: Traceback, context: LogContext, owners: _Owners) -> tuple[Frame, ...]:
     """Return the frames, less those of the environment's launchers, which are not the user's."""
     inside = f"{context.environment.as_posix()}/" if context.environment else "\0"
     frames = (each for each in traceback.frames if each.module or inside not in each.path)
     return tuple(each._replace(package=owners.of(each.module)) for each in frames)
 
 
-def _code_at(frame: Frame, context: Context) -> str:
+def _code_at(frame: Frame, context: LogContext) -> str:
     try:
         path = context.folder / frame.path if context.folder else None
         return path.read_text(errors="replace") if path and path.is_file() else ""

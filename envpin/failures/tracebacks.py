@@ -38,6 +38,7 @@ _CHAINED = re.compile(
 # What nbconvert and papermill print between their own frames and a cell's error.
 _CELL_FAILED = re.compile(r'while executing the following cell:|Exception encountered at "In \[')
 _END_OF_BOX = "\u256f"  # rich draws the frames in a box, and wraps the error below it
+_WRAPPED_IN_BOX = re.compile(r" (?<=\S{20} )\u2502\n\u2502 (?=\S)")  # and a long path within it
 _TEST_FAILED = re.compile(r"(?m)^(?:_+ [^_\s].* _+|={70}\n(?:ERROR|FAIL): .*)$")
 _END_OF_TEST = re.compile(r"(?m)^(?:=+ .* =+$|-+ Captured |Std(?:out|err):$|-{70}\nRan \d)")
 _PYTEST_TOTAL = re.compile(r"(?m)^(?:=+ )?(?:\d+ \w+, ){0,9}(\d{1,9}) passed\b.{0,200} in \d")
@@ -82,7 +83,9 @@ def tests_passed(text: str) -> int:
 def read_chain(text: str) -> list[Traceback]:
     """Return the last traceback of `cleaned` text, and then those that led to it."""
     boxes, corner, below = _CELL_FAILED.split(text)[-1].rpartition(_END_OF_BOX)
-    text = boxes + corner + (below.replace(" \n", " ") if corner else below)
+    text = (
+        _WRAPPED_IN_BOX.sub("", boxes) + corner + (below.replace(" \n", " ") if corner else below)
+    )
     chain = []
     for link in reversed(_CHAINED.split(text)[-_MOST_LINKS:]):
         before, *parts = link.split(HEADING)

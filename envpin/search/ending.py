@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from envpin.base.paths import shown
-from envpin.doctor.advice import OWN_MODULE, Installer, advice, meaning
+from envpin.doctor.advice import OWN_MODULE, InstallCommand, advice, meaning
 from envpin.environments.host import system_findings
 from envpin.failures.known_errors import diagnose
 from envpin.failures.logs import excerpt
@@ -119,7 +119,7 @@ def _hint(fault: Fault) -> str:
     if cause.family == Family.DATA and cause.name and fault.lab.tester.is_left_out(cause.name):
         return f"trials see only a copy of the project: add --share {shlex.quote(cause.name)}"
     if cause.family.is_beyond_packages or cause.family.is_native or cause.family == Family.GPU:
-        return advice(cause, failure.owner, Installer(str(fault.trial.stored.folder)))
+        return advice(cause, failure.owner, InstallCommand(str(fault.trial.stored.folder)))
     if cause.family == Family.MODULE and not failure.owner:
         unknown = f"if you know the package that provides {cause.module}, give it with --with"
         return (

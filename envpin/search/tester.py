@@ -22,7 +22,7 @@ from envpin.environments.runner import (
 )
 from envpin.environments.sync import sync
 from envpin.environments.venv import Venv, no_such_command
-from envpin.failures.failure import Context, Failure, read_failure
+from envpin.failures.failure import Failure, LogContext, read_failure
 from envpin.model.errors import InputError
 from envpin.model.lock import Package, Resolution, StoredLock
 from envpin.model.settings import Settings
@@ -95,7 +95,7 @@ class Tester:
             venv = sync(stored, self._scratch / f"env{number}", self._settings).venv
         except BuildFailed as error:
             sdist = _sdist(resolution, error.package)
-            context = Context(sdist.build, sdist=sdist.name, ending="no wheel")
+            context = LogContext(sdist.build, sdist=sdist.name, ending="no wheel")
             return read_failure(concealed(error.log), context)
         result = self._run(test, venv, resolution, seconds_left())
         if result.passed:
@@ -105,7 +105,9 @@ class Tester:
             late = f"TimeoutError: the test ran for over {self._options.timeout:g} s"
             return replace(read_failure(late), log=f"{log}\n{late}", summary=late, timed_out=True)
         files = {each.name: list(files_of(each, venv)) for each in installed_in(venv)}
-        context = Context(resolution.packages, files, venv.root, self.folder, ending=result.reason)
+        context = LogContext(
+            resolution.packages, files, venv.root, self.folder, ending=result.reason
+        )
         return read_failure(log, context)
 
     def _default_test(self, stored: StoredLock, number: int) -> SmokeTest:

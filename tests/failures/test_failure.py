@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from envpin.failures.failure import Context, read_failure
+from envpin.failures.failure import LogContext, read_failure
 from envpin.failures.logs import excerpt
 from envpin.failures.text import cleaned
 from envpin.knowledge.error_shapes import Family
 from envpin.model.lock import Package
 
-CONTEXT = Context([Package("app", "1"), Package("pandas", "1")])
+CONTEXT = LogContext([Package("app", "1"), Package("pandas", "1")])
 APP = """
 def run():
     try:
@@ -80,10 +80,17 @@ def test_a_compiled_frame_belongs_to_its_package():
     assert [frame.path for frame in failure.own_frames] == ["train.py"]
 
 
+def test_a_path_that_rich_wrapped_is_one_frame():
+    lines = ["/tmp/a-long-folder/lib/site-packages/ap", "p.py:3 in run"]
+    box = "".join(f"\u2502 {line:39} \u2502\n" for line in lines)
+    log = f"Traceback (most recent call last)\n{box}\u256f\nTypeError: no"
+    assert read_failure(log, CONTEXT).raiser == "app"
+
+
 def test_a_module_is_traced_by_the_files_that_were_installed():
     log = 'File "/e/site-packages/engine.py", line 1, in <module>\nValueError: no\n'
     files = {"old": [], "app": ["/e/site-packages/engine.py"]}
-    assert read_failure(log, Context([Package("app", "1")], files)).packages == ("app",)
+    assert read_failure(log, LogContext([Package("app", "1")], files)).packages == ("app",)
 
 
 @pytest.mark.parametrize("piece", ["a1b2", "a.", "a-", "/a", "9", "\\", "&#9"])

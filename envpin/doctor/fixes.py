@@ -13,7 +13,7 @@ from envpin.model.names import name_of
 
 
 @dataclass
-class Plan:
+class Fixes:
     """What must change in an environment."""
 
     remove: set[str] = field(default_factory=set)
@@ -23,19 +23,19 @@ class Plan:
 
 
 def commands(
-    plan: Plan,
+    fixes: Fixes,
     environment: Environment,
     by_name: Mapping[str, Installed],
     needs: Mapping[str, Sequence[str]],
 ) -> tuple[str, ...]:
-    """Return the commands for a plan. Uninstalling comes first, as it deletes shared files too."""
-    restore = [by_name[name] for name in sorted(_to_restore(plan, by_name))]
-    remove = [by_name[name] for name in sorted(plan.remove)]
-    changes = _changes(plan, needs)
+    """Return the commands to run. Uninstalling comes first, as it deletes shared files too."""
+    restore = [by_name[name] for name in sorted(_to_restore(fixes, by_name))]
+    remove = [by_name[name] for name in sorted(fixes.remove)]
+    changes = _changes(fixes, needs)
     by_pip = [
         # Each uninstall takes away one record of a name.
         ["uninstall", *(each.name for each in group if not each.conda_spec)]
-        for group in (remove, *([each] for each in plan.stale for _ in range(2)))
+        for group in (remove, *([each] for each in fixes.stale for _ in range(2)))
     ]
     pins = [_pin(each) for each in restore if not each.conda_spec]
     steps = [_pip(environment, by_name, *words) for words in by_pip if words[1:]]
@@ -54,38 +54,38 @@ def commands(
 
 
 def commands_through_lock(
-    plan: Plan, environment: Environment, needs: Mapping[str, Sequence[str]], lock: str
+    fixes: Fixes, environment: Environment, needs: Mapping[str, Sequence[str]], lock: str
 ) -> tuple[str, ...]:
     """Return the commands for an environment of envpin's, where `sync` would undo pip's work."""
-    if plan == Plan():
+    if fixes == Fixes():
         return ()
-    flags = [word for name in sorted(plan.remove) for word in ("--without", name)]
-    flags += [word for change in _changes(plan, needs) for word in ("--with", change)]
+    flags = [word for name in sorted(fixes.remove) for word in ("--without", name)]
+    flags += [word for change in _changes(fixes, needs) for word in ("--with", change)]
     steps = [["envpin", "lock", lock, *flags]] if flags else []
     steps.append(["envpin", "sync", lock, "--venv", str(environment.root)])
     return tuple(command_line(step, windows=environment.windows) for step in steps)
 
 
-def _to_restore(plan: Plan, by_name: Mapping[str, Installed]) -> set[str]:
+def _to_restore(fixes: Fixes, by_name: Mapping[str, Installed]) -> set[str]:
     """Return the damaged, and an owner for every other file that the removals delete."""
-    restore = (plan.restore | {each.name for each in plan.stale}) - plan.remove
-    deleted = {path for name in plan.remove for path in by_name[name].files}
+    restore = (fixes.restore | {each.name for each in fixes.stale}) - fixes.remove
+    deleted = {path for name in fixes.remove for path in by_name[name].files}
     deleted -= {path for name in restore for path in by_name[name].files}
     for each in sorted(by_name.values(), key=lambda each: len(each.files)):
-        if each.name not in plan.remove and not deleted.isdisjoint(each.files):
+        if each.name not in fixes.remove and not deleted.isdisjoint(each.files):
             restore.add(each.name)
             deleted -= each.files.keys()
     return restore
 
 
-def _changes(plan: Plan, needs: Mapping[str, Sequence[str]]) -> list[str]:
+def _changes(fixes: Fixes, needs: Mapping[str, Sequence[str]]) -> list[str]:
     """Return the wanted requirements, narrowed by what the other distributions require."""
     ranges: dict[str, set[str]] = defaultdict(set)
-    for wanter, requirement in plan.wanted:
-        if plan.remove.isdisjoint((wanter, name_of(requirement))):
+    for wanter, requirement in fixes.wanted:
+        if fixes.remove.isdisjoint((wanter, name_of(requirement))):
             ranges[name_of(requirement)].update(_clauses(requirement))
     for dependant, requirements in needs.items():
-        if dependant not in plan.remove and dependant not in ranges:
+        if dependant not in fixes.remove and dependant not in ranges:
             for requirement in requirements:
                 if name_of(requirement) in ranges:
                     ranges[name_of(requirement)].update(_clauses(requirement))
