@@ -10,8 +10,14 @@ import re
 from envpin.model.words import word_set
 
 DEFAULT_RUNNER = "pytest"  # it runs unittest's and most of nose's tests too
-RUNNERS = {"pytest": "pytest", "py.test": "pytest", "nosetests": "nose", "nose2": "nose2"}
-RUNNER_MODULES = frozenset({"pytest", "nose", "nose2", "unittest", "twisted.trial"})
+# Each runner's program or module, and its distribution.
+RUNNERS = {
+    **dict.fromkeys(("pytest", "py.test"), "pytest"),
+    **dict.fromkeys(("nose", "nosetests"), "nose"),
+    "nose2": "nose2",
+    "twisted.trial": "twisted",
+    "unittest": "",
+}
 
 # For each of pytest's plugins: the starts of its options, then its settings, fixtures and marks.
 _PLUGINS = {

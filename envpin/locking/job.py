@@ -89,7 +89,7 @@ def read_job(
     if before and not given.requirement_files:
         check_recorded_files(StoredLock(folder, before))
     if given.test:
-        from envpin.locking.recording import recorded
+        from envpin.lockfile.recording import recorded
 
         home = Path(source).absolute() if Path(source).is_dir() else Path(given.test.folder)
         given = replace(given, test=recorded(given.test, Path(os.path.abspath(home)), folder))

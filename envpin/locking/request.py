@@ -37,7 +37,7 @@ def read_spec(
     """Read a source. With `needs_date`, a history that git cannot read is an error."""
     python, test = "".join(options.pythons[:1]), options.test
     if test:
-        from envpin.locking.recording import located
+        from envpin.lockfile.recording import located
 
         test = located(test, folder)
     spec = read_source(

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from envpin.knowledge.providers import PROGRAMS
-from envpin.knowledge.testing import RUNNER_MODULES, RUNNERS
+from envpin.knowledge.testing import RUNNERS
 
 _PYTHON = re.compile(r"i?python[\d.]*(\.exe)?")
 _SHELL = re.compile(r"(ba|z|da)?sh")
@@ -34,7 +34,7 @@ class Invocation(NamedTuple):
 
     @property
     def runs_tests(self) -> bool:
-        return self.tool in RUNNERS or self.module in RUNNER_MODULES
+        return (self.tool or self.module) in RUNNERS
 
 
 def invocations(words: Sequence[str], depth: int = 0) -> Iterator[Invocation]:

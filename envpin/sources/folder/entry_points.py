@@ -137,7 +137,13 @@ def add_command_needs(
 def mark_side_imports(draft: Draft, files: Sequence[Code], loaded: Sequence[Code]) -> None:
     """Note the imports that no entry point reaches; or with none known, that few files have."""
     counts = Counter(name for code in files for name in code.always)
-    reached = {name for code in loaded for name in code.always}
-    aside = (n for n in counts if (n not in reached if loaded else counts[n] * 10 < len(files)))
+    common = (name for name in counts if counts[name] * 10 >= len(files))
+    main = [
+        name.split(".") for name in ({n for c in loaded for n in c.always} if loaded else common)
+    ]
+    # Importing `a.b` imports `a` too.
+    aside = counts.keys() - {
+        ".".join(parts[: at + 1]) for parts in main for at in range(len(parts))
+    }
     if usage := draft.spec.usage:
         draft.set(usage=usage._replace(aside=frozenset(aside)))

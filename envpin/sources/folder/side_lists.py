@@ -79,12 +79,13 @@ class Lists:
             config.read_string(read_text(self._tree, "tox.ini") or "")
 
         def lines(key: str) -> Iterator[tuple[str, str]]:
-            text = config.get("testenv", key, fallback="").replace("{toxinidir}/", "")
+            text = config.get("testenv", key, fallback="")
             text = re.sub(
                 r"\{\[(.+?)\](\w+)\}", lambda m: config.get(m[1], m[2], fallback=""), text
             )
-            for line in text.splitlines():
-                factors, line = re.match(r"(?:([\w{},!.-]+): +)?(.*)", line.strip()).groups("")  # type: ignore[union-attr]
+            for line in text.replace("{toxinidir}/", "").splitlines():
+                conditional = re.fullmatch(r"([\w{},!.-]+): +(.*)", line.strip())
+                factors, line = conditional.groups() if conditional else ("", line.strip())
                 if not factors or re.fullmatch(r"(py\{?[\d,.]*\}?,?)+", factors):
                     yield line, _marker_of(factors)
 
