@@ -95,7 +95,7 @@ def test_a_failing_first_index_is_not_skipped(index, private, lock):
 
 def test_the_hosts_extra_indexes_are_ignored(index, make_index, lock, monkeypatch):
     other = make_index()
-    other.wheel("a", "2"), index.wheel("a", "1")
+    other.wheel("a", "1"), other.wheel("a", "2"), index.wheel("a", "1")
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", other.url)
     assert lock("a")["packages"] == {"a": "1"}
 

@@ -55,7 +55,7 @@ def commands(flags):
         ("lock", "r.txt", "--out", "lock", "--refresh", "--json", *flags),
         ("check", "lock", *flags),
         ("why", "lock", "inner", *flags),
-        ("audit", "lock", "--advisories", "osv", *flags),
+        ("audit", "lock", "--advisories", "osv", "--accept", "inner", *flags),
         ("audit", "lock", *flags),
         ("profiles",),
         *(("export", "lock", "--format", name, *flags) for name in exports),
