@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from envpin.model.errors import InputError
 MAX_FILES = 500_000
 MAX_FILE_SIZE = 200 * 2**20  # outputs make notebooks huge
 SNAPSHOT = ".envpin-snapshot"  # marks a folder that envpin filled: a checkout, or a download
+BUILT_RECORD = ".envpin-built.json"  # lists the files that envpin built into a project
 
 TOOL_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", "__pycache__", ".ipynb_checkpoints"}
@@ -28,7 +30,7 @@ _NOT_SOURCE = {"pyvenv.cfg", "conda-meta", "envpin.lock", "CACHEDIR.TAG", MARKER
 class SourceTree(Protocol):
     @property
     def paths(self) -> Collection[str]:
-        """Every file, as a POSIX path below the root."""
+        """Return every file, as a POSIX path below the root."""
         ...
 
     def read(self, path: str) -> bytes | None: ...
@@ -62,10 +64,10 @@ class FolderTree:
 def walk(root: Path) -> Iterator[tuple[str, set[str], set[str]]]:
     """Yield each folder as `a/b/`, with its subfolders, which the caller may prune, and files.
 
-    Links count as files. Environments, caches and envpin's outputs are passed over. `os.walk`
-    would overflow the stack on a deep tree.
+    Links count as files. Environments, caches, envpin's outputs and the files that it built are
+    passed over. `os.walk` would overflow the stack on a deep tree.
     """
-    pending, count = [""], 0
+    pending, count, built = [""], 0, set[str]()
     while pending:
         prefix, folders, files = pending.pop(), set[str](), set[str]()
         with suppress(OSError), os.scandir(f"{root}/{prefix}") as entries:
@@ -73,12 +75,29 @@ def walk(root: Path) -> Iterator[tuple[str, set[str], set[str]]]:
                 (folders if entry.is_dir(follow_symlinks=False) else files).add(entry.name)
         if prefix and _is_not_source(f"{root}/{prefix}", folders | files):
             continue
+        if BUILT_RECORD in files:
+            built |= {prefix + path for path in (BUILT_RECORD, *read_built_record(root / prefix))}
+        if built:
+            files -= {name for name in files if prefix + name in built}
         if (count := count + len(files)) > MAX_FILES:
             message = f"the folder holds more than {MAX_FILES:,} files"
             hint = "name the project's own folder, or its dependency file"
             raise InputError(message, where=str(root), hint=hint)
         yield prefix, folders, files
         pending += [f"{prefix}{name}/" for name in folders]
+
+
+def read_built_record(folder: Path) -> dict[str, list[str]]:
+    """Return the digests by which each file that envpin built into a folder is known."""
+    try:
+        record = table(json.loads(FolderTree(folder).read(BUILT_RECORD) or b"{}"))
+    except (ValueError, RecursionError):
+        return {}
+    return {
+        path: digests
+        for path, digests in record.items()
+        if isinstance(digests, list) and {"", ".."}.isdisjoint(path.split("/")) and "\0" not in path
+    }
 
 
 def _is_not_source(folder: str, names: set[str]) -> bool:

@@ -45,7 +45,6 @@ class SourceProject:
 
     @cached_property
     def setup(self) -> SetupReading:
-
         return read_setup_py(self.tree) if "setup.py" in self.paths else SetupReading()
 
     @property
@@ -53,11 +52,13 @@ class SourceProject:
         return str(table(self.pyproject, "build-system").get("build-backend", "setuptools"))
 
     def field(self, key: str) -> str:
-        """`name` or `version`, from the most binding file that has it."""
+        """Return the `name` or the `version`, from the most binding file that has it."""
+        flit = table(self.pyproject, "tool", "flit", "metadata")
         stated = (
             self.headers.get(key, [""])[0],
             table(self.pyproject, "project").get(key),
             table(self.pyproject, "tool", "poetry").get(key),
+            (flit.get("dist-name") or flit.get("module")) if key == "name" else None,
         )
         for value in stated:
             if value and isinstance(value, str) and value != "UNKNOWN":
@@ -71,13 +72,33 @@ class SourceProject:
             return (read_text(self.tree, dynamic.get("file") or value[5:].strip()) or "").strip()
         if value.startswith("attr:") or "attr" in dynamic:
             return self._attribute(str(dynamic.get("attr") or value[5:]).strip())
-        return value
+        return value or (self._version_in_code() if key == "version" else "")
+
+    def _version_in_code(self) -> str:
+        """Return the version that flit, Hatch or PDM is told to read from a module."""
+        tool = table(self.pyproject, "tool")
+        path = table(tool, "hatch", "version").get("path") or table(tool, "pdm", "version").get(
+            "path"
+        )
+        if isinstance(path, str):
+            return self._assigned([path], "(?:__version__|VERSION)")
+        if not self.backend.startswith("flit"):
+            return ""
+        module = table(tool, "flit", "module").get("name") or table(tool, "flit", "metadata").get(
+            "module"
+        )
+        return self._attribute(f"{module or self.name.replace('-', '_')}.__version__")
 
     def _attribute(self, dotted: str) -> str:
         *modules, name = dotted.split(".")
         stems = [prefix + "/".join(modules) for prefix in ("", "src/")]
-        for path in (stem + end for stem in stems for end in (".py", "/__init__.py")):
-            pattern = rf"""^{re.escape(name)}\b[^=\n]*= *['"]([^'"\n]+)"""
+        paths = [stem + end for stem in stems for end in (".py", "/__init__.py")]
+        return self._assigned(paths, re.escape(name))
+
+    def _assigned(self, paths: list[str], name: str) -> str:
+        """Return the first text that is assigned to a name, which is a pattern, in these files."""
+        pattern = rf"""^{name}\b[^=\n]*= *['"]([^'"\n]+)"""
+        for path in paths:
             if found := re.search(pattern, read_text(self.tree, path) or "", re.MULTILINE):
                 return found[1]
         return ""
@@ -88,7 +109,7 @@ class SourceProject:
 
     @cached_property
     def egg_info(self) -> str:
-        """The project's own egg-info folder; vendored projects may have others."""
+        """Return the project's own egg-info folder; vendored projects may have others."""
         folders = {path.rpartition("/")[0] for path in self.paths if ".egg-info/" in path}
         own = [
             folder

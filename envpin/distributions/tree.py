@@ -36,14 +36,14 @@ _TESTS_MACHINE = re.compile(
 def read_release(tree: SourceTree, name: str = "") -> tuple[Metadata, Contents]:
     """Both from one reading of setup.py."""
     project = SourceProject(tree, name)
-    return _metadata(project), contents_of(project)
+    return metadata_of(project), contents_of(project)
 
 
 def read_source_tree(tree: SourceTree, name: str = "") -> Metadata:
-    return _metadata(SourceProject(tree, name))
+    return metadata_of(SourceProject(tree, name))
 
 
-def _metadata(project: SourceProject) -> Metadata:
+def metadata_of(project: SourceProject) -> Metadata:
     tree = project.tree
     requires, doubt = _requires(project)
     metadata = mended_metadata(

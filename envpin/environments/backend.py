@@ -42,6 +42,7 @@ from envpin.outputs.image import NO_EASY_INSTALL
 
 _ASK_GIT_FOR_FILES = ("setuptools-scm", "setuptools-git", "pbr")
 _VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
+_CORES = ("CMAKE_BUILD_PARALLEL_LEVEL", "NPY_NUM_BUILD_JOBS", "MAX_JOBS")
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 _WITH_EASY_INSTALL = {"setuptools": "<52"}  # build tools that fetch `setup_requires` themselves
 _HOST_HEADER = re.compile(r"(?<!\S)/usr/include/")
@@ -53,6 +54,12 @@ class Toolchain(NamedTuple):
     interpreter: Interpreter
     variables: Mapping[str, str]  # under which its compilers and libraries are found
     prefix: Path | None = None  # the scratch folder that holds them, if they are the lock's
+
+
+class OwnTree(NamedTuple):
+    """Marks a build as the project's own."""
+
+    has_history: bool  # git can describe the copy that is built
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,9 @@ class Builder:
             write_whole(checksum, file_digest(wheel).encode())
             return wheel
 
-    def run(self, wanted: str, package: Package, tree: Path, scratch: Path) -> Path:
+    def run(
+        self, wanted: str, package: Package, tree: Path, scratch: Path, own: OwnTree | None = None
+    ) -> Path:
         """Run the build backend, and return its wheel, or for `metadata` perhaps a .dist-info."""
         venv = self._environment(package.build, scratch / "env")
         output = scratch / "output"
@@ -99,10 +108,15 @@ class Builder:
         variables["PIP_NO_INDEX"] = "1"  # so that setup_requires fetches nothing that is not locked
         if any(map(_has_easy_install, package.build)):
             _forbid_easy_install(tree)
-        if not (tree / "PKG-INFO").is_file():
+        if not ((tree / "PKG-INFO").is_file() or (own and own.has_history)):
             variables = _without_history(tree, package) | variables
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
-        command = [venv.python, *_script(wanted, output, _backend(package, tree), tree)]
+        backend = _backend(package, tree)
+        command = [venv.python, *_script(wanted, output, backend, tree)]
+        if own:  # it is built alone, whereas sdists are built side by side
+            cores = str(os.cpu_count() or 1)
+            variables = {"MAKEFLAGS": f"-j{cores}", **dict.fromkeys(_CORES, cores), **variables}
+            command[1:1] = [SCRIPTS / "in_parallel.py"] * backend[0].startswith("setuptools")
         outcome = call(command, self.settings.progress, variables=variables, cwd=tree)
         if outcome.status and self.toolchain().prefix and _HOST_HEADER.search(outcome.log):
             # The host's C headers hid the lock's. GCC drops the -I of a folder that it has last.
@@ -112,7 +126,10 @@ class Builder:
         made = [*output.glob("*.whl"), *output.glob("*.dist-info")]
         if outcome.status or not made:
             log = outcome.log if outcome.status else f"{outcome.log}\nerror: it made no wheel"
-            raise BuildFailed(package.name, log, hint=self._hint(log))
+            hint = self._hint(log)
+            if package.asked:
+                hint += f"\nto do without it, lock again with --without {package.name}"
+            raise BuildFailed(package.name, log, hint=hint)
         return made[0]
 
     def _environment(self, tools: Sequence[Package], root: Path) -> Venv:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from envpin.base.cache_folder import cache_folder
 from envpin.base.cache_holds import hold_past_exec, mark_grown
 from envpin.base.digests import digest_of
@@ -16,7 +14,7 @@ from envpin.environments.host import (
 )
 from envpin.environments.inventory import read_inventory
 from envpin.environments.venv import Venv
-from envpin.model.lock import StoredLock
+from envpin.model.lock import Resolution, StoredLock
 from envpin.model.settings import Settings
 
 _DECLARE_SCRIPTS = ("pyproject.toml", "setup.cfg", "setup.py")
@@ -33,7 +31,7 @@ def cached_environment(stored: StoredLock, settings: Settings, choice: InstallCh
     name = digest_of(f"{digest} {stored.folder.resolve()}")[:16]
     venv = Venv(cache / "envs" / name, resolution.target.minor)
     hold_past_exec(venv.root)
-    if not _is_ready(venv, digest, project_folder(stored)):
+    if not (_is_ready(venv, digest) and _has_project(venv, stored, resolution, settings)):
         from envpin.environments.sync import sync
 
         for finding in sync(stored, venv.root, settings, choice).findings:
@@ -44,12 +42,29 @@ def cached_environment(stored: StoredLock, settings: Settings, choice: InstallCh
     return venv
 
 
-def _is_ready(venv: Venv, digest: str, project: Path | None) -> bool:
+def _is_ready(venv: Venv, digest: str) -> bool:
     if venv.read_state().digest != digest or not venv.python.exists():
-        return False
-    synced = venv.state_file.stat().st_mtime_ns
-    declarations = [project / name for name in _DECLARE_SCRIPTS] if project else []
-    if any(path.exists() and path.stat().st_ctime_ns > synced for path in declarations):
         return False
     inventory = read_inventory(venv)
     return bool(inventory and inventory.is_in_place(venv) and not inventory.damage(venv))
+
+
+def _has_project(
+    venv: Venv, stored: StoredLock, resolution: Resolution, settings: Settings
+) -> bool:
+    """Tell whether the project is linked as it is now declared, and built from its sources."""
+    project, folder = stored.lock.project, project_folder(stored)
+    if not (project and folder):
+        return True
+    synced = venv.state_file.stat().st_mtime_ns
+    homes = {".", *(package.folder for package in project.packages)}
+    declarations = [folder / home / name for home in homes for name in _DECLARE_SCRIPTS]
+    if any(path.exists() and path.stat().st_ctime_ns > synced for path in declarations):
+        return False
+    if not any(package.build for package in project.packages):
+        return True
+    from envpin.environments.placing import is_placed
+    from envpin.environments.project_build import builds_digest, project_builds
+
+    builds = project_builds(project, folder, resolution, settings)
+    return venv.read_state().builds == builds_digest(builds) and is_placed(venv, folder)

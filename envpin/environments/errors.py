@@ -15,3 +15,7 @@ class BuildFailed(Refusal):
         super().__init__(f"{package} did not build:\n{excerpt(log)}", hint=hint)
         self.package = package
         self.log = log
+
+
+class ProjectBuildFailed(BuildFailed):
+    """The package is one of the project's own, built with the lock's `project_build`."""

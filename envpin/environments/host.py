@@ -62,6 +62,7 @@ def resolution_digest(resolution: Resolution) -> str:
     parts: list[object] = [resolution.target, sorted(resolution.system.env.items())]
     for package in resolution.packages:
         parts += [(p.pin, p.origin, p.files) for p in (package, *package.build)]
+    parts += [(tool.pin, tool.files) for tool in resolution.project_build]
     return digest_of(ascii([*parts, *(package.sha256 for package in resolution.native.packages)]))
 
 

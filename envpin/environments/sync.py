@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from envpin.base.eviction import trim
 from envpin.base.paths import exclusive, write_whole
 from envpin.base.threads import meanwhile
 from envpin.environments import create, interpreters
+from envpin.environments.errors import BuildFailed
 from envpin.environments.host import (
     InstallChoice,
     environment_digest,
@@ -30,7 +30,7 @@ from envpin.environments.libraries import missing_libraries
 from envpin.environments.ownership import Ownership
 from envpin.environments.supply import Supply, best_file, recipe, supply_of, system_version
 from envpin.environments.venv import State, Venv
-from envpin.environments.wheels import build_wheels, fetch_wheels
+from envpin.environments.wheels import build_wheels, building, fetch_wheels
 from envpin.model.finding import Finding
 from envpin.model.lock import Package, Resolution, StoredLock
 from envpin.model.native import CondaPackage
@@ -38,7 +38,7 @@ from envpin.model.settings import Settings
 from envpin.model.words import counted
 
 if TYPE_CHECKING:
-    from envpin.environments.editable import Editable
+    from envpin.environments.own_packages import OwnPackages
 
 
 class Synced(NamedTuple):
@@ -47,6 +47,9 @@ class Synced(NamedTuple):
     installed: tuple[str, ...]
     removed: tuple[str, ...]
     findings: tuple[Finding, ...]
+    # Builds that failed without stopping the install: the project's optional ones, and a group's.
+    failures: tuple[BuildFailed, ...] = ()
+    left_out: frozenset[str] = frozenset()  # the packages of groups that are missing as a result
 
     @property
     def python(self) -> Path:
@@ -63,6 +66,12 @@ def sync(
     supply = supply_of(stored, choice.saved, settings)
     with FOR_INSTALL, exclusive(environment.root):
         synced = _Sync(stored, resolution, environment, supply, settings).run()
+    project, folder = stored.lock.project, project_folder(stored)
+    if project and project.packages and folder:
+        from envpin.environments.placing import place_built_files
+
+        placed = place_built_files(environment, folder)
+        synced = synced._replace(findings=(*synced.findings, *placed))
     trim(cache_folder(settings.cache_dir))
     return synced
 
@@ -95,12 +104,12 @@ class _Sync:
         was = interpreters.describe(venv.python)
         host = was if was and self._may_stay_host(was) else None
         search = None if self.layer or host else self._search()
-        editable, tools = self._editable(), layer_digest(resolution.native.packages)
-        wanted = {
+        own, tools = self._own_packages(), layer_digest(resolution.native.packages)
+        locked = {
             package.name: recipe(package) + (tools if package.from_source else "")
             for package in resolution.packages
         }
-        wanted |= {editable.name: editable.recipe} if editable else {}
+        wanted = locked | (own.recipes() if own else {})
         outdated = {n for n, made_from in self.state.packages.items() if wanted.get(n) != made_from}
         runs = was if self.layer else host
         if not (runs and self.state.digest and self.state.layer == layer_digest(self.layer)):
@@ -109,7 +118,7 @@ class _Sync:
         names = sorted(wanted.keys() - (self.files.owners.keys() - stale))
         digest = environment_digest(self.stored, resolution)
         if not (stale or names or self.files.damage) and digest == self.state.digest:
-            return Synced(venv, resolution, (), (), tuple(self.findings))
+            return Synced(venv, resolution, (), (), tuple(own.findings(()) if own else ()))
 
         # Whatever may fail slowly comes before the first change, and leaves the environment usable.
         coming = [package for package in resolution.packages if package.name in names]
@@ -117,7 +126,13 @@ class _Sync:
         with self.installer.unpacking_ahead(target.minor) as arrived:
             wheels = fetch_wheels(coming, self.supply, self.settings, arrived)
             host = search() if search else host
-            wheels |= build_wheels(coming, resolution, host, self.installer, self.supply)
+            built, failures, names = self._build(coming, own, names, host)
+        left_out = _with_dependants({error.package for error in failures}, resolution)
+        self.findings += map(_left_out, failures)
+        wheels = {name: path for name, path in (wheels | built).items() if name not in left_out}
+        coming = [package for package in coming if package.name not in left_out]
+        names = [name for name in names if name not in left_out]
+        wanted = locked | (own.recipes() if own else {})  # a build shows its name and its sources
 
         self._record(digest="")
         activation = create.activation_scripts(venv) if BASE in stale else {}
@@ -126,13 +141,33 @@ class _Sync:
             self._install_python(was, host, archives)
             for path, text in activation.items():
                 write_whole(path, text)
-        self._install(coming, wheels, editable if editable and editable.name in names else None)
+        self._install(coming, wheels, own, names)
         self.files.record()
-        self._record(digest=digest, packages=wanted)
+        self._record(digest=digest, packages=wanted, builds=own.digest if own else "")
         self.findings += self.files.findings()
         if wheels and target.os == "linux" and system_version():
             self.findings += missing_libraries(venv, wheels)
-        return Synced(venv, resolution, tuple(names), tuple(sorted(removed)), tuple(self.findings))
+        if own:
+            self.findings += own.findings(names)
+            failures += own.failures.values()
+            names = sorted(set(names) - own.unimportable(names).keys())
+        changes = tuple(names), tuple(sorted(removed))
+        return Synced(venv, resolution, *changes, tuple(self.findings), tuple(failures), left_out)
+
+    def _build(
+        self,
+        packages: Sequence[Package],
+        own: OwnPackages | None,
+        names: list[str],
+        host: Interpreter | None,
+    ) -> tuple[dict[str, Path], list[BuildFailed], list[str]]:
+        """Build those of the packages that have no wheel, and then the project's own."""
+        sdists = [package for package in packages if package.from_source]
+        if not (sdists or (own and own.needs_building(names))):
+            return {}, [], names
+        with building(self.resolution, host, self.installer, self.supply) as builder:
+            wheels, failures = build_wheels(sdists, builder, self.supply)
+            return wheels, failures, own.build(names, builder) if own else names
 
     def _record(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)
@@ -153,20 +188,15 @@ class _Sync:
         found = meanwhile(lambda: interpreters.on_this_machine(*wish))
         return lambda: found() or interpreters.from_conda_forge(*wish, self.supply)
 
-    def _editable(self) -> Editable | None:
+    def _own_packages(self) -> OwnPackages | None:
         project, folder = self.stored.lock.project, project_folder(self.stored)
         if not (project and folder):
             return None
-        from envpin.environments.editable import editable
+        from envpin.environments.own_packages import OwnPackages
 
-        found = editable(project, folder)
-        if found.name in self.resolution.versions:
-            return None
-        if found.needs_compiler:
-            message = f"{found.name} is installed as an editable, so its extensions are not built"
-            hint = f"for a built copy, lock again with --with {shlex.quote(str(folder))}"
-            self.findings.append(Finding("editable", "note", message, (found.name,), hint))
-        return found
+        own = OwnPackages(project, folder, self.resolution, self.settings)
+        own.recall_names(self.state.packages)
+        return own
 
     def _install_python(
         self,
@@ -193,7 +223,11 @@ class _Sync:
             self.findings.append(Finding("python-changed", "note", message))
 
     def _install(
-        self, packages: Sequence[Package], wheels: Mapping[str, Path], editable: Editable | None
+        self,
+        packages: Sequence[Package],
+        wheels: Mapping[str, Path],
+        own: OwnPackages | None,
+        names: Sequence[str],
     ) -> None:
         venv = self.venv
         venv.site_packages.mkdir(parents=True, exist_ok=True)
@@ -205,18 +239,29 @@ class _Sync:
         if packages:
             self.settings.progress.step(f"Installing {counted(len(packages), 'package')}")
         with TemporaryDirectory(prefix="envpin-") as scratch:
-            own = [editable.write(Path(scratch))] if editable else []
-            self._make_room(p for w in (*wheels.values(), *own) for p in destinations(w, venv))
+            links = own.write(names, Path(scratch)) if own else []
+            self._make_room(p for w in (*wheels.values(), *links) for p in destinations(w, venv))
             for batch in _batches(packages):
                 paths = [wheels[package.name] for package in batch]
                 self.installer.install(venv, paths, malformed=batch[0].repaired)
-            self.installer.install(venv, own)
+            self.installer.install(venv, links)
         for package in packages:
             record_origin(package, self.stored.folder, venv)
 
     def _make_room(self, paths: Iterable[str]) -> None:
         if not self.is_new:
             self.files.make_room(set(paths))
+
+
+def _with_dependants(names: set[str], resolution: Resolution) -> frozenset[str]:
+    users = {by for name in names if (found := resolution.package(name)) for by in found.via}
+    users = {by for by in users - names if (found := resolution.package(by)) and found.groups}
+    return _with_dependants(names | users, resolution) if users else frozenset(names)
+
+
+def _left_out(error: BuildFailed) -> Finding:
+    message = f"the program does not need {error.package}, so it is left out, since {error.message}"
+    return Finding(error.code, "warning", message, (error.package,), error.hint)
 
 
 def _batches(packages: Sequence[Package]) -> list[list[Package]]:

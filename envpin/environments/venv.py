@@ -40,6 +40,7 @@ class State:
     is_adopted: bool = False  # someone else made it, so it may hold files of theirs
     layer: str = ""  # a digest of its conda packages
     variables: Mapping[str, str] = field(default_factory=dict)  # what those set
+    builds: str = ""  # a digest of the sources that the project's own packages were built from
 
 
 @dataclass(frozen=True)

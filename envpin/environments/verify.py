@@ -8,7 +8,7 @@ import shutil
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -182,4 +182,6 @@ def _venv_sandbox(
 ) -> Iterator[Sandbox]:
     synced = sync(stored, scratch / "env", settings, choice)
     run = local_runner(synced.venv, synced.resolution.system.env, scratch, settings)
-    yield Sandbox(synced.resolution, run, synced.findings, project_folder(stored) is not None)
+    kept = (each for each in synced.resolution.packages if each.name not in synced.left_out)
+    resolution = replace(synced.resolution, packages=tuple(kept))
+    yield Sandbox(resolution, run, synced.findings, project_folder(stored) is not None)

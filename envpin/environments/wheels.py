@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from envpin.base.threads import Once, concurrently
+from envpin.environments.errors import BuildFailed
 from envpin.environments.installer import Installer
 from envpin.environments.interpreters import Interpreter, describe
 from envpin.environments.layer import build_prefix, layer_digest, layer_variables
@@ -17,6 +19,9 @@ from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package, Resolution
 from envpin.model.settings import Settings
 from envpin.model.words import counted
+
+if TYPE_CHECKING:
+    from envpin.environments.backend import Builder
 
 
 def fetch_wheels(
@@ -39,16 +44,35 @@ def fetch_wheels(
 
 
 def build_wheels(
-    packages: Sequence[Package],
-    resolution: Resolution,
-    host: Interpreter | None,
-    installer: Installer,
-    supply: Supply,
-) -> dict[str, Path]:
-    """Build the packages that have no wheel. With no `host`, the lock's own toolchain does."""
-    unbuilt = [package for package in packages if package.from_source]
-    if not unbuilt:
-        return {}
+    packages: Sequence[Package], builder: Builder, supply: Supply
+) -> tuple[dict[str, Path], list[BuildFailed]]:
+    """Build sdists side by side. Return the wheels, and the failures of what only a group needs."""
+    wheels: dict[str, Path] = {}
+    failures: list[BuildFailed] = []
+
+    def build(package: Package) -> None:
+        def source() -> Path:
+            if package.files:
+                return supply.fetch(package, best_file(package))
+            return supply.tree(package)
+
+        count = f" ({packages.index(package) + 1} of {len(packages)})"
+        try:
+            wheels[package.name] = builder.wheel(package, source, count)
+        except BuildFailed as error:
+            if not package.groups:
+                raise
+            failures.append(BuildFailed(package.name, error.log, hint=error.hint))
+
+    concurrently(build, packages, min(os.cpu_count() or 1, 4))
+    return wheels, sorted(failures, key=lambda error: error.package)
+
+
+@contextmanager
+def building(
+    resolution: Resolution, host: Interpreter | None, installer: Installer, supply: Supply
+) -> Iterator[Builder]:
+    """Give a builder. With no `host`, it makes the lock's own toolchain when it first builds."""
     from envpin.environments.backend import Builder, Toolchain
 
     settings, layer = installer.settings, resolution.native.packages
@@ -62,19 +86,9 @@ def build_wheels(
         variables = isolated_variables() | layer_variables(prefix, isolated_variables())
         return Toolchain(interpreter, prefix.activated(variables), prefix.root)
 
-    def wheel(package: Package) -> Path:
-        def source() -> Path:
-            if package.files:
-                return supply.fetch(package, best_file(package))
-            return supply.tree(package)
-
-        return builder.wheel(package, source, f" ({unbuilt.index(package) + 1} of {len(unbuilt)})")
-
     made: Once[None, Toolchain] = Once()
     place = host.path if host else layer_digest(layer)
-    builder = Builder(
-        installer, supply, settings, resolution, lambda: made.get(None, toolchain), place
-    )
     with ExitStack() as stack:
-        paths = concurrently(wheel, unbuilt, min(os.cpu_count() or 1, 4))
-    return {package.name: path for package, path in zip(unbuilt, paths, strict=True)}
+        yield Builder(
+            installer, supply, settings, resolution, lambda: made.get(None, toolchain), place
+        )

@@ -28,3 +28,10 @@ BINARY_INTERFACES = frozenset({"numpy"})
 CHOOSERS = {"oldest-supported-numpy": "numpy"}
 # Standard modules that a distribution brings back after their removal, other than by name.
 RESTORED_BY = {"distutils": "setuptools"}
+# What a backend asks for only once it runs, from the index and from conda-forge.
+BACKEND_TOOLS = {
+    "meson-python": ("ninja", 'patchelf; sys_platform == "linux"'),
+    "scikit-build": ("cmake", "ninja"),
+    "scikit-build-core": ("cmake", "ninja", "pathspec", "pyproject-metadata"),
+}
+BACKEND_PROGRAMS = {"maturin": "rust", "meson-python": "pkg-config", "setuptools-rust": "rust"}

@@ -83,9 +83,22 @@ class Request(format2.Request, kw_only=True):
     groups_digest: str = ""
 
 
+class OwnPackage(Table):
+    # It stays inside the project.
+    folder: Annotated[str, Meta(pattern=r"^(?!(.*/)?\.\.(/|$))[^/\\:\x00][^\\:\x00]*$")]
+    name: str = ""
+    build: Literal["", "metadata", "optional", "required"] = ""
+    compiles: bool = False
+
+
+class OwnProject(format2.OwnProject):
+    packages: tuple[OwnPackage, ...] = ()
+
+
 class Lock(format2.Lock):
     request: Request
     resolutions: Annotated[tuple[Resolution, ...], Meta(min_length=1)]
+    project: OwnProject | None = None
 
 
 # How formats 1 and 2 worded what now has keys.

@@ -19,6 +19,7 @@ from envpin.locking.builds import (
     Builds,
     locked_imports,
     plan_build,
+    plan_own_build,
     with_shared_tools,
 )
 from envpin.locking.context import Context
@@ -48,7 +49,7 @@ class Assembler:
         solution, spec = plan.solution, self.context.spec
         catalogue, target = solution.catalogue, solution.catalogue.problem.target
         contents = self.context.contents(solution)
-        packages = list(self._packages(plan, contents, kept))
+        packages = list(self.packages(plan, kept))
         plans = {p.name: self._plan(solution, p, contents) for p in packages if p.from_source}
         for build_plan in plans.values():
             self.builds.soon(build_plan)
@@ -67,7 +68,12 @@ class Assembler:
                     build = self.builds.environment(plans[package.name])
                     packages[at] = replace(package, build=tuple(map(self._stored, build)))
             except NoSolution as error:
-                findings.append(_unbuildable(package, error))
+                hint = "choose a release or a Python for which it has a wheel"
+                label = f"{package.name} {package.version}"
+                findings.append(_unbuildable(label, (package.name,), error, hint))
+
+        own_tools, of_own = self._project_build(solution, contents)
+        findings += of_own
 
         system = spec.system
         for name, position in sorted(solution.graph.pins.items()):
@@ -84,14 +90,15 @@ class Assembler:
             system,
             tuple(notices.departures(solution)),
             tuple(notices.applied_rules(solution)),
+            project_build=own_tools,
         )
         findings += [*find_nightlies(resolution, self._stable), *notices.notices(solution)]
         return resolution, findings
 
-    def _packages(
-        self, plan: Plan, contents: Mapping[str, Contents], kept: str
-    ) -> Iterator[Package]:
+    def packages(self, plan: Plan, kept: str) -> Iterator[Package]:
+        """Yield a plan's packages, without their builds."""
         solution = plan.solution
+        contents = self.context.contents(solution)
         catalogue, graph, incoming = solution.catalogue, solution.graph, solution.graph.incoming()
         # A substitute takes over the dependants of the package that it stands in for.
         locked_as = {
@@ -134,6 +141,21 @@ class Assembler:
                 if name in self.context.directs
                 else package
             )
+
+    def _project_build(
+        self, solution: Solution, contents: Mapping[str, Contents]
+    ) -> tuple[tuple[Package, ...], list[Finding]]:
+        """Return the one environment in which the project's own packages are built."""
+        if not (own := self.context.own and self.context.own.to_build):
+            return (), []
+        changes = self.context.options.remedies or ()
+        remedies = [each for each in changes if each.kind == "build" and each.package in own]
+        try:
+            plan = plan_own_build(solution, own.values(), contents, remedies)
+            return tuple(map(self._stored, self.builds.environment(plan))), []
+        except NoSolution as error:
+            hint = "choose another Python, or link it unbuilt with --without NAME"
+            return (), [_unbuildable(", ".join(own), tuple(own), error, hint)]
 
     def _stored(self, package: Package) -> Package:
         return (
@@ -181,12 +203,7 @@ class Assembler:
         ]
 
 
-def _unbuildable(package: Package, error: NoSolution) -> Finding:
+def _unbuildable(label: str, names: tuple[str, ...], error: NoSolution, hint: str) -> Finding:
     cause = "; ".join(error.message.splitlines()[1:4])
-    return Finding(
-        "unlocked-build",
-        "warning",
-        f"the build requirements of {package.name} {package.version} cannot be locked: {cause}",
-        (package.name,),
-        "choose a release or a Python for which it has a wheel",
-    )
+    message = f"the build requirements of {label} cannot be locked: {cause}"
+    return Finding("unlocked-build", "warning", message, names, hint)

@@ -28,11 +28,13 @@ from envpin.locking.packages import bare_package
 from envpin.model.change import Change
 from envpin.model.errors import NoSolution
 from envpin.model.lock import Package
+from envpin.model.names import name_of
 from envpin.model.release import Contents, Metadata
 from envpin.model.requirement import Requirement, parse
 from envpin.model.rule import Effect, Rules
 from envpin.model.target import Target
 from envpin.resolver.problem import Dating, Problem
+from envpin.resolver.project import NOW
 from envpin.resolver.solve import Solution, solve
 
 
@@ -43,6 +45,14 @@ class BuildPlan(NamedTuple):
     advice: tuple[tuple[Requirement, str], ...] = ()  # rules' limits, which may be set aside
     limits: tuple[tuple[Requirement, str], ...] = ()
     locked: tuple[tuple[str, str], ...] = ()  # versions to share with the lock
+
+
+def tool_requirements(metadata: Metadata) -> list[str]:
+    """Return what a source tree declares for its build, and what it needs without saying so."""
+    texts = list(metadata.build_requires)
+    if not metadata.declares_backend or "setuptools" in map(name_of, texts):
+        texts += DEFAULT_TOOLS
+    return texts + [BUILD_MODULES[each] for each in metadata.setup_needs if each in BUILD_MODULES]
 
 
 def plan_build(
@@ -59,11 +69,9 @@ def plan_build(
     `imported` names the locked packages that setup.py imports, and `locked` has their versions.
     """
     locked = locked or {}
-    texts = [*metadata.build_requires, *(text for effect in effects for text in effect.build)]
-    declared = {parse(text).name for text in texts}
-    if not metadata.declares_backend or "setuptools" in declared:
-        texts += DEFAULT_TOOLS
-    texts += [BUILD_MODULES[each] for each in metadata.setup_needs if each in BUILD_MODULES]
+    stated = (*metadata.build_requires, *(text for effect in effects for text in effect.build))
+    declared = {parse(text).name for text in stated}
+    texts = tool_requirements(replace(metadata, build_requires=stated))
     if "" < released < target.python_released.isoformat():
         texts += [BUILD_MODULES[each] for each in GENERATORS.intersection(metadata.setup_imports)]
     chosen = declared | {CHOOSERS[name] for name in declared & CHOOSERS.keys()}
@@ -87,18 +95,42 @@ def plan_build(
     )
 
 
+def plan_own_build(
+    solution: Solution,
+    packages: Iterable[Metadata],
+    contents: Mapping[str, Contents],
+    remedies: Iterable[Change],
+) -> BuildPlan:
+    """Say what the project's own packages are built with: its era's tools, and the lock's NumPy."""
+    problem, era = solution.catalogue.problem, solution.eras.default
+    usable = solution.graph.pins.keys() - {*DEFAULT_TOOLS, *problem.direct}
+    locked = {name: solution.version(name) for name in usable}
+    texts: list[str] = []
+    imported: set[str] = set()
+    for metadata in packages:
+        texts += tool_requirements(metadata)
+        imported |= _providers(metadata, contents)
+        imported |= {root.name for root in problem.roots} if metadata.imports_itself else set()
+    interfaces = BINARY_INTERFACES & usable
+    names = {text: CHOOSERS.get(name_of(text), name_of(text)) for text in texts}
+    texts = [f"{n}=={locked[n]}" if n in interfaces else text for text, n in names.items()]
+    whole = Metadata(build_requires=tuple(texts), declares_backend=True)
+    day = "" if era == NOW else era
+    return plan_build(problem.target, whole, day, (), remedies, locked, sorted(imported & usable))
+
+
+def _providers(metadata: Metadata, contents: Mapping[str, Contents]) -> set[str]:
+    """Return the locked packages whose modules a setup.py imports."""
+    modules = set(metadata.setup_imports) - PROVIDED_BY_TOOLS - sys.stdlib_module_names
+    return {name for name in contents for module in modules if provides(contents[name], module)}
+
+
 def locked_imports(
     solution: Solution, name: str, metadata: Metadata, contents: Mapping[str, Contents]
 ) -> tuple[list[str], dict[str, str]]:
     """Return the locked packages that a setup.py imports, and the versions to build with."""
     graph = solution.graph
-    modules = set(metadata.setup_imports) - PROVIDED_BY_TOOLS - sys.stdlib_module_names
-    found = {
-        other
-        for module in modules
-        for other in contents
-        if other != name and provides(contents[other], module)
-    }
+    found = _providers(metadata, contents) - {name}
     if metadata.imports_itself:
         found.update(graph.children(name))
     unusable = {*DEFAULT_TOOLS, *solution.catalogue.problem.direct}

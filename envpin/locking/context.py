@@ -22,6 +22,7 @@ from envpin.resolver.solve import Solution
 
 if TYPE_CHECKING:
     from envpin.locking.backends import Backends
+    from envpin.locking.own_project import Own
     from envpin.locking.providers import ProviderFinder
     from envpin.releases.reader import ReleaseReader
 
@@ -70,6 +71,16 @@ class Context:
     def _spoken_of(self) -> set[str]:
         spec = self.spec
         return {"", *spec.without, *spec.provides, *(need.name for need in spec.requirements)}
+
+    @cached_property
+    def own(self) -> Own | None:
+        """Return the project's own packages, if the source is its folder."""
+        if not self.spec.root:
+            return None
+        from envpin.locking.own_project import Own
+
+        asked = (need.name for need in self.spec.requirements)
+        return Own(self.spec.root, self.spec, {*self.spec.without, *asked})
 
     @cached_property
     def reader(self) -> ReleaseReader:

@@ -16,7 +16,6 @@ from envpin.locking.job import Job, read_job
 from envpin.locking.namesakes import check_namesakes
 from envpin.locking.platforms import pooled
 from envpin.locking.report import LockReport, Relocking
-from envpin.locking.request import source_of
 from envpin.locking.resolutions import Locker
 from envpin.model.errors import NoSolution, Refusal
 from envpin.model.finding import Finding, in_order
@@ -44,11 +43,6 @@ def make(
 def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedLock:
     # 2. Plan each target, lock the builds, look for collisions, and add the native layer.
     lock = _solve(job, settings, refresh=refresh)
-    source = Path(source_of(StoredLock(job.folder, lock)))
-    if not (lock.request.builtin or lock.request.captured) and source.is_dir():
-        from envpin.locking.own_project import own_project
-
-        lock = replace(lock, project=own_project(source, lock.request.source))
     # 3. Say what the outputs cannot do, and what is odd beside the earlier lock.
     found = [*lock.findings, *output_findings(lock)]
     shown = [*found, *job.spec.remarks]

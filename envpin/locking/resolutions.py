@@ -65,6 +65,7 @@ class Locker:
         )
         self._job, self._findings = job, [*spec.findings, *directs.findings]
         self._claims, self._reviews = claims_of(spec, options, committed), load_reviews(context)
+        self._claims += context.own.claims() if context.own else ()
         self._assembler = Assembler(context, job.folder, builds)
 
     def lock(self) -> Lock:
@@ -99,6 +100,7 @@ class Locker:
             indexes,
             spec.smoke,
             in_order(findings),
+            project=context.own.project(request.source) if context.own else None,
         )
 
     def _first_plan(self, platform: str) -> Plan:
@@ -180,10 +182,7 @@ class Locker:
         solver = Solver(context, program.target.platform_option, keeps_pins=True)
         plan = groups.with_groups(program, solver)
         resolution, findings = self._assembler.resolution(plan, kept)
-        own = {
-            each.name: each
-            for each in self._assembler._packages(program, context.contents(program.solution), kept)
-        }
+        own = {each.name: each for each in self._assembler.packages(program, kept)}
         labels = groups.groups_of(program, plan, context)
         packages = tuple(
             replace(each, why=was.why, held_by=was.held_by, asked=was.asked, modules=was.modules)

@@ -218,6 +218,22 @@ class Request:
     groups_digest: str = ""  # of what the project lists for its tests, notebooks and examples
 
 
+NAMELESS = "envpin-project"  # stands for a project whose files do not state its name
+# What becomes of a package whose build fails: it runs with metadata that was only read, it runs
+# without what the build makes, or it cannot run. Empty for one that needs no build.
+OwnBuild = Literal["", "metadata", "optional", "required"]
+
+
+@dataclass(frozen=True)
+class OwnPackage:
+    """One distribution that lies in the project's folder."""
+
+    folder: str  # below the project's
+    name: str = ""  # empty for loose modules
+    build: OwnBuild = ""
+    compiles: bool = False
+
+
 @dataclass(frozen=True)
 class OwnProject:
     """The folder that was locked. It is installed as an editable, and is never pinned."""
@@ -225,6 +241,7 @@ class OwnProject:
     path: str  # relative to the lock's folder
     roots: tuple[str, ...] = ()  # the folders below it that its modules are imported from
     modules: tuple[str, ...] = ()  # what to import to try it
+    packages: tuple[OwnPackage, ...] = ()  # empty before format 3
 
 
 @dataclass(frozen=True)

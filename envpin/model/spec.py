@@ -79,6 +79,14 @@ class Group:
     rare: frozenset[str] = frozenset()  # the modules that few of its files import
 
 
+class Member(NamedTuple):
+    """A package in a subfolder that belongs to the project."""
+
+    name: str
+    folder: str
+    is_required: bool  # the declaration names it, so the project cannot do without it
+
+
 class AcceptedOverlap(NamedTuple):
     packages: tuple[str, ...]  # two normalised names, sorted
     reason: str
@@ -111,6 +119,9 @@ class Spec:
     platforms: tuple[str, ...] = ()
     as_of: date | None = None  # a profile's date: it applies to every package
     committed: date | None = None  # the last commit to the dependency file, or to much of the code
+
+    root: Path | None = None  # the project's folder, if that is the source
+    members: tuple[Member, ...] = ()
 
     pre: bool = False
     only_binary: tuple[str, ...] = ()  # names, or `:all:`

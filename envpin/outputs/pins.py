@@ -141,6 +141,7 @@ def every_package(resolutions: Iterable[Resolution]) -> Iterator[Package]:
         for package in resolution.packages:
             yield package
             yield from package.build
+        yield from resolution.project_build
         if resolution.pip:
             yield resolution.pip
 

@@ -259,3 +259,20 @@ def test_any_character_may_be_in_a_path(stack, channel, envpin, monkeypatch, odd
     envpin("download", odd, "saved")
     assert "--no-compile" not in envpin("sync", odd, "--venv=.other", "--from=saved", "-v").stderr
     envpin("verify", odd, "--", "sh", "-c", "a && python -c 'import mine'")
+
+
+def test_a_failed_build_that_only_a_group_needs_leaves_out_it_and_its_dependants(stack, envpin):
+    failing = {"script": "raise OSError('no header')", "groups": ("test",), "via": ("plugin",)}
+    stack.lock(
+        stack.wheel("a", asked=("a",), modules=("a",)),
+        stack.sdist("heavy", [stack.maker()], **failing),
+        stack.wheel("plugin", requires=["heavy"], groups=("test",)),
+    )
+    assert "no header" in envpin("sync", "lock", "--venv", "env").stderr
+    assert held() == ["a-1.0"]
+    envpin("verify", "lock")
+
+
+def test_a_declared_package_that_does_not_build_can_be_left_out(stack, envpin):
+    stack.lock(stack.sdist("heavy", [stack.maker()], script="raise OSError", asked=("heavy",)))
+    assert "--without heavy" in envpin("sync", "lock", "--venv", "env", status=1).stderr

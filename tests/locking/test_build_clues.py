@@ -1,6 +1,6 @@
 import pytest
 
-from envpin.locking.native.build_clues import needs_named_in
+from envpin.knowledge.build_clues import needs_named_in
 
 
 @pytest.mark.parametrize(

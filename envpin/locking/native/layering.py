@@ -115,6 +115,7 @@ def _wanted(resolution: Resolution, as_of: str) -> tuple[Wanted, tuple[str, ...]
         specs["run"] += libraries
         foreign += [] if compilers else [need.spec]
     everything = [each for p in resolution.packages for each in (p, *p.build)]
+    everything += resolution.project_build
     floors = re.findall(r">=? ?(\d[\d.]*\d)", ",".join(p.requires_python for p in everything))
     patches = sorted({f">={floor}" for floor in floors if floor.startswith(f"{target.minor}.")})
     python = ",".join([f"python {target.python}.*", *patches])

@@ -26,6 +26,7 @@ def with_native_layer(
     spec, options = context.spec, context.options
     supplied = [NativeNeed(claim.allows, claim.reason) for claim in plan.from_conda.values()]
     guessed = list(_named_by_builds(resolution, plan, context))
+    guessed += context.own.native_needs() if context.own else ()
     needs = (*supplied, *_needs_of(resolution, spec, options, guessed))
     variables = {**resolution.system.env, **(spec.conda or CondaFile()).variables}
     system = replace(resolution.system, needs=(), env=variables)
@@ -43,7 +44,7 @@ def _named_by_builds(resolution: Resolution, plan: Plan, context: Context) -> It
     known = {need.by for need in resolution.system.needs}
     for name in (p.name for p in resolution.packages if p.compiles and p.name not in known):
         for file in plan.solution.offer(name).files:
-            from envpin.locking.native.build_clues import needs_named_in
+            from envpin.knowledge.build_clues import needs_named_in
 
             yield from needs_named_in(decode(context.index.member(file, "setup.py") or b""), name)
 

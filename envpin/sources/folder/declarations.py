@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from envpin.base.paths import shown
+from envpin.distributions.contents import installed_modules, ships_nothing
 from envpin.distributions.files import FolderTree, read_text
+from envpin.distributions.project import SourceProject
 from envpin.model.errors import InputError
 from envpin.sources.draft import Draft, Selection
+from envpin.sources.folder.members import add_members, packages_in
 from envpin.sources.kinds import kind_by_name, kind_of, read_file
 
 MAX_DEPTH = 3
@@ -99,6 +103,7 @@ def _candidates(tree: FolderTree) -> list[tuple[str, str]]:
 
 
 def choose(tree: FolderTree, selection: Selection) -> Declarations:
+    """Read the folder's dependency files, and choose the one that declares the project."""
     found = Declarations()
     candidates = _candidates(tree)
     unselectable: InputError | None = None
@@ -132,7 +137,36 @@ def choose(tree: FolderTree, selection: Selection) -> Declarations:
             found.chosen, found.path = draft, path
     if unselectable and not found.chosen:
         raise unselectable
+    _settle_packages(tree, found, selection)
     return found
+
+
+def _settle_packages(tree: FolderTree, found: Declarations, selection: Selection) -> None:
+    """Prefer the root's package to a side folder's list, and add the packages that belong to it."""
+    drafts = {path: draft for path, draft in found.passed_over.items() if draft}
+    drafts |= {found.path: found.chosen} if found.chosen else {}
+    drafts = {p: d for p, d in drafts.items() if SECONDARY.isdisjoint(p.lower().split("/")[:-1])}
+    packages = packages_in(drafts)
+    home, root = posixpath.dirname(found.path), packages.get("")
+    is_aside = bool(home) and not _HOMES.issuperset(home.lower().split("/"))
+    if root and is_aside and not (selection.extras or selection.groups):
+        project = SourceProject(tree)
+        code = installed_modules(project).values()
+        is_own_list = not ships_nothing(project) and any(p.startswith(f"{home}/") for p in code)
+        is_unsure = any(each.code == "incomplete" for each in drafts[root].findings)
+        # A setup.py that cannot be followed may well read that very list.
+        if (
+            home in packages
+            or (ships_nothing(project) and len(packages) > 1)
+            or not (is_own_list or is_unsure)
+        ):
+            found.passed_over[found.path] = found.chosen
+            found.chosen, found.path = found.passed_over.pop(root), root
+    if packages.keys() - {""}:
+        draft = found.chosen or Draft("project", selection)
+        add_members(tree, drafts, found.path, draft)
+        if draft.spec.members and not found.chosen:
+            found.chosen, found.path = draft, root or packages[draft.spec.members[0].folder]
 
 
 def _is_better(draft: Draft, path: str, found: Declarations) -> bool:

@@ -75,7 +75,7 @@ def read_folder(root: Path, selection: Selection) -> Spec:
         groups=groups,
         commands=tuple(entries.commands),
         suggested=suggested_test(shown_in_readme, groups),
-        provides=(draft.project,) if draft.project else (),
+        provides=tuple(filter(None, (draft.project, *(m.name for m in draft.spec.members)))),
     )
     add_claims(draft, facts)
     doubt_bumps(draft, root)
@@ -85,7 +85,7 @@ def read_folder(root: Path, selection: Selection) -> Spec:
                 "the folder has no dependency file and no Python code", where=shown(root)
             )
         draft.tell("warning", "empty", "the project asks for no packages", shown(root))
-    draft.set(exhaustive=False)
+    draft.set(exhaustive=False, root=root)
     return draft.finish()
 
 
