@@ -107,11 +107,13 @@ def verify(
 ) -> Result:
     """Test a lock in a virtual environment, as `envpin verify` does. A failing test raises."""
     from envpin.commands.locate import open_lock
+    from envpin.environments.stage import TestOptions
     from envpin.environments.verify import verify as verify_lock
 
     with _settings(index_url, offline, cache_dir) as settings:
         stored = open_lock(fspath(lock), settings)
-        done = verify_lock(stored, settings, smoke=None if smoke is None else Path(smoke))
+        test = TestOptions(Path.cwd(), script=None if smoke is None else Path(smoke))
+        done = verify_lock(stored, test, settings)
     return Result(stored.folder, stored.lock.python, done.resolution.versions, done.findings)
 
 

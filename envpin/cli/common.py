@@ -26,6 +26,19 @@ _OPTIONS = (
     click.option("-q", "--quiet", is_flag=True, help="Show only warnings and errors."),
     click.option("-v", "--verbose", is_flag=True, help="Show each request and command."),
 )
+COPY_OPTIONS = (
+    click.option(
+        "--share",
+        "shared",
+        multiple=True,
+        metavar="PATH",
+        type=click.Path(exists=True, path_type=Path),
+        help="Link this into the test's copy of the project, and do not copy it (repeatable).",
+    ),
+    click.option(
+        "--in-place", is_flag=True, help="Run the test among the real files, not in a copy."
+    ),
+)
 
 
 def with_settings(function: Callable[..., None]) -> Callable[..., None]:

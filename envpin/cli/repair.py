@@ -9,10 +9,10 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.searching import show_found, with_test
 from envpin.commands.locate import open_lock
+from envpin.environments.stage import TestOptions
 from envpin.model.settings import Settings
 from envpin.search.lab import Bounds
 from envpin.search.repair import repair
-from envpin.search.tester import TestOptions
 
 
 @click.command("repair", cls=BeforeCommand)
@@ -32,6 +32,7 @@ def command(
     if not found.locked:
         console.say(f"The test passes already, so {stored.folder} is unchanged")
         return
-    console.say(f"Repaired in {found.trials} trials. To share it, give this to --rule-file:")
-    if not console.as_json:
+    how = "To share it, give this to --rule-file:" if found.rules else "Locking again sufficed."
+    console.say(f"Repaired in {found.trials} trials. {how}")
+    if found.rules and not console.as_json:
         console.data(found.rules.rstrip())

@@ -13,6 +13,7 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.lock import lock_options
 from envpin.cli.searching import show_found, with_test
+from envpin.environments.stage import TestOptions
 from envpin.locking.report import Relocking
 from envpin.model.lock import Options
 from envpin.model.settings import Settings
@@ -22,7 +23,6 @@ from envpin.search.drafts import Drafter
 from envpin.search.ending import Found
 from envpin.search.lab import Bounds
 from envpin.search.revive import revive
-from envpin.search.tester import TestOptions
 
 
 @click.command("revive", cls=BeforeCommand)
@@ -49,6 +49,7 @@ def command(
     It may change the date, the Python and guessed imports, and add what is missing. It moves one
     of the source's own pins only as a last resort, and never a flag that you gave.
     """
+    options["test"] = test.to_record
     given = Options(**{key: value for key, value in options.items() if value not in (None, ())})
     how = Relocking(upgrade, upgrade_packages, reset, refresh)
     drafter = Drafter.of_source(source, given, out, how, settings)
@@ -59,7 +60,7 @@ def command(
 
 def _conclude(found: Found, test: TestOptions, console: Console) -> None:
     trials = counted(found.trials, "trial")
-    if any(each.code == "only-imports" for each in found.findings):
+    if any(each.code == "imports-only" for each in found.findings):
         console.say(f"The imports work, after {trials}. Nothing else was tested.")
     else:
         console.say(f"Revived in {trials}." if found.repairs else "The test passes as it is.")

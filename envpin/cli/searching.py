@@ -9,13 +9,13 @@ from typing import Any
 
 import click
 
-from envpin.cli.common import with_options
+from envpin.cli.common import COPY_OPTIONS, with_options
 from envpin.cli.console import Console
 from envpin.cli.lock import as_json, show
+from envpin.environments.stage import TestOptions
 from envpin.search import report
 from envpin.search.ending import Found
 from envpin.search.lab import Bounds
-from envpin.search.tester import TestOptions
 
 _POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 
@@ -35,17 +35,7 @@ _OPTIONS = (
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="The script to test with. Default: the test that `verify` runs.",
     ),
-    click.option(
-        "--share",
-        "shared",
-        multiple=True,
-        metavar="PATH",
-        type=click.Path(exists=True, path_type=Path),
-        help="Link this into each trial's copy of the project, and do not copy it (repeatable).",
-    ),
-    click.option(
-        "--in-place", is_flag=True, help="Run trials among the real files, not in a copy."
-    ),
+    *COPY_OPTIONS,
     _number("--pass-after", None, "SECONDS", "A test that is still running by then has passed."),
     _number("--timeout", 600, "SECONDS", "Without --pass-after, a longer test has failed."),
     _number("--max-trials", 60, "N", "Stop after so many."),

@@ -9,10 +9,10 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.searching import show_found, with_test
 from envpin.commands.locate import open_lock
+from envpin.environments.stage import TestOptions
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 from envpin.search.lab import Bounds
-from envpin.search.tester import TestOptions
 from envpin.search.upgrade import upgrade
 
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 import click
 
 from envpin.cli.arguments import BeforeCommand, lock_argument
-from envpin.cli.common import with_settings
+from envpin.cli.common import COPY_OPTIONS, with_options, with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_choice, with_part
 from envpin.commands.locate import open_lock
 from envpin.commands.parts import Part, to_install
 from envpin.environments.host import InstallChoice
+from envpin.environments.stage import TestOptions
 from envpin.environments.verify import verify
 from envpin.freshness.warning import warn_if_stale
 from envpin.model.errors import InputError
@@ -35,6 +37,7 @@ from envpin.model.settings import Settings
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A script or notebook. Default: the lock's test, else importing what was asked for.",
 )
+@partial(with_options, COPY_OPTIONS)
 @with_part
 @with_choice
 @with_settings
@@ -43,6 +46,8 @@ def command(
     words: tuple[str, ...],
     via: str,
     smoke: Path | None,
+    shared: tuple[Path, ...],
+    in_place: bool,
     part: Part,
     choice: InstallChoice,
     settings: Settings,
@@ -60,7 +65,9 @@ def command(
     if via == "docker" and not stored.lock.has_first_python:
         hint = f"`envpin export --format dockerfile --python {stored.lock.python}` gives another"
         raise InputError("the lock's Dockerfile is for its first Python", hint=hint)
-    verified = verify(stored, settings, via=via, smoke=smoke, command=words, choice=choice)
+    test = TestOptions(Path.cwd(), words, smoke, shared=shared, in_place=in_place)
+    is_whole = not part.leaves_out  # a part may lack what the recorded test needs
+    verified = verify(stored, test, settings, via=via, choice=choice, uses_recorded=is_whole)
     console.findings(verified.findings)
     passed = f", and {verified.test} passed" if verified.test else ""
     console.say(f"{stored.lock.name} installs as locked via {via}{passed}")

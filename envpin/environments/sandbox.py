@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from envpin.environments.process import Outcome
@@ -32,6 +32,8 @@ class Sandbox:
     run: Callable[[SmokeTest], Result]  # a script in a scratch folder, a command in the current one
     findings: tuple[Finding, ...] = ()
     has_project: bool = False
+    venv: Venv | None = None  # if it is on this machine
+    variables: Mapping[str, str] = field(default_factory=dict)  # that activate it
 
 
 def local_runner(

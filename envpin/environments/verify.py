@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import base64
 import json
+import os
+import shlex
 import shutil
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +22,7 @@ from envpin.environments.host import InstallChoice, project_folder, system_findi
 from envpin.environments.process import SCRIPTS
 from envpin.environments.runner import Result, SmokeTest, Verdict, default_test, given_test
 from envpin.environments.sandbox import Sandbox, local_runner
+from envpin.environments.stage import Stage, TestOptions
 from envpin.environments.sync import sync
 from envpin.environments.venv import no_such_command
 from envpin.environments.via_conda import conda_sandbox
@@ -49,18 +53,19 @@ class Verified:
 
 def verify(
     stored: StoredLock,
+    options: TestOptions,
     settings: Settings,
     *,
     via: str = "venv",
-    smoke: Path | None = None,
-    command: Sequence[str] = (),
     choice: InstallChoice | None = None,
+    uses_recorded: bool = True,
 ) -> Verified:
     """Build a throwaway environment of the lock, and run its test there.
 
+    The lock's recorded command, which the user did not type just now, runs in a copy of the files.
     Raises Refusal for a wrong hash, a failed build or test, or metadata unlike the lock.
     """
-    choice = choice or InstallChoice()
+    choice, recorded = choice or InstallChoice(), stored.lock.request.options.test
     if via != "venv" and (choice.saved or not choice.native):
         raise InputError(f"--via {via} takes neither --from nor --no-native")
     make = {"venv": _venv_sandbox, "conda": conda_sandbox, "docker": docker_sandbox}[via]
@@ -71,12 +76,20 @@ def verify(
     try:
         with TemporaryDirectory(prefix="envpin-verify-", ignore_cleanup_errors=True) as scratch:
             (scripts := Path(scratch, "test")).mkdir(mode=0o755)
-            given = given_test(command, smoke, scripts)
+            given, stage = given_test(options.words, options.script, scripts), None
+            if recorded and uses_recorded and not given and via != "docker":
+                options = options.or_recorded(recorded, stored.folder)
+                stage = Stage(options, project_folder(stored), Path(scratch))
+                given, stored = stage.given, stage.prepare(stored)
+                given = given and replace(given, title=shlex.join(recorded.command))
             with make(stored, choice, Path(scratch), settings) as sandbox:
                 test = given or default_test(
                     stored.lock, sandbox.resolution, scripts, has_project=sandbox.has_project
                 )
-                _check(sandbox, test, scripts, settings)
+                run = (
+                    partial(_run_staged, stage, stored, sandbox, settings) if stage else sandbox.run
+                )
+                _check(sandbox, test, run, scripts, settings)
     except HashMismatch as error:
         finding = Finding(error.code, "error", error.message, (), error.hint, error.where)
         message = "a file does not have its locked hash"
@@ -93,12 +106,28 @@ def verify(
     return Verified(sandbox.resolution, test.title if test else "", (*findings, *sandbox.findings))
 
 
-def _check(sandbox: Sandbox, test: SmokeTest | None, scripts: Path, settings: Settings) -> None:
+def _run_staged(
+    stage: Stage, stored: StoredLock, sandbox: Sandbox, settings: Settings, test: SmokeTest
+) -> Result:
+    assert sandbox.venv
+    variables, project = dict(sandbox.variables), stored.lock.project
+    if project and (folder := project_folder(stored)) and not sandbox.has_project:
+        variables["PYTHONPATH"] = os.pathsep.join(str(folder / root) for root in project.roots)
+    return stage.run(test, sandbox.venv, variables, settings.progress)
+
+
+def _check(
+    sandbox: Sandbox,
+    test: SmokeTest | None,
+    run: Callable[[SmokeTest], Result],
+    scripts: Path,
+    settings: Settings,
+) -> None:
     """Raise unless the test passes and the environment matches the lock."""
     unlike = _differences(sandbox.resolution, _installed(sandbox, scripts))
     if test:
         settings.progress.step("Running the smoke test")
-        result = sandbox.run(test)
+        result = run(test)
         if result.verdict is Verdict.NOT_FOUND:
             raise no_such_command(result.program)
         if not result.passed:
@@ -181,7 +210,8 @@ def _venv_sandbox(
     stored: StoredLock, choice: InstallChoice, scratch: Path, settings: Settings
 ) -> Iterator[Sandbox]:
     synced = sync(stored, scratch / "env", settings, choice)
-    run = local_runner(synced.venv, synced.resolution.system.env, scratch, settings)
+    variables, has_project = synced.resolution.system.env, project_folder(stored) is not None
+    run = local_runner(synced.venv, variables, scratch, settings)
     kept = (each for each in synced.resolution.packages if each.name not in synced.left_out)
     resolution = replace(synced.resolution, packages=tuple(kept))
-    yield Sandbox(resolution, run, synced.findings, project_folder(stored) is not None)
+    yield Sandbox(resolution, run, synced.findings, has_project, synced.venv, variables)

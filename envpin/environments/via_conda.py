@@ -60,7 +60,8 @@ def conda_sandbox(
         raise failure(f"activating {name}", shown)
     activated = {k: v for k, v in json.loads(found[0]).items() if k != "PWD"}
     venv = Venv(prefix, resolution.target.minor)
-    yield Sandbox(resolution, local_runner(venv, activated, scratch, settings))
+    run = local_runner(venv, activated, scratch, settings)
+    yield Sandbox(resolution, run, venv=venv, variables=activated)
 
 
 def _tool() -> str:

@@ -6,6 +6,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,8 @@ from envpin.model.release import Metadata
 from envpin.model.settings import Settings
 from envpin.model.spec import Spec
 from envpin.model.target import Target
+
+Readings = dict[object, Spec]
 
 
 class Earlier(NamedTuple):
@@ -64,9 +67,18 @@ class Job:
 
 
 def read_job(
-    source: str, given: Options, out: Path | None, how: Relocking, settings: Settings
+    source: str,
+    given: Options,
+    out: Path | None,
+    how: Relocking,
+    settings: Settings,
+    readings: Readings | None = None,
 ) -> Job:
-    """Read the source, and merge the options with those of the lock that is there."""
+    """Read the source, and merge the options with those of the lock that is there.
+
+    A caller that locks one source many times gives the same `readings` each time.
+    """
+    readings = {} if readings is None else readings
     given = checked(given, settings.today)
     source = _lock_named(source) or source or _only_source(out)
     if Path(source).name == LOCK_NAME or (Path(source, LOCK_NAME).is_file() and not out):
@@ -77,10 +89,19 @@ def read_job(
                 f"the environment that was captured, {stored.lock.request.source}, is not here",
                 hint="make it with `envpin sync`, or lock what `envpin export` gives",
             )
+
+    def read(
+        options: Options, folder: Path, day: date | None = None, asked: ProjectAnswers | None = None
+    ) -> Spec:
+        key = (replace(options, remedies=None, as_of=options.as_of and "given"), folder, day)
+        if key not in readings or options.allow_build:  # a backend's answers are noted as read
+            readings[key] = read_spec(source, options, folder, day, asked, needs_date=True)
+        return readings[key]
+
     spec = None
     if not out:
         with suppress(SurroundingsError):  # the lock that is there may have the date that git lacks
-            spec = read_spec(source, given, Path(), needs_date=True)
+            spec = read(given, Path())
     folder = out or _default_folder(source, spec or read_spec(source, given, Path()))
     trust.check_output(folder)
     _check_folder(folder, Path(source))
@@ -106,7 +127,7 @@ def read_job(
     is_as_given &= not options.allow_build and options.test == given.test
     is_as_given &= bool(given.requirement_files or not options.requirement_files)
     if spec is None or not is_as_given or committed not in (None, spec.committed):
-        spec = read_spec(source, options, folder, committed, answers, needs_date=True)
+        spec = read(options, folder, committed, answers)
     request = request_of(source, spec, options, folder)
     request = replace(request, answers=tuple(answers.used[key] for key in sorted(answers.used)))
     spec = replace(spec, remarks=(*spec.remarks, *merge_findings))

@@ -10,13 +10,13 @@ from envpin.base.locations import absolute
 from envpin.knowledge.rules.book import RuleBook
 from envpin.knowledge.rules.loading import load_rules
 from envpin.locking import pipeline
-from envpin.locking.job import Earlier, Job, read_job
+from envpin.locking.job import Earlier, Job, Readings, read_job
 from envpin.locking.remedies import said_of
 from envpin.locking.report import Relocking
 from envpin.locking.request import source_of
 from envpin.model.change import Change, Changes
 from envpin.model.errors import InputError
-from envpin.model.lock import Lock, Options, Request, StoredLock
+from envpin.model.lock import Lock, Options, RecordedTest, Request, StoredLock
 from envpin.model.requirement import Requirement, parse
 from envpin.model.settings import Settings
 
@@ -29,6 +29,7 @@ class Drafter:
     how: Relocking
     job: Job  # of the lock with no further change
     changes: Changes  # that every draft starts from
+    readings: Readings  # of the source, which no change alters
     kept: Lock | None = None  # whose Python and pins are kept where they fit
     keeps_pins: bool | None = None  # None: unless the Python or the date is another
 
@@ -36,8 +37,9 @@ class Drafter:
     def of_source(
         cls, source: str, given: Options, out: Path | None, how: Relocking, settings: Settings
     ) -> Drafter:
-        job = read_job(source, given, out, how, settings)
-        return cls(source, given, out, how, job, job.request.options.remedies or ())
+        readings: Readings = {}
+        job = read_job(source, given, out, how, settings, readings)
+        return cls(source, given, out, how, job, job.request.options.remedies or (), readings)
 
     @classmethod
     def of_lock(cls, stored: StoredLock, settings: Settings) -> Drafter:
@@ -50,6 +52,10 @@ class Drafter:
                 hint=f"lock it again first: envpin lock {shlex.quote(str(stored.folder))}",
             )
         return replace(drafter, kept=stored.lock)
+
+    def recording(self, test: RecordedTest | None) -> Drafter:
+        """Return the drafter whose locks have this command as their test, and what it needs."""
+        return replace(self, given=replace(self.given, test=test))
 
     @property
     def request(self) -> Request:
@@ -87,7 +93,7 @@ class Drafter:
             as_of=found.get("date", self.given.as_of),
             remedies=changes,
         )
-        job = read_job(self.source, given, self.out, self.how, settings)
+        job = read_job(self.source, given, self.out, self.how, settings, self.readings)
         if self.kept:
             was, now = self.kept.request.options, job.request.options
             # Whoever tries another Python or date wants the versions that go with it.

@@ -61,7 +61,9 @@ def untested(lab: Lab, best: Trial) -> Iterator[Finding]:
     """Yield what the test that passed does not show."""
     if imports := lab.tester.only_imports:
         message = f"only imports were tested ({imports}), and not the program itself"
-        yield Finding("only-imports", "warning", message, hint="give its command after --")
+        suggested = shlex.join(lab.drafter.job.spec.suggested)
+        hint = "give its command after --" + (f", such as: -- {suggested}" if suggested else "")
+        yield Finding("imports-only", "warning", message, hint=hint)
     tested = best.resolution.target.platform
     if others := [each for each in best.stored.lock.platforms if each != tested]:
         message = f"the test ran on {tested}, and not on the lock's {', '.join(others)}"
@@ -118,6 +120,8 @@ def _hint(fault: Fault) -> str:
         return "if it is meant to run for long, --pass-after SECONDS counts that as passing"
     if cause.family == Family.DATA and cause.name and fault.lab.tester.is_left_out(cause.name):
         return f"trials see only a copy of the project: add --share {shlex.quote(cause.name)}"
+    if fault.sdist and fault.sdist.asked and "drop" not in fault.scope.kinds and not failure.cause:
+        return f"if the project can do without it, lock with --without {fault.sdist.name}"
     if cause.family.is_beyond_packages or cause.family.is_native or cause.family == Family.GPU:
         return advice(cause, failure.owner, InstallCommand(str(fault.trial.stored.folder)))
     if cause.family == Family.MODULE and not failure.owner:

@@ -67,7 +67,9 @@ class Fault:
     def mover(self, name: str) -> Change:
         """Return what gives a package another release: a new pin if that is allowed, else a cap."""
         package, pin = self.resolution.package(name), Change("replace", name)
-        is_pinned = package and any(parse(text).specifier for text in package.asked)
+        is_pinned = (
+            package and not package.groups and any(parse(text).specifier for text in package.asked)
+        )
         is_constrained = package and not package.asked and name in self.scope.declared
         is_replaced = (is_pinned or is_constrained) and self.scope.allows(pin)
         return pin if is_replaced else Change("cap", name)
@@ -135,4 +137,5 @@ class Fault:
 
 
 def is_capped(package: Package) -> bool:
-    return any(parse(text).is_capped for text in package.asked)
+    """Return whether the program's own requirement of a package has an upper bound."""
+    return not package.groups and any(parse(text).is_capped for text in package.asked)

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from envpin.environments.host import host_resolution
+from envpin.environments.stage import Stage, TestOptions
 from envpin.index.client import Index
 from envpin.locking.pipeline import UnsavedLock
 from envpin.model.change import Changes
@@ -20,7 +21,7 @@ from envpin.releases.reader import ReleaseReader
 from envpin.search.drafts import Drafter
 from envpin.search.elimination import must_fail_as
 from envpin.search.releases import Releases
-from envpin.search.tester import SCRATCH_PREFIX, Tester, TestOptions
+from envpin.search.tester import SCRATCH_PREFIX, Tester
 from envpin.search.trial import Trial
 
 
@@ -77,7 +78,8 @@ class Lab:
         self.history: list[Trial] = []  # every run of the test, and every build that failed
         self._bounds, self._progress = bounds, settings.progress
         self._settings = replace(settings, progress=_Aside(settings.progress))
-        self.tester = Tester(test, drafter.source_path, scratch, self._settings)
+        test = test.or_recorded(drafter.request.options.test, drafter.job.folder)
+        self.tester = Tester(Stage(test, drafter.source_path, scratch), scratch, self._settings)
         self._deadline = time.monotonic() + bounds.minutes * 60
         self._reader = ReleaseReader(index)
         self.start_from(drafter)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from envpin.failures.tracebacks import Frame
-from envpin.knowledge.error_shapes import Family
 from envpin.model.change import without
 from envpin.search.trial import Trial
 
@@ -20,8 +19,8 @@ def is_further(tried: Trial, best: Trial) -> bool:
     if tried.part != best.part:
         return tried.part > best.part
     kinds = {change.kind for change in without(tried.changes, *best.changes)}
-    if after.signature == before.signature or (kinds == {"drop"} and after.family == Family.MODULE):
-        return False
+    if after.signature == before.signature or (before.sdist and "drop" in kinds):
+        return False  # only a pass shows that the test can do without a package
     if step := _steps(tried, best):
         return step > 0
     # At the same place: adding something seldom does harm, and the user's own faults come last.

@@ -36,7 +36,7 @@ class Releases:
         request, resolution = trial.stored.lock.request, trial.resolution
         replaced = set(map(name_of, request.options.add or ()))
         replaced |= {each.name for each in request.options.remedies or () if each.overrules}
-        pins = [text for package in resolution.packages for text in package.asked]
+        pins = [text for p in resolution.packages if not p.groups for text in p.asked]
         pins += [text for text in request.constraints if name_of(text) not in replaced]
         pins += [each.requirement for each in kept if each.kind in ("cap", "add")]
         self._pins = [pin for pin in map(parse, pins) if pin.applies(resolution.target)]

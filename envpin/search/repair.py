@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from envpin.environments.stage import TestOptions
 from envpin.locking import pipeline
 from envpin.model.lock import StoredLock
 from envpin.model.settings import Settings
@@ -13,7 +14,6 @@ from envpin.search.fault import Fault
 from envpin.search.lab import Bounds, open_lab
 from envpin.search.narrowing import narrowed
 from envpin.search.scope import Scope
-from envpin.search.tester import TestOptions
 from envpin.search.trial import Trial
 
 
@@ -25,7 +25,8 @@ def repair(stored: StoredLock, test: TestOptions, bounds: Bounds, settings: Sett
             return Found(len(lab.history), first, findings=[*untested(lab, first)])
         if first.failure.may_be_chance:
             lab.repeat(first)
-        best = search(lab, first, scope, passes.REPAIR)
+        lab.start_from(lab.drafter.recording(test.to_record))
+        best = search(lab, lab.trial(()) or first, scope, passes.REPAIR)
         if best.failure:
             raise unrepaired(Fault(best, lab, scope))
         best, repairs = narrowed(lab, best)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from envpin.environments.stage import TestOptions
 from envpin.locking import pipeline
 from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
@@ -17,7 +18,6 @@ from envpin.search.fault import Fault
 from envpin.search.lab import Bounds, OutOfBounds, open_lab
 from envpin.search.narrowing import Repair, narrowed, repairs_of
 from envpin.search.scope import Scope
-from envpin.search.tester import TestOptions
 from envpin.search.trial import Trial
 from envpin.search.unblock import on_another_python, with_pins_moved
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
+from envpin.environments.stage import TestOptions
 from envpin.knowledge.stdlib import python_key
 from envpin.locking import pipeline
 from envpin.model.change import Change, Changes
@@ -27,7 +28,6 @@ from envpin.search.fault import Fault, is_capped
 from envpin.search.lab import Bounds, Lab, OutOfBounds, open_lab
 from envpin.search.narrowing import Repair, narrowed, repairs_of
 from envpin.search.scope import Scope
-from envpin.search.tester import TestOptions
 from envpin.search.trial import Trial
 
 _MOVED = "moved by `envpin upgrade`, and the test passes"
@@ -45,6 +45,7 @@ def upgrade(
         if old.failure:
             hint = f"make it pass first: envpin revive {shlex.quote(str(stored.folder))} -- COMMAND"
             raise unrepaired(Fault(old, lab, scope), "nothing was upgraded", hint)
+        lab.start_from(lab.drafter.recording(test.to_record))
         run = _Upgrade(lab, scope, old)
         try:
             run.newest_versions()

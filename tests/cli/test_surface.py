@@ -23,7 +23,7 @@ FLAGS = {
     "audit": f"{SHARED} --advisories --accept --accept-from",
     "sync": f"{INSTALLING} --venv",
     "run": INSTALLING,
-    "verify": f"{INSTALLING} --via --smoke",
+    "verify": f"{INSTALLING} --via --smoke --share --in-place",
     "export": f"{SHARED} {PART} --format --platform --out",
     "download": f"{SHARED} {PART} --platform",
     "doctor": f"{SHARED} --rule-file --search",

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from envpin.environments import workspace
 from envpin.model.platforms import host_platform
-from envpin.search import workspace
 from tests.environments.stack import PYTHON
 from tests.search.world import finding, remedies, snapshot
 

@@ -52,7 +52,13 @@ def _is_worth_bisecting(fault: Fault) -> bool:
     return fault.is_worth_guessing and not is_own
 
 
+def _is_declared(fault: Fault) -> bool:
+    """A test of imports alone imports every declared package, and so cannot do without one."""
+    return bool(fault.sdist and fault.sdist.asked) and not fault.lab.tester.only_imports
+
+
 REVIVE = (
+    Pass(pins.leaving_out, when=_is_declared, overrules=True),
     *_REMEDIES,
     Pass(pins.making_room, overrules=True),
     Pass(guesses.anything, budgets.FIRST_GUESSES, "guess", _is_open),
@@ -60,7 +66,7 @@ REVIVE = (
     *(each._replace(overrules=True) for each in _REMEDIES),
     Pass(guesses.suspects, budgets.PINS, "guess", _points_to_a_package, overrules=True),
     Pass(builds.other_tools, budgets.PINS, "guess", _is_open, overrules=True),
-    Pass(pins.leaving_out, budgets.PINS, "guess", _is_open, overrules=True),
+    Pass(pins.leaving_out, when=_is_open, overrules=True),
     Pass(guesses.anything, budgets.LAST_GUESSES, "guess", _is_open),
     Pass(pins.after_guesses, budgets.PINS, "guess", _is_open, overrules=True),
     Pass(dates.bisection, budgets.UNLIMITED, "bisection", _is_worth_bisecting),

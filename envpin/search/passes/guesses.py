@@ -26,7 +26,7 @@ def suspects(fault: Fault) -> Iterator[Change]:
     if failure.sdist or not failure.may_be_drift:
         return
     # An unpinned requirement may have handed over what broke, and so left no frame.
-    asked = (package.name for package in fault.resolution.packages if package.asked)
+    asked = (p.name for p in fault.resolution.packages if p.asked and not p.groups)
     names = (*failure.named, *failure.packages, *asked, *_dependencies_that_leapt(fault))
     yield from in_turns(*(_either_way(fault, package) for package in fault.locked(names)))
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from envpin.knowledge.error_shapes import Family
 from envpin.model.change import Change, Changes, merged, without
+from envpin.releases.providers import likely_distribution
 from envpin.search.fault import Fault
 from envpin.search.passes import missing
 from envpin.search.passes.rules import unmet_caps
@@ -25,8 +27,14 @@ def making_room(fault: Fault) -> Iterator[Changes]:
 
 def leaving_out(fault: Fault) -> Iterator[Change]:
     """Yield the lock without a package that does not build, which the test may never use."""
-    if fault.sdist:
-        yield Change("drop", fault.sdist.name)
+    sdist = fault.sdist
+    if not (sdist and fault.scope.allows(drop := Change("drop", sdist.name))):
+        return
+    tried = fault.lab.trial(merged(fault.trial.changes, drop))
+    cause = tried and tried.failure and tried.failure.cause
+    module = cause.module.partition(".")[0] if cause and cause.family == Family.MODULE else ""
+    if module not in sdist.modules and likely_distribution(module, [sdist.name]) != sdist.name:
+        yield drop
 
 
 def after_guesses(fault: Fault) -> Iterator[Changes]:
