@@ -16,9 +16,14 @@ def must_fail_as(planned: Trial, failed: Trial, releases: Releases) -> bool:
         return False
     settings = [(each.target, each.system.env, each.native.needs) for each in (then, now)]
     if failure.sdist:
-        sdists = filter(None, (each.package(failure.sdist) for each in (then, now)))
-        pins = [[package.pin for package in (each, *each.build)] for each in sdists]
-        return settings[0] == settings[1] and pins[0] in pins[1:]
+        builds = [
+            (
+                each.resolution.versions.get(failure.sdist),
+                [p.pin for p in each.tools(failure.sdist)],
+            )
+            for each in (failed, planned.beside(failed))
+        ]
+        return settings[0] == settings[1] and builds[0] == builds[1]
     involved = (*failure.packages, failure.owner)
     is_same = all(then.versions.get(name) == now.versions.get(name) for name in involved)
     if not (failure.cause and is_same and _added(planned) <= _added(failed)):

@@ -44,7 +44,7 @@ class Fault:
         self.trial, self.lab, self.scope = trial, lab, scope
         self.failure, self.cause = trial.failure, trial.failure.cause or _UNKNOWN
         self.resolution, self.releases = trial.resolution, lab.releases(trial)
-        self.sdist = self.resolution.package(self.failure.sdist)
+        self.sdist = self.resolution.package(self.failure.sdist)  # None for the project's build
         self.day = date.fromisoformat(trial.day) if trial.day else lab.today
         self.innermost = next(self.locked(self.failure.packages), None)
 

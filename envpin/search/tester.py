@@ -21,10 +21,11 @@ from envpin.environments.stage import Stage
 from envpin.environments.sync import sync
 from envpin.environments.venv import no_such_command
 from envpin.failures.failure import Failure, LogContext, read_failure
+from envpin.knowledge.error_shapes import Family
 from envpin.model.errors import InputError
-from envpin.model.lock import Package, Resolution, StoredLock
+from envpin.model.lock import Resolution, StoredLock
 from envpin.model.settings import Settings
-from envpin.releases.providers import provider_of_program
+from envpin.releases.providers import provider_of, provider_of_program
 
 SCRATCH_PREFIX = "envpin-search-"  # of the folder that holds the environments and the copy
 
@@ -60,11 +61,10 @@ class Tester:
         stage, options, resolution = self._stage, self._stage.options, host_resolution(stored.lock)
         test, stored = stage.given or self._default_test(stored, number), stage.prepare(stored)
         try:
-            venv = sync(stored, self._scratch / f"env{number}", self._settings).venv
+            synced = sync(stored, self._scratch / f"env{number}", self._settings)
         except BuildFailed as error:
-            sdist = _sdist(resolution, error.package)
-            context = LogContext(sdist.build, sdist=sdist.name, ending="no wheel")
-            return read_failure(concealed(error.log), context)
+            return _of_build(error, resolution)
+        venv = synced.venv
         timeout = seconds_left() if options.pass_after else min(options.timeout, seconds_left())
         unset = {k: v for k, v in resolution.system.env.items() if k not in os.environ}
         result = stage.run(test, venv, unset, self._settings.progress, timeout)
@@ -78,7 +78,12 @@ class Tester:
         context = LogContext(
             resolution.packages, files, venv.root, self.folder, ending=result.reason
         )
-        return read_failure(log, context)
+        failure = read_failure(log, context)
+        # An optional build that failed stops no install, but may be what the test then lacks.
+        is_lacking = failure.family == Family.MODULE or failure.error.startswith("ImportError")
+        provider = provider_of(failure.cause.module) if failure.cause else ""
+        is_unbuilt = is_lacking and synced.failures and provider in ("", *synced.left_out)
+        return _of_build(synced.failures[0], resolution) if is_unbuilt else failure
 
     def _default_test(self, stored: StoredLock, number: int) -> SmokeTest:
         """The first lock decides, so that no trial passes by having less to import."""
@@ -105,7 +110,9 @@ class Tester:
         raise InputError(f"the command does not test the lock: {result.reason}", hint=hint)
 
 
-def _sdist(resolution: Resolution, failed: str) -> Package:
-    """Return the locked package whose build failed. `failed` may be one of its build tools."""
-    users = (p for p in resolution.packages if any(tool.name == failed for tool in p.build))
-    return resolution.package(failed) or next(users)
+def _of_build(error: BuildFailed, resolution: Resolution) -> Failure:
+    """Read a failed build. What failed may be a tool that a locked package is built with."""
+    users = (p for p in resolution.packages if any(tool.name == error.package for tool in p.build))
+    sdist = resolution.package(error.package) or next(users, None)
+    name, tools = (sdist.name, sdist.build) if sdist else (error.package, resolution.project_build)
+    return read_failure(concealed(error.log), LogContext(tools, sdist=name, ending="no wheel"))

@@ -77,8 +77,12 @@ class Trial:
             return None
         if not change.package:
             return self.resolution.package(change.name)
-        sdist = self.resolution.package(change.package)
-        return next((p for p in sdist.build if p.name == change.name), None) if sdist else None
+        return next((p for p in self.tools(change.package) if p.name == change.name), None)
+
+    def tools(self, built: str) -> tuple[Package, ...]:
+        """Return what a package is built with. One that is not locked is the project's own."""
+        sdist = self.resolution.package(built)
+        return sdist.build if sdist else self.resolution.project_build
 
     def lost_wheels(self, before: Trial) -> list[Package]:
         """Return what has to be compiled here, and did not `before`."""

@@ -1,5 +1,6 @@
 """The command of a search becomes the lock's test, which later commands run in a copy."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -7,9 +8,11 @@ import pytest
 from envpin.lockfile import store
 from envpin.locking import job
 from envpin.model.platforms import host_platform
+from tests.environments import test_project_build as project_build
 from tests.environments.stack import PYTHON
 from tests.search.test_trials import write
 from tests.search.world import remedies
+from tests.support.programs import needs
 
 FLAGS = ("--python", PYTHON, "--platform", host_platform(), "--out", "lock", "--as-of", "now")
 TRAIN = ("--", "python", "train.py")
@@ -84,3 +87,16 @@ def test_a_declared_package_that_does_not_build_is_first_left_out(world, code, f
     world.sdist("heavy", "1.0", "2020-01-01", "import six")
     answer = world.revive("heavy==1.0 lib", code, "--python", PYTHON)
     assert (remedies(), answer["trials"] <= trials) == (found, True)
+
+
+def test_the_projects_own_build_gets_other_tools(world, envpin, monkeypatch):
+    needs("cc")
+    monkeypatch.setenv("BUILDS", os.devnull)
+    for version, code in (("1", "BONUS = 0"), ("2", "raise ValueError('too new')")):
+        files = {"maker.py": f"{code}\n{project_build.BACKEND}"}
+        world.index.wheel("maker", version, files=files, date=f"20{int(version) * 4 + 16}-01-01")
+    write({f"p/{path}": text for path, text in project_build.FILES.items()})
+    envpin("revive", "./p", *FLAGS, "--native", "never", "--", "python", "-c", "import kit")
+    assert remedies() == ["build maker<=1 kit"]
+    assert not list(Path("p").rglob("*.so"))
+    assert not any("/kit" in path for path, _ in world.index.requests)

@@ -28,25 +28,28 @@ def without_building(fault: Fault) -> Iterator[Change]:
 
 def other_tools(fault: Fault) -> Iterator[Change]:
     """Yield another compiler, other build tools, and ways to need no build."""
-    sdist, failure, family = fault.sdist, fault.failure, fault.cause.family
-    if not sdist or family.is_native or family.is_beyond_packages:
+    built, failure, family = fault.failure.sdist, fault.failure, fault.cause.family
+    if not built or family.is_native or family.is_beyond_packages:
         return
     needs = fault.resolution.native.needs
-    if "gcc" in failure.log and not any(n.spec == COMPILER and n.by == sdist.name for n in needs):
-        yield from_channel(COMPILER, sdist.name)  # the host's may be too new for it
-    tools = {tool.name: tool for tool in sdist.build}
+    if "gcc" in failure.log and not any(n.spec == COMPILER and n.by == built for n in needs):
+        yield from_channel(COMPILER, built)  # the host's may be too new for it
+    tools = {tool.name: tool for tool in fault.trial.tools(built)}
     names = dict.fromkeys((*failure.named, *failure.packages, *BUILD_TOOLS, *tools))
-    others = (_other_releases(fault, tools[name], sdist) for name in names if name in tools)
-    varied = in_turns(*others, fault.with_wheels(sdist, or_older=True))
-    yield from in_turns(varied, _ready_built(fault, sdist))
+    others = [_other_releases(fault, tools[name], built) for name in names if name in tools]
+    if not (sdist := fault.sdist):
+        yield from in_turns(*others)
+    else:
+        varied = in_turns(*others, fault.with_wheels(sdist, or_older=True))
+        yield from in_turns(varied, _ready_built(fault, sdist))
 
 
-def _other_releases(fault: Fault, tool: Package, sdist: Package) -> Iterator[Change]:
+def _other_releases(fault: Fault, tool: Package, built: str) -> Iterator[Change]:
     """Tools come from the sdist's own day, so they may be too old as well as too new."""
     locked = fault.resolution.package(tool.name)
     if locked and locked.version == tool.version:
         yield from fault.older(locked)
-    mover = Change("build", tool.name, package=sdist.name)
+    mover = Change("build", tool.name, package=built)
     if (releases := fault.releases.of(mover)) and tool.released:
         days = (tool.released + YEAR * years for years in (2, -2, 100))
         for version in dict.fromkeys(newest_on(day, releases).version for day in days):

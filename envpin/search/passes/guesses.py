@@ -60,7 +60,7 @@ def _dependencies_that_leapt(fault: Fault) -> list[str]:
 
 def _eras(fault: Fault) -> Iterator[Changes]:
     """Yield other dates and Pythons, unless a package that has a wheel now would be compiled."""
-    is_open = fault.failure.may_be_drift or fault.sdist
+    is_open = fault.failure.may_be_drift or fault.failure.sdist
     pythons = likely_pythons(fault) if is_open or fault.failure.family == Family.MODULE else []
     dates = _dates(fault) if is_open else iter(())
     for era in in_turns(dates, ((Change("python", python),) for python in pythons)):
