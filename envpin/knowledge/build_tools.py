@@ -35,3 +35,6 @@ BACKEND_TOOLS = {
     "scikit-build-core": ("cmake", "ninja", "pathspec", "pyproject-metadata"),
 }
 BACKEND_PROGRAMS = {"maturin": "rust", "meson-python": "pkg-config", "setuptools-rust": "rust"}
+# Cython makes extensions that setuptools refuses if it was imported first. From this release on,
+# importing distutils, as Cython does, imports setuptools.
+FOR_CYTHON_FIRST = 'setuptools>=60; python_version >= "3.7"'

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from envpin.knowledge.build_tools import (
     BINARY_INTERFACES,
     BUILD_MODULES,
     CHOOSERS,
+    FOR_CYTHON_FIRST,
     PROVIDED_BY_TOOLS,
 )
 from envpin.knowledge.import_map import look_up
@@ -97,6 +99,7 @@ class Own:
     def claims(self) -> Claims:
         """Return the build tools that the environment must have, since a command runs setup.py."""
         texts = [text for each in self._scripted for text in tool_requirements(each.metadata)]
+        texts += [FOR_CYTHON_FIRST for each in self._scripted if _has_cython_first(each.project)]
         reason = "a command runs setup.py"
         wanted = [parse(text) for text in dict.fromkeys(texts)]
         found: list[tuple[Kind, str]] = []
@@ -108,6 +111,14 @@ class Own:
                 found.append(("limit", each.respecified(each.specifier)))
         claims = (Claim.of_package(kind, text, "prose", reason) for kind, text in found)
         return tuple(replace(claim, purpose="build") for claim in claims)
+
+
+def _has_cython_first(project: SourceProject) -> bool:
+    """Tell whether setup.py imports Cython before setuptools, and lets it make the extensions."""
+    script = read_text(project.tree, "setup.py") or ""
+    order = re.findall(r"(?m)^\s*(?:from|import) (Cython|setuptools)\b", script)
+    is_by_name = re.search(r"""cythonize\(\s*\[?\s*["']""", script)
+    return bool(is_by_name) and order[:1] == ["Cython"] and "setuptools" in order
 
 
 def _read(root: Path, folder: str) -> _Package:

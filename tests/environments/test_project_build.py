@@ -208,6 +208,15 @@ def test_the_environment_has_the_tools_where_the_readme_runs_setup_py(lock):
     assert ("cxx-compiler", "run") in [(n.spec, n.kind) for n in resolution.native.needs]
 
 
+def test_a_script_that_imports_cython_first_gets_a_setuptools_that_bears_it(index, lock):
+    index.wheel("setuptools", "49", date="2020-07-01")
+    index.wheel("setuptools", "60", date="2021-12-20")
+    script = "from Cython.Build import cythonize\nimport setuptools\ncythonize('kit/_fast.pyx')"
+    files = {"setup.py": script, "README.md": "Run `python setup.py build_ext -i`"}
+    lock(files, "project/lock", "--as-of", "2020-08-01")
+    assert store.read(Path("project/lock")).lock.resolution().versions["setuptools"] == "60"
+
+
 def test_a_name_that_only_the_build_knows_is_installed_once(lock, envpin):
     lock({"setup.py": FILES["setup.py"].replace('name="kit"', "name=computed()")})
     assert "(1 installed" in envpin("sync", "project/lock", "--venv", "env").stderr
