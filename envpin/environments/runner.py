@@ -25,7 +25,12 @@ from envpin.model.lock import Lock, Resolution
 from envpin.model.settings import Progress
 
 KEPT_BYTES = 200_000  # of the end of a test's output
-_ENDS_IN_TRACEBACK = re.compile(r"^Traceback \(most .*\n(?: .*\n)+\w.*\s*\Z", re.MULTILINE)
+# The output ends in a traceback, or a thread or a worker process died of one.
+_HAS_DIED = re.compile(
+    r"^Traceback \(most .*\n(?: .*\n)+\w.*\s*\Z"
+    r"|^(?:Exception in thread .*|Process \S+):\nTraceback",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -134,7 +139,7 @@ def run_test(
             return Result(Verdict.HOST_PROGRAM, status, log, witness.host_program)
         if status is None and seconds != pass_after:
             verdict = Verdict.TIMED_OUT
-        elif status or (status is None and _ENDS_IN_TRACEBACK.search(log)):
+        elif status or (status is None and _HAS_DIED.search(log)):
             verdict = Verdict.FAILED  # a program whose worker died may wait for it for ever
         elif witness.saw_own_python or venv.has_program(program):
             verdict = Verdict.PASSED
@@ -157,8 +162,8 @@ def _run(
         raise InputError(f"`{command[0]}` cannot be started: {error.strerror}") from None
     tail = Tail(KEPT_BYTES)
     reader = threading.Thread(target=tail.read, args=(process, progress), daemon=True)
-    reader.start()
     try:
+        reader.start()
         status = process.wait(seconds)
     except subprocess.TimeoutExpired:
         status = None

@@ -101,6 +101,12 @@ def test_a_test_that_keeps_running(run, limits, verdict):
     assert (result.verdict, result.status) == (verdict, None)
 
 
+def test_a_test_that_outlives_its_worker_has_not_passed(run):
+    worker = "import threading, time; t = threading.Thread(target=lambda: 1 / 0); t.start()"
+    code = f"{worker}; t.join(); print('waiting'); time.sleep(100)"
+    assert run("python", "-c", code, pass_after=2).verdict is Verdict.FAILED
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 @pytest.mark.parametrize("detached", [False, True])
 def test_what_a_test_leaves_running_is_killed(run, detached):
