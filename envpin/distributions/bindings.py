@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from envpin.distributions.signatures import keywords_in
 from envpin.distributions.uses import always_run, loaded_by
 
 _ONLY_SPEAK = frozenset({"print", "warn", "filterwarnings"})
@@ -17,6 +18,8 @@ class Bindings:
     stars: list[str] = field(default_factory=list)  # the modules of `from ... import *`
     needs: list[str] = field(default_factory=list)  # the absolute imports that always run
     listed: frozenset[str] | None = None  # its `__all__`, if that is one plain list
+    keywords: dict[str, frozenset[str]] = field(default_factory=dict)  # of its plain definitions
+    words: frozenset[str] | None = None  # for a compiled module: all those in its stub and source
     has_hidden_names: bool = False
     extends_path: bool = False  # so it may have modules that are not in its folder
     makes_modules: bool = False  # at any depth below it
@@ -46,7 +49,7 @@ def bindings_of(tree: ast.Module, package: str, *, python2: bool = True) -> Bind
 def _bindings(tree: ast.Module, package: str, flags: Mapping[str, bool]) -> Bindings:
     nodes = list(_module_level(tree, flags))
     needs = [name for statement in always_run(tree.body) for name in loaded_by(statement)]
-    found = Bindings(needs=needs, listed=_listed(tree, nodes))
+    found = Bindings(needs=needs, listed=_listed(tree, nodes), keywords=keywords_in(nodes))
     for node in nodes:
         match node:
             case ast.FunctionDef("__getattr__") if (served := _served_by(node)) is not None:

@@ -1,5 +1,6 @@
 """Whether a release has a dotted name, judged from its files without running them."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
@@ -7,6 +8,10 @@ from envpin.distributions.bindings import Bindings, bindings_of
 from envpin.distributions.modules import installed_path, module_of
 from envpin.distributions.syntax import parse
 from envpin.knowledge.frameworks import MOVED_PACKAGES
+
+_MOST_REEXPORTS = 4
+_DEFINED = re.compile(r"^(?:def|class|cdef class) +(\w+)", re.MULTILINE)
+_OPEN_ENDED = re.compile(r"^\s*include |import \*|__getattr__|globals\(|setattr\(", re.MULTILINE)
 
 
 class Exports:
@@ -29,6 +34,8 @@ class Exports:
         self._read, self._read_ahead, self._is_complete = read, read_ahead, is_complete
         self._expected: set[str] = set()
         self._paths: dict[str, str] = {}
+        paths = list(paths)
+        self._descriptions = {path for path in paths if path.endswith((".pyi", ".pyx"))}
         for path in sorted(paths, key=lambda path: ("/__init__." in path, path[-3:] != ".py")):
             if module := module_of(installed_path(path)):
                 self._paths[module] = path
@@ -76,6 +83,8 @@ class Exports:
         """
         if self.missing_part(dotted):
             return False
+        if dotted.endswith("=)"):
+            return self._takes(dotted)
         *_, (prefix, answers) = self._steps(dotted)
         return True if any(answers) and (prefix == dotted or not wholly) else None
 
@@ -87,7 +96,20 @@ class Exports:
         for prefix, answers in self._steps(dotted, modules):
             if not any(True for _ in answers):
                 return prefix
-        return ""
+        return dotted if dotted.endswith("=)") and self._takes(dotted) is False else ""
+
+    def _takes(self, dotted: str) -> bool | None:
+        """Tell whether `a.f` takes the keyword of `a.f.(keyword=)`, if its text shows that."""
+        *parts, keyword = dotted.split(".")
+        module, name = ".".join(parts[:-1]), parts[-1]
+        for _ in range(_MOST_REEXPORTS):
+            if not self.path_of(module):
+                break
+            found = self._module(module)
+            if name in found.keywords:
+                return keyword[1:-2] in found.keywords[name]
+            module, _, name = found.names.get(name, "").rpartition(".")
+        return None
 
     def _steps(self, dotted: str, modules: int = 1) -> Iterator[tuple[str, Iterator[bool]]]:
         """Yield each prefix that can be judged, with True for each sighting, False for a doubt."""
@@ -128,6 +150,8 @@ class Exports:
         if name in found.names or self.has_module(f"{module}.{name}"):
             yield True
         is_open = found.has_hidden_names or found.extends_path or found.makes_modules
+        if found.words is not None:
+            is_open = name in found.words
         if is_open or name.startswith("__"):
             yield False
         self.expect(found.stars)
@@ -146,7 +170,7 @@ class Exports:
         source = self.source_of(module)
         tree = None if source is None else parse(source)[0]
         if tree is None:
-            return Bindings(has_hidden_names=True, makes_modules=True)
+            return self._described(module)
         is_package = "/__init__." in self._paths[module]
         package = module if is_package else module.rpartition(".")[0]
         found = bindings_of(tree, package, python2=self._python2)
@@ -156,6 +180,17 @@ class Exports:
             for star in found.stars
         ]
         return found
+
+    def _described(self, module: str) -> Bindings:
+        """Return what the stub or the Cython source beside a compiled module shows of its names."""
+        stem = re.sub(r"\.[^/]*$", "", self.path_of(module))
+        paths = sorted(self._descriptions & {f"{stem}.pyi", f"{stem}.pyx"})
+        text = "\n".join((self._read(path) or b"").decode(errors="replace") for path in paths)
+        names = dict.fromkeys(_DEFINED.findall(text), "")
+        # A stub may leave names out, so only a source that takes in no other text rules one out.
+        is_whole = f"{stem}.pyx" in paths and not _OPEN_ENDED.search(text)
+        words = frozenset(re.findall(r"\w+", text)) if is_whole else None
+        return Bindings(names, words=words, has_hidden_names=True, makes_modules=True)
 
 
 def _dots(name: str) -> list[int]:

@@ -10,6 +10,7 @@ from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB
 
 ImportNode = ast.Import | ast.ImportFrom
+_Chain = tuple[list[str], ast.Attribute | ast.Call, bool]
 
 # A test that mentions one of these chooses between releases, Pythons or systems.
 _SWITCH = re.compile(r"(?i)version|hasattr|type_checking|py_?[23]|python|platform|available|^has_")
@@ -23,6 +24,11 @@ class NameUse(NamedTuple):
     line: int
     modules: int  # how many leading parts are imported as modules
     is_certain: bool  # it is reached whenever the file is imported
+
+
+def keyword_part(keyword: str) -> str:
+    """Return the last part of the dotted name that stands for a keyword argument in a call."""
+    return f"({keyword}=)"
 
 
 def always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -66,11 +72,11 @@ def imported(node: ImportNode) -> list[str]:
 
 
 def uses_in(tree: ast.Module) -> dict[str, NameUse]:
-    """Collect imports and attribute chains, except those that the code is ready to do without."""
+    """Collect imports, attribute chains and keywords, except those that the code can do without."""
     certain = {id(s) for s in always_run(tree.body) if isinstance(s, ImportNode)}
     found: dict[str, NameUse] = {}
     aliases: dict[str, set[str]] = {}  # each meaning of a name; empty text for any but an import
-    chains: list[tuple[list[str], ast.Attribute, bool]] = []
+    chains: list[_Chain] = []
     for node, is_guarded, is_outer in _walk(tree):
         if isinstance(node, ImportNode):
             is_needed = id(node) in certain or not is_guarded
@@ -83,6 +89,10 @@ def uses_in(tree: ast.Module) -> dict[str, NameUse]:
         elif isinstance(node, ast.Attribute):
             if not is_guarded and (parts := _chain(node)):
                 chains.append((parts, node, is_outer))
+        elif isinstance(node, ast.Call):
+            if node.keywords and not is_guarded and (parts := _chain(node.func)):
+                keywords = (keyword_part(each.arg) for each in node.keywords if each.arg)
+                chains += [([*parts, keyword], node, is_outer) for keyword in keywords]
         elif rebound := _rebound_by(node):
             aliases.setdefault(rebound, set()).add("")
     _add_chains(found, aliases, chains)
@@ -92,7 +102,7 @@ def uses_in(tree: ast.Module) -> dict[str, NameUse]:
 def _add_chains(
     found: dict[str, NameUse],
     aliases: dict[str, set[str]],
-    chains: list[tuple[list[str], ast.Attribute, bool]],
+    chains: list[_Chain],
 ) -> None:
     meanings = {alias: min(each) for alias, each in aliases.items() if len(each) == 1}
     depths = {name: sighting.modules for name, sighting in found.items()}
@@ -101,7 +111,11 @@ def _add_chains(
         for (first, *rest), node, is_outer in chains
         if meanings.get(first)
     ]
-    patched = tuple(f"{name}." for name, node, *_ in named if not isinstance(node.ctx, ast.Load))
+    patched = tuple(
+        f"{name}."
+        for name, node, *_ in named
+        if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
+    )
     for name, node, is_outer, modules in named:
         if not f"{name}.".startswith(patched):
             _keep(found, name, NameUse(node.lineno, modules, is_outer))

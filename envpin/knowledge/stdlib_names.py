@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from envpin.knowledge.stdlib import module_span
 
 _ABSTRACT = """Awaitable Callable Collection Container Coroutine Generator Hashable ItemsView
@@ -50,17 +52,7 @@ _ADDED = {
         "urllib": "error parse request",
         "unittest": "mock",
     },
-    "3.7": {"asyncio": "run", "contextlib": "nullcontext"},
-    "3.8": {
-        "functools": "cached_property",
-        "importlib": "metadata",
-        "math": "comb prod",
-        "typing": "Final Literal Protocol TypedDict",
-    },
-    "3.9": {"functools": "cache", "typing": "Annotated"},
-    "3.10": {"itertools": "pairwise", "typing": "ParamSpec TypeAlias TypeGuard"},
-    "3.11": {"datetime": "UTC", "enum": "StrEnum", "typing": "Never NotRequired Self"},
-    "3.12": {"itertools": "batched", "typing": "override"},
+    "3.8": {"importlib": "metadata"},
 }
 
 
@@ -73,7 +65,13 @@ def _by_name(table: dict[str, dict[str, str]]) -> dict[str, str]:
     }
 
 
-UNTIL, SINCE = _by_name(_REMOVED), _by_name(_ADDED)
+def _measured() -> dict[str, str]:
+    text = Path(__file__).with_name("stdlib_added.txt").read_text(encoding="utf-8")
+    rows = (line.split() for line in text.splitlines() if not line.startswith("#"))
+    return {f"{module}.{name}": python for python, module, *names in rows for name in names}
+
+
+UNTIL, SINCE = _by_name(_REMOVED), _measured() | _by_name(_ADDED)
 
 
 def removed_in(dotted: str) -> tuple[str, str]:
@@ -95,7 +93,7 @@ def pythons_with(dotted: str) -> str:
 
 def _find(dotted: str, names: dict[str, str], of_module: str) -> tuple[str, str]:
     parts = dotted.split(".")
-    for name in (".".join(parts[:2]), ".".join(parts[:3])):
+    for name in (".".join(parts[:3]), ".".join(parts[:2])):
         if name in names:
             return names[name], name
     return (of_module, parts[0]) if of_module else ("", "")

@@ -81,6 +81,7 @@ class Options(format2.Options):
 class Request(format2.Request, kw_only=True):
     options: Options = field(default_factory=Options)
     groups_digest: str = ""
+    dated_by: str = ""
 
 
 class OwnPackage(Table):

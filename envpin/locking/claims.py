@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
 
 from envpin.knowledge.misnomers import only_on
-from envpin.model.claim import COMMIT, Claim, Claims, Kind, Strength, strongest_first
+from envpin.model.claim import Claim, Claims, Kind, Strength, strongest_first
 from envpin.model.finding import Finding
 from envpin.model.lock import Options
 from envpin.model.names import name_of
@@ -15,7 +14,7 @@ from envpin.model.spec import Import, Need, Spec
 _WHO: dict[Strength, str] = {"declaration": "the source", "test": "a search", "user": "--with"}
 
 
-def claims_of(spec: Spec, options: Options, committed: date | None) -> Claims:
+def claims_of(spec: Spec, options: Options) -> Claims:
     """Return every claim that is known before anything is solved.
 
     `spec` has the options applied, and `options` names at most one Python.
@@ -25,7 +24,7 @@ def claims_of(spec: Spec, options: Options, committed: date | None) -> Claims:
         *(claim_of_need(need, "requirement") for need in spec.requirements),
         *(claim_of_need(need, "constraint") for need in spec.constraints),
         *spec.claims,
-        *_of_dates(spec, committed),
+        *_of_dates(spec),
     )
 
 
@@ -75,12 +74,13 @@ def _of_options(options: Options) -> Iterator[Claim]:
             yield Claim.of_package("requirement", name, "test", "`envpin repair`")
 
 
-def _of_dates(spec: Spec, committed: date | None) -> Iterator[Claim]:
+def _of_dates(spec: Spec) -> Iterator[Claim]:
     if spec.as_of:
         whose = "the profile's" if spec.builtin else "the source's"
         yield Claim("date", f"=={spec.as_of}", "declaration", f"{whose} date")
-    elif committed:
-        yield Claim("date", f"=={committed}", "guess", COMMIT)
+    elif spec.committed:
+        reason = spec.dated_by or "the source's last commit"
+        yield Claim("date", f"=={spec.committed}", "guess", reason)
 
 
 def overruled(claims: Iterable[Claim], mask_of: Callable[[Claim], int]) -> set[Claim]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -34,7 +33,6 @@ class Context:
     spec: Spec
     options: Options
     earlier: Earlier
-    committed: date | None
     settings: Settings
     index: Index
     channels: Channels
@@ -97,7 +95,7 @@ class Context:
 
         usage = usage._replace(declined=usage.declined | {n.name for n in self.spec.requirements})
         fixed = self.options.as_of or self.spec.as_of
-        day = str(fixed or self.committed or "now")
+        day = str(fixed or self.spec.committed or "now")
         return ProviderFinder(usage, day, self.settings.today, self.index, self.reader)
 
     def contents(self, solution: Solution) -> dict[str, Contents]:

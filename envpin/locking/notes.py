@@ -9,6 +9,7 @@ from envpin.locking.plan import Plan
 from envpin.model.claim import Claim, rank, strongest_first
 from envpin.model.finding import Finding, Severity
 from envpin.model.lock import SettledClaim
+from envpin.resolver.project import NOW
 
 
 def claim_findings(plan: Plan) -> Iterator[Finding]:
@@ -59,6 +60,32 @@ def python_findings(plan: Plan, given: Iterable[Claim]) -> Iterator[Finding]:
             message = f"Python {plan.target.python} ({plan.python.reason}) outweighs {said}"
             severity: Severity = "warning" if is_grave else "note"
             yield Finding("python", severity, message, hint="--python changes it")
+
+
+def date_findings(plan: Plan, *, is_project: bool) -> Iterator[Finding]:
+    """Yield what to know of a project with no date, or of a date that its Python has moved."""
+    solution, eras = plan.solution, plan.solution.eras
+    roots = {root.name for root in solution.catalogue.problem.roots} - eras.pinned
+    roots = {name for name in roots & solution.graph.pins.keys() if solution.offer(name).files}
+    if eras.default == NOW and not eras.is_flat and is_project and roots:
+        message = "nothing shows when the project was written, so it gets today's releases"
+        yield Finding("no-date", "note", message, hint="if it is older, give --as-of YYYY-MM-DD")
+    if eras.unlifted >= eras.default or plan.python.strength == "guess":
+        return
+    crossed = {}
+    for name in sorted(roots):
+        project = solution.catalogue.project(name)
+        if then := (project.ordinary & project.until(eras.unlifted)).bit_length():
+            was, now = project.versions[then - 1], solution.version(name)
+            # A year is no major version.
+            if len(major := was.partition(".")[0]) < 4 and major != now.partition(".")[0]:
+                crossed[name] = f"{name} from {was} to {now}"
+    if crossed:
+        message = (
+            f"Python {plan.target.python} is younger than the project ({eras.unlifted}), which "
+            f"takes {', '.join(crossed.values())}"
+        )
+        yield Finding("era-lifted", "warning", message, tuple(crossed), "try an older --python")
 
 
 def date_claim(plan: Plan) -> Claim:

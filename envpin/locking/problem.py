@@ -81,6 +81,7 @@ def problem_of(context: Context, target: Target, claims: Claims) -> Problem:
         dating=_dating(context, target, of_kind("date"))._replace(
             hinted=frozenset(hinted | doubtful),
             held=frozenset(claim.package for claim in of_kind("hold")),
+            own_days={claim.package: claim.day for claim in of_kind("era")},
         ),
         without=frozenset([*spec.without, *own, *(claim.package for claim in of_kind("conda"))]),
         overridden=frozenset(spec.overridden),
@@ -108,13 +109,14 @@ def _dating(context: Context, target: Target, claims: list[Claim]) -> Dating:
     def bounds(operator: str) -> list[tuple[str, str]]:
         return [(c.allows[2:], c.reason) for c in claims if c.allows.startswith(operator)]
 
-    committed, latest = context.committed, bounds("<=")
+    committed, latest = context.spec.committed, bounds("<=")
     if context.spec.usage and target.minor == "2.7" and not committed:
         # Later releases often need Python 3 without saying so.
         latest.append((str(END_OF_PYTHON_2), "the end of Python 2, for which the code is written"))
     return Dating(
         auto=True,
         fallback=committed,
+        fallback_reason="".join(reason for _, reason in bounds("==")),
         is_recent=bool(committed and (context.settings.today - committed).days < _RECENT_DAYS),
         not_before=max(bounds(">="), default=None),
         not_after=min(latest, default=None),

@@ -49,13 +49,14 @@ class Locker:
             from envpin.locking.backends import Backends
 
             backends = Backends(job, index, builds, settings)
-        committed = earlier.lock.request.committed if earlier.lock else spec.committed
+        if earlier.lock:
+            was = earlier.lock.request
+            spec = replace(spec, committed=was.committed, dated_by=was.dated_by)
         channels = Channels(settings, refresh=refresh)
         self._context = context = Context(
             spec=spec,
             options=options,
             earlier=earlier,
-            committed=committed,
             settings=settings,
             index=index,
             channels=channels,
@@ -64,7 +65,7 @@ class Locker:
             backends=backends,
         )
         self._job, self._findings = job, [*spec.findings, *directs.findings]
-        self._claims, self._reviews = claims_of(spec, options, committed), load_reviews(context)
+        self._claims, self._reviews = claims_of(spec, options), load_reviews(context)
         self._claims += context.own.claims() if context.own else ()
         self._assembler = Assembler(context, job.folder, builds)
 
@@ -81,7 +82,10 @@ class Locker:
         labels = [each.target.platform for each in resolutions]
         findings += platforms.pooled("on", dict(zip(labels, found, strict=True)))
         findings += [*self._findings, *notes.python_findings(first, self._claims)]
-        findings += self._about_options()
+        findings += [
+            *notes.date_findings(first, is_project=bool(spec.root)),
+            *self._about_options(),
+        ]
         day, dating = notes.date_claim(plans[0]), first.solution.catalogue.problem.dating
         request = replace(
             self._job.request,
@@ -90,6 +94,7 @@ class Locker:
             as_of=plans[0].chosen(day),
             as_of_reason=day.reason,
             committed=dating.fallback,
+            dated_by=spec.dated_by if dating.fallback else "",
         )
         indexes = relative_indexes(spec.indexes, self._job.folder)
         return Lock(

@@ -22,12 +22,12 @@ Kind = Literal[
     "hint",  # likewise, but it dates the project only if there is no commit
     "limit",  # limits a package if it is locked, and does not date the project
     "hold",  # a limit whose newest match is taken, and dates what the package depends on
+    "era",  # the package is chosen as of `day`, whatever its dependants' eras are
     "conda",  # the package comes from conda-forge
     "python",
     "date",
 ]
 Purpose = Literal["run", "test", "notebooks", "examples", "build"]
-COMMIT = "the source's last commit"  # the reason of the claim that git makes on the date
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Claim:
     is_optional: bool = False  # it gives way, with a warning, where it leaves no solution
     where: str = field(default="", compare=False)  # `file:line`, which no lock stores
     note: Finding | None = field(default=None, compare=False)  # to tell the user if it stands
+    day: str = ""  # for an era
 
     @classmethod
     def of_package(

@@ -210,6 +210,7 @@ class Request:
     as_of: str = "now"  # the date of the user's unpinned requirements, or `now`
     as_of_reason: str = ""
     committed: date | None = None  # kept, so that a shallow clone changes nothing
+    dated_by: str = ""  # what gave that date, if git did not
     answers: tuple[BackendAnswer, ...] = ()
     conda: tuple[str, ...] | None = None  # `CondaFile.meaning`; None for another kind of source
     captured: bool = False  # the source is an environment, which other machines will lack

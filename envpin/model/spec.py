@@ -119,6 +119,7 @@ class Spec:
     platforms: tuple[str, ...] = ()
     as_of: date | None = None  # a profile's date: it applies to every package
     committed: date | None = None  # the last commit to the dependency file, or to much of the code
+    dated_by: str = ""  # what gave that date, if git did not
 
     root: Path | None = None  # the project's folder, if that is the source
     members: tuple[Member, ...] = ()

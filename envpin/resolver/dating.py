@@ -5,7 +5,6 @@ from __future__ import annotations
 from datetime import date, timedelta
 
 from envpin.knowledge.frameworks import FRAMEWORKS, plain_build
-from envpin.model.claim import COMMIT
 from envpin.resolver.catalogue import Catalogue
 from envpin.resolver.graph import Graph
 from envpin.resolver.project import NOW, Project
@@ -58,18 +57,18 @@ def _declared_era(catalogue: Catalogue, graph: Graph) -> tuple[str, str]:
             telling.append(evidence)
         elif _holds_back(catalogue, name):
             # A cap cannot make the file younger than its last commit.
-            telling.append(min(evidence, (committed, COMMIT)))
+            telling.append(min(evidence, (committed, dating.fallback_reason)))
         else:
             idle.append(evidence)  # a cap that holds nothing back says little of the date
     if spans and not telling:
-        telling.append(min((committed, COMMIT), max(end for _, end in spans)))
+        telling.append(min((committed, dating.fallback_reason), max(end for _, end in spans)))
     if telling:
         # One late lower bound may be a security fix. Two show that the file is younger.
         bounds = _lower_bounds(catalogue, roots - needed - set(pins))[:-1]
         return max([*telling, *(start for start, _ in spans), *bounds])
     if dating.fallback:
-        return committed, COMMIT
-    return max(idle, default=(NOW, "nothing is pinned, and the source has no commit date"))
+        return committed, dating.fallback_reason
+    return max(idle, default=(NOW, "nothing is pinned, and nothing shows the source's date"))
 
 
 def _are_exceptions(catalogue: Catalogue, pins: list[str], requirements: int) -> bool:

@@ -21,6 +21,7 @@ class Eras:
     pinned: frozenset[str] = frozenset()  # these take their newest match
     floor: str = ""
     is_flat: bool = True
+    unlifted: str = NOW  # what `default` would be, were it not for the Python's floor
     of: dict[str, str] = field(default_factory=dict)
     origin: dict[str, str] = field(default_factory=dict)  # the package that an era came from
     pin_days: dict[str, str] = field(default_factory=dict)  # the day that each pin stands for
@@ -55,14 +56,16 @@ def eras_of(catalogue: Catalogue, graph: Graph, following: Mapping[str, Tie] | N
     if not problem.dating.auto:
         return Eras(problem.dating.day.isoformat() if problem.dating.day else NOW)
     floor = str(problem.target.python_settled)
-    default, reason = default_era(catalogue, graph)
+    default, reason = unlifted = default_era(catalogue, graph)
     if default < floor:
         default, reason = floor, f"90 days after Python {problem.target.minor} came out"
-    eras = Eras(default, reason, pinned_names(catalogue), floor, is_flat=False)
+    eras = Eras(default, reason, pinned_names(catalogue), floor, False, unlifted[0])
     pending = sorted({root.name for root in problem.roots} & graph.pins.keys())
 
     def give(name: str, era: str, origin: str) -> bool:
         era, origin = max(Tie(era, origin), (following or {}).get(name, Tie("", "")))
+        if name in problem.dating.own_days:
+            era, origin = max(problem.dating.own_days[name], floor), ""
         is_older = name not in eras.of or era < eras.of[name]
         if is_older:
             eras.of[name], eras.origin[name] = era, origin

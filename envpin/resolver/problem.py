@@ -37,10 +37,12 @@ class Dating(NamedTuple):
     day: date | None = None
     auto: bool = False
     fallback: date | None = None  # under `auto`, when nothing is pinned
+    fallback_reason: str = ""
     # The rest count only under `auto`.
     is_recent: bool = False  # that commit is so new that nobody may have run it yet
     hinted: frozenset[str] = frozenset()  # pins that are guesses, and give way to `fallback`
     held: frozenset[str] = frozenset()  # held back by `limits`, and so dating their dependencies
+    own_days: Mapping[str, str] = {}  # packages that evidence dates one by one
     # What the code shows of its date: each a day, and why.
     not_before: tuple[str, str] | None = None
     not_after: tuple[str, str] | None = None

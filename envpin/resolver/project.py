@@ -11,6 +11,7 @@ from packaging.specifiers import SpecifierSet
 from envpin.distributions.lenient import mend_specifier
 from envpin.index.listing import Listing, RemoteFile, is_compiled, mask_of, pooled
 from envpin.model.errors import BadArchive
+from envpin.model.requirement import parse
 from envpin.model.rule import Effect, Substitute
 from envpin.model.target import Target
 from envpin.resolver.problem import Problem, Source
@@ -19,6 +20,7 @@ from envpin.resolver.versions import clause_mask, descending, span, version_of
 
 NOW = "now"  # an era that sorts after every YYYY-MM-DD: pip's choice
 NEWEST = "9999-12-31"  # the newest release, under the preferences that every date has
+_LATE_YEARS = 2
 _INSPECTED_SDIST_BYTES = 3 * 1024 * 1024
 
 
@@ -153,6 +155,9 @@ class Project:
             return Offer(refusal=f"no sdist, and no wheel for {place}")
 
         names = {self.name, ":all:"}
+        may_build = sdists and not names & problem.only_binary
+        if ranked and may_build and self._misstates(ranked[0], sdists[0]):
+            ranked = []
         no_wheels = names & problem.no_binary and self.name not in problem.only_binary
         no_sdists = names & problem.only_binary and self.name not in problem.no_binary
         allowed = [[] if no_wheels else ranked, [] if no_sdists else sdists[:1]]
@@ -169,6 +174,18 @@ class Project:
         if no_sdists:
             return Offer(refusal="no wheel for this target, and --only-binary forbids the sdist")
         return Offer(refusal="no sdist, and --no-binary forbids the wheels")
+
+    def _misstates(self, wheel: RemoteFile, sdist: RemoteFile) -> bool:
+        """Tell whether a pure wheel came years after its release, and requires something else."""
+        years = [int(file.uploaded[:4] or 0) for file in (sdist, wheel)]
+        if is_compiled(wheel.name) or not 0 < years[0] <= years[1] - _LATE_YEARS:
+            return False
+        try:
+            old, new = (self._source.metadata(self.name, file) for file in (sdist, wheel))
+        except BadArchive:
+            return False
+        always = [{r for r in map(parse, each.requires) if not r.marker} for each in (old, new)]
+        return not old.uncertain and always[0] != always[1]
 
     def needs_compiler(self, position: int, era: str) -> bool:
         """Tell whether a release must be compiled. At most one small sdist an era is read."""

@@ -40,6 +40,8 @@ def _by_date(project: Project, tier: int, era: str) -> Iterator[int]:
         early = tier & project.until(era)
         yield from project.usable(early)
         later = sorted(descending(tier & ~early), key=project.days.__getitem__)
+        if not early and project.until(era):  # a lower bound has ruled the era's releases out
+            later = _last_patches_first(project, later)
         yield from (at for at in later if not project.offer(at).refusal)
 
     if tier.bit_count() == 1:  # nothing to choose between, so no sdist need be opened
@@ -52,3 +54,14 @@ def _by_date(project: Project, tier: int, era: str) -> Iterator[int]:
         else:
             yield position
     yield from to_compile
+
+
+def _last_patches_first(project: Project, oldest_first: list[int]) -> list[int]:
+    """Order releases by series, with each one's last patch first: an X.Y.0 is often broken."""
+    series: dict[tuple[str, ...], list[int]] = {}
+    for at in oldest_first:
+        major, minor, *_ = *project.versions[at].split("."), ""
+        # In 0.0.N, each release is a series of its own.
+        key = (major, minor, project.versions[at] if (major, minor) == ("0", "0") else "")
+        series.setdefault(key, []).append(at)
+    return [at for patches in series.values() for at in sorted(patches, reverse=True)]

@@ -3,8 +3,10 @@
 import os
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
+from envpin.model.claim import Claim
 from envpin.model.errors import InputError
 from envpin.model.names import name_of, normalise
 from envpin.sources.corrections import add_requirement
@@ -86,6 +88,12 @@ def _add_missing(draft: Draft, text: str, location: str, where: str, constraint:
         add_requirement(draft, requirement, where, constraint=constraint)
         added = draft.constraints if constraint else draft.requirements
         added[-1] = replace(added[-1], optional=bool(is_conda_build))
+        if stamp := re.search(r"_(1\d{9})\d{3}/", location):  # the build's Unix time, in ms
+            day = str(datetime.fromtimestamp(int(stamp[1]), UTC).date())
+            name = added[-1].name
+            draft.claim(
+                Claim("era", name, "declaration", f"its conda build of {day}", name, day=day)
+            )
         if re.search(r"[A-Za-z]:/(ci|bld|b)[_/]", location):
             hint = "to lock for it, add --platform windows-x86_64"
             file = where.rpartition(":")[0]

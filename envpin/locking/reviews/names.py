@@ -117,7 +117,7 @@ class Reviewer:
 
     def _dates_the_code(self, use: Use, nearest: Nearest) -> bool:
         """Tell whether a name outweighs the commit. A stray file or a function may be dead code."""
-        committed = self._context.committed
+        committed = self._context.spec.committed
         if not committed or (nearest.is_later and nearest.day < later(str(committed), YEAR)):
             return True
         return use.is_certain and use.name.partition(".")[0] not in self._usage.rare
@@ -194,5 +194,5 @@ def _shortfall(history: History, position: int, uses: tuple[Use, ...]) -> Shortf
     use = min(missing, key=lambda use: (not use.is_certain, use.name))
     if found is None and not use.is_certain:
         return None  # what no release has is more likely added at run time than needed in vain
-    others = len(set(missing.values())) - 1
-    return Shortfall(project.name, project.versions[position], use, missing[use], others, nearest)
+    others, name = len(set(missing.values())) - 1, missing[use].replace(".(", "(")
+    return Shortfall(project.name, project.versions[position], use, name, others, nearest)

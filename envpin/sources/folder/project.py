@@ -10,11 +10,13 @@ from pathlib import Path
 from envpin.base.paths import shown
 from envpin.base.trust import is_within, repository_of
 from envpin.distributions.files import FolderTree
+from envpin.model.claim import Claim
 from envpin.model.errors import InputError
 from envpin.model.lock import RecordedTest
 from envpin.model.spec import Spec
 from envpin.sources import limits
 from envpin.sources.draft import Draft, Selection, slug
+from envpin.sources.file_dates import take_date_of_download, take_date_of_runs
 from envpin.sources.folder import declarations, entry_points
 from envpin.sources.folder.claims import add_claims
 from envpin.sources.folder.code import Code, read_code
@@ -30,13 +32,26 @@ from envpin.sources.folder.own import own_modules
 from envpin.sources.folder.reach import ImportGraph
 from envpin.sources.folder.scope import ProjectCode, read_project_code
 from envpin.sources.folder.side_lists import Lists
+from envpin.sources.folder.variants import is_for_python2, paths_for_other_python
 from envpin.sources.history import doubt_bumps, take_date_of_project
 from envpin.sources.readers.notebook import Notebook
 from envpin.sources.readers.script import OPENING
 
 
 def read_folder(root: Path, selection: Selection) -> Spec:
+    """Read a project. Of its variants for Python 2 and 3, only one Python's files count."""
+    command = " ".join(selection.test.command) if selection.test else ""
+    major = selection.python[:1] or ("2" if is_for_python2(command) else "3")
+    spec, has_variants = _read_for(major, root, selection)
+    if has_variants and major == "3" and not selection.python and spec.python == "2.7":
+        return _read_for("2", root, selection)[0]
+    return spec
+
+
+def _read_for(major: str, root: Path, selection: Selection) -> tuple[Spec, bool]:
     tree = FolderTree(root)
+    foreign = paths_for_other_python(tree.paths, major)
+    tree.paths = dict.fromkeys(path for path in tree.paths if path not in foreign)
     if (root / "envpin.lock").is_file() and (root / "requirements.txt").is_file():
         hint = "lock its source again, or use `envpin sync` to install it"
         raise InputError("this folder is a lock, not a project", where=shown(root), hint=hint)
@@ -54,6 +69,7 @@ def read_folder(root: Path, selection: Selection) -> Spec:
     own = own_modules(tree, files)
     _report_unreadable(draft, files, root)
     take_date_of_project(draft, root)
+    take_date_of_download(draft, tree)
     facts = ProjectFacts(code, own, draft.spec.committed, readme.notes(tree), others)
     graph, test = ImportGraph(tree, [*files, *code.notebooks]), selection.test
     readme_texts = (text for path, text in facts.notes.items() if not readme.is_dockerfile(path))
@@ -86,7 +102,12 @@ def read_folder(root: Path, selection: Selection) -> Spec:
             )
         draft.tell("warning", "empty", "the project asks for no packages", shown(root))
     draft.set(exhaustive=False, root=root)
-    return draft.finish()
+    if foreign:
+        message = f"the files for the other major Python were passed over: {some_of(foreign)}"
+        hint = "to take those, give --python"
+        draft.tell("note", "variants", message, shown(root), hint=hint)
+        draft.claim(Claim("python", "<3" if major == "2" else ">=3", "prose", "the files chosen"))
+    return draft.finish(), bool(foreign)
 
 
 def add_imports_of_file(draft: Draft, path: Path) -> None:
@@ -94,9 +115,10 @@ def add_imports_of_file(draft: Draft, path: Path) -> None:
     text = draft.read(path, limits.NOTEBOOK_BYTES)
     if path.suffix.lower() != ".ipynb" and OPENING in text:
         return  # its metadata is meant to be complete
-    sources = Notebook(path, text).code() if path.suffix.lower() == ".ipynb" else [text]
-    code = read_code(path.name, sources)
-    whole = ProjectCode([code], [], [draft.spec.python], path.suffix.lower() == ".ipynb")
+    notebooks = {path.name: text} if path.suffix.lower() == ".ipynb" else {}
+    code = read_code(path.name, Notebook(path, text).code() if notebooks else [text])
+    take_date_of_runs(draft, notebooks.values())
+    whole = ProjectCode([code], [], [draft.spec.python], bool(notebooks), notebooks)
     own = own_modules(FolderTree(path.parent), [code], whole=False)
     facts = ProjectFacts(whole, own, draft.spec.committed)
     _doubt_python(draft)

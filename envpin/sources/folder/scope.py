@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from envpin.base.paths import shown
@@ -26,6 +27,7 @@ class ProjectCode(NamedTuple):
     notebooks: list[Code]
     notebook_pythons: list[str]  # the Python that each of some notebooks ran on
     wants_kernel: bool
+    notebook_texts: Mapping[str, str] = {}  # of some that count, with their saved outputs
 
 
 def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
@@ -47,7 +49,9 @@ def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
             pythons.append(python)
         if path in wanted:
             read[path] = read_code(path, sources)
-    return ProjectCode([read[p] for p in paths], [read[p] for p in further], pythons, wants_kernel)
+    texts = {path: read_text(tree, path) or "" for path in sample if path in wanted}
+    main, more = [read[p] for p in paths], [read[p] for p in further]
+    return ProjectCode(main, more, pythons, wants_kernel, texts)
 
 
 def sources_of(tree: FolderTree, path: str) -> tuple[list[str], str]:
@@ -64,7 +68,7 @@ def sources_of(tree: FolderTree, path: str) -> tuple[list[str], str]:
 
 
 def _main_paths(tree: FolderTree, found: Declarations) -> list[str]:
-    """The files whose imports count: not docs or tests, nor examples unless that is all."""
+    """Return the files whose imports count: no docs or tests, nor examples unless that is all."""
     every = [
         path
         for path in tree.paths

@@ -1,10 +1,15 @@
 """Commits, pins, hints and abandoned packages each say something of the date."""
 
+import json
+import os
 from datetime import date
+from pathlib import Path
 
 import pytest
 
+from tests.sources.sources import notebook, write
 from tests.support.index import EXTENSION
+from tests.support.reports import found, locked
 
 YEARS = range(2015, 2025)
 
@@ -110,3 +115,77 @@ def test_the_day_on_which_a_commit_turns_a_year_old_changes_nothing(
     after = lock_project({}, "--reset")
     assert (after["python"], after["packages"]) == (before["python"], before["packages"])
     assert after["python"] == {"<=": "3.14", "==": "3.8"}[operator]
+
+
+@pytest.mark.parametrize(
+    ("moment", "year"),
+    [(1_500_000_000, 2017), (1_500_000_000.5, 2024), (315_532_800, 2024)],
+    ids=["unpacked", "written here", "reproducible archive"],
+)
+def test_an_unpacked_download_is_dated_by_its_files(lock_project, moment, year):
+    for path in write({"requirements.txt": "tool", "a.py": ""}, "project").iterdir():
+        os.utime(path, (moment, moment))
+    report = lock_project({}, "--python=3.5")
+    assert report["packages"] == {"tool": f"{year}.0.0"}
+    assert bool(found(report, "no-date")) == (year == 2024)
+    Path("project/a.py").write_text("")
+    assert not lock_project({})["changed"]
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"execution": {"iopub.execute_input": "2019-07-01T10:00:00Z"}},
+        {"executionInfo": {"timestamp": 1_561_975_200_000}},
+    ],
+)
+def test_a_notebooks_last_run_dates_it(lock_project, metadata):
+    cell = {"cell_type": "code", "source": "!pip install tool", "metadata": metadata}
+    report = lock_project({"a.ipynb": json.dumps({"cells": [cell]})}, "--python=2.7")
+    assert report["as_of"] == "2019-07-01"
+
+
+def test_condas_build_stamp_dates_its_package(yearly, years):
+    yearly("app", ["lib"])
+    stamped = "lib @ file:///opt/conda-bld/lib_1643950000000/work"
+    assert years(f"app==2016.0.0\n{stamped}")["lib"] == 2021
+
+
+def test_a_dependant_does_not_follow_a_package_whose_old_releases_are_gone(index, yearly, years):
+    yearly("runner", ["atomic>=1.0"])
+    index.wheel("atomic", "0.1", date="2022-07-01"), index.wheel("atomic", "1.4", date="2022-07-01")
+    assert years("runner", "2018-07-01")["runner"] == 2018
+
+
+def test_past_a_lower_bound_the_first_series_gives_its_last_patch(index, lock_project):
+    for month, version in enumerate(["1.15.0", "1.16.0", "1.16.1", "1.17.0", "1.16.2"], 1):
+        index.wheel("arrays", version, date=f"2019-0{month}-01")
+    report = lock_project({"requirements.txt": "arrays>=1.16"}, "--as-of=2019-01-15")
+    assert report["packages"] == {"arrays": "1.16.2"}
+
+
+@pytest.mark.parametrize(("needs", "suffix"), [("lib>=2024", ".tar.gz"), ("lib", ".whl")])
+def test_a_wheel_that_came_years_later_does_not_speak_for_its_release(index, lock, needs, suffix):
+    index.sdist("app", "1", ["lib"], date="2020-01-01")
+    index.wheel("app", "1", [needs], date="2024-07-01")
+    index.wheel("setuptools", "41"), index.wheel("wheel", "1")
+    lock("app==1\nlib==2019.0.0")
+    assert locked("app").files[0].name.endswith(suffix)
+
+
+def test_a_python_that_lifts_the_date_across_a_major_release_is_a_warning(index, lock_project):
+    (
+        index.wheel("frames", "0.25", date="2019-01-01"),
+        index.wheel("frames", "1.3", date="2021-01-01"),
+    )
+    report = lock_project({"requirements.txt": "frames\ntool"}, "--python=3.10", day="2019-07-01")
+    (warning,) = found(report, "era-lifted")
+    assert warning["packages"] == ["frames"] and "from 0.25 to 1.3" in warning["message"]
+    assert not found(lock_project({}, "--reset"), "era-lifted")
+
+
+def test_a_notebooks_saved_log_gives_versions(lock_project):
+    log = ["Requirement already satisfied: lib in /usr/lib (from tool) (2017.0.0)\n"]
+    outputs = [{"output_type": "stream", "text": [*log, "Successfully installed tool-2018.0.0\n"]}]
+    report = lock_project({"a.ipynb": notebook("!pip install tool lib", outputs=outputs)})
+    assert (report["packages"]["lib"], report["packages"]["tool"]) == ("2017.0.0", "2018.0.0")

@@ -180,3 +180,34 @@ def test_a_release_that_trades_one_name_for_another_is_passed_over(index, lock_p
     for version, names in enumerate(["old = kept = 1", "old = 1", "kept = 1"], 1):
         index.wheel("tqdm", str(version), files={"tqdm/__init__.py": names})
     assert lock_project({"run.py": "from tqdm import old, kept"})["packages"] == {"tqdm": "1"}
+
+
+@pytest.mark.parametrize(
+    ("old", "version"),
+    [
+        ("def table(rows): pass", "2"),
+        ("class table:\n def __init__(self, rows): pass", "2"),
+        ("def table(rows, **more): pass", "1"),
+        ("@wraps\ndef table(rows): pass", "1"),
+        ("def table(rows): pass\ntable = wrap(table)", "1"),
+        ("class table(Base): pass", "1"),
+    ],
+)
+def test_a_keyword_counts_where_the_signature_can_be_read(index, lock_project, old, version):
+    for year, code in enumerate([old, "def table(rows, *, width=1): pass"], 1):
+        files = {"tqdm/__init__.py": "from .core import table", "tqdm/core.py": code}
+        index.wheel("tqdm", str(year), files=files, date=f"{2018 + year}-01-01")
+    report = lock_project({"run.py": "import tqdm\ntqdm.table([], width=4)"}, day="2019-06-01")
+    assert report["packages"]["tqdm"] == version
+    assert all("tqdm.table(width=)" in note["message"] for note in found(report, "code-names"))
+
+
+@pytest.mark.parametrize(
+    ("beside", "version"),
+    [({"pyx": "def other(): pass"}, "1"), ({"pyx": 'include "a.pxi"'}, "2"), ({"pyi": ""}, "2")],
+)
+def test_a_compiled_modules_source_shows_its_names(index, lock_project, beside, version):
+    for number, texts in enumerate([{"pyi": "def gone(): ..."}, beside], 1):
+        files = {f"tqdm/fast.{suffix}": text for suffix, text in {"so": "", **texts}.items()}
+        index.wheel("tqdm", str(number), files={"tqdm/__init__.py": "", **files})
+    assert lock_project({"run.py": "from tqdm.fast import gone"})["packages"]["tqdm"] == version

@@ -128,3 +128,31 @@ def test_setuptools_joins_an_undated_lock_only_on_an_old_python(index, lock):
     assert set(lock("a", python="3.6")["packages"]) == {"a", "setuptools"}
     assert set(lock("a", "--reset", python="3.8")["packages"]) == {"a"}
     assert set(lock("a", "--reset", "--as-of=now", python="3.6")["packages"]) == {"a"}
+
+
+def test_a_standard_name_that_came_later_outweighs_prose(index, lock_project):
+    code = "import asyncio\ndef f(): asyncio.create_task(g())"
+    files = {"run.py": code, "Dockerfile": "FROM python:3.6"}
+    assert lock_project(files, day="2019-07-01")["python"] == "3.7"
+
+
+@pytest.mark.parametrize(
+    ("more", "flags", "python"),
+    [({}, [], "3.7"), ({}, ["--python=2.7"], "2.7"), ({"runtime.txt": "python-2.7"}, [], "2.7")],
+)
+def test_of_two_variants_one_python_gets_its_own_files(index, lock_project, more, flags, python):
+    for name in ("six", "toolz", "mock", "idna"):
+        index.wheel(name, "1", date="2018-01-01")
+    files = {"requirements-py2.txt": "mock", "python2/run.py": "import six\nprint 'old'"}
+    files |= {"requirements-py3.txt": "idna", "python3/run.py": "import toolz"}
+    report = lock_project(files | more, *flags, day="2019-07-01")
+    expected = {"2.7": {"mock", "six"}, "3.7": {"idna", "toolz"}}[python]
+    assert (report["python"], set(report["packages"])) == (python, expected)
+
+
+def test_a_named_python_that_compiles_what_an_older_one_need_not_is_a_warning(index, lock):
+    index.wheel("setuptools", "41"), index.wheel("wheel", "1")
+    index.wheel("arrays", "1", tag="cp37-cp37m-manylinux1_x86_64")
+    index.sdist("arrays", "1", files={"setup.py": EXTENSION})
+    (warning,) = found(lock("arrays==1", "--native=never"), "needless-build")
+    assert (warning["severity"], warning["hint"]) == ("warning", "try --python 3.7")

@@ -10,7 +10,7 @@ from envpin.knowledge.backports import BACKPORTS
 from envpin.knowledge.conda_names import PYTHONS_OF_ABANDONED
 from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB
-from envpin.knowledge.stdlib_names import pythons_with
+from envpin.knowledge.stdlib_names import SINCE, added_in, pythons_with
 from envpin.model.claim import Claim, Kind, Strength
 from envpin.sources.folder.code import Code
 from envpin.sources.folder.evidence.facts import ProjectFacts
@@ -52,15 +52,20 @@ def _ranges(code: Code, facts: ProjectFacts) -> Iterator[tuple[str, bool, str]]:
     if code.until not in ("", PYTHON_3):
         yield f"<{code.until}", True, syntax
     for name, sighting in code.uses.items():
-        top, allows = name.partition(".")[0], ""
-        # Where a commit gives the date, only what runs on import counts: the rest may be dead.
+        top, allows, is_certain = name.partition(".")[0], "", sighting.is_certain
         if top in STDLIB and top not in _BACKPORTED:
-            allows = pythons_with(name) if sighting.is_certain or not facts.committed else ""
-        elif sighting.is_certain:
+            # A function that calls what an old Python lacks was written for a newer one. But one
+            # that calls what was removed may be dead code, and a commit then knows better.
+            since = SINCE.get(added_in(name)[1], PYTHON_3)
+            if since != PYTHON_3 and not is_certain:
+                allows, is_certain = f">={since}", True
+            elif is_certain or not facts.committed:
+                allows = pythons_with(name)
+        elif is_certain:
             allows = PYTHONS_OF_ABANDONED.get(top, "")
         # Whether a project is Python 2 is weighed over all of its files.
         if allows not in ("", "<3") and not facts.own.has(name, code.path, False):
-            yield allows, sighting.is_certain, f"the code's use of {name}"
+            yield allows, is_certain, f"the code's use of {name}"
 
 
 def python2_sign(facts: ProjectFacts) -> str:
