@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Iterator
 
+from envpin.knowledge.build_tools import DEFAULT_TOOLS
 from envpin.locking.plan import Plan
 from envpin.model.claim import Claim, rank, strongest_first
 from envpin.model.finding import Finding, Severity
@@ -65,7 +66,10 @@ def python_findings(plan: Plan, given: Iterable[Claim]) -> Iterator[Finding]:
 def date_findings(plan: Plan, *, is_project: bool) -> Iterator[Finding]:
     """Yield what to know of a project with no date, or of a date that its Python has moved."""
     solution, eras = plan.solution, plan.solution.eras
-    roots = {root.name for root in solution.catalogue.problem.roots} - eras.pinned
+    roots = {root.name for root in solution.catalogue.problem.roots} - {
+        *eras.pinned,
+        *DEFAULT_TOOLS,
+    }
     roots = {name for name in roots & solution.graph.pins.keys() if solution.offer(name).files}
     if eras.default == NOW and not eras.is_flat and is_project and roots:
         message = "nothing shows when the project was written, so it gets today's releases"

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from envpin.resolver.project import NOW, Project
 from envpin.resolver.versions import descending
+
+_MOST_PATCHES = 12  # in a longer series, such as JAX's 0.4, each release may break things
 
 
 def ranked(
@@ -58,10 +61,9 @@ def _by_date(project: Project, tier: int, era: str) -> Iterator[int]:
 
 def _last_patches_first(project: Project, oldest_first: list[int]) -> list[int]:
     """Order releases by series, with each one's last patch first: an X.Y.0 is often broken."""
-    series: dict[tuple[str, ...], list[int]] = {}
+    names = [tuple(version.split(".")[:2]) for version in project.versions]
+    sizes, series = Counter(names), dict[object, list[int]]()
     for at in oldest_first:
-        major, minor, *_ = *project.versions[at].split("."), ""
-        # In 0.0.N, each release is a series of its own.
-        key = (major, minor, project.versions[at] if (major, minor) == ("0", "0") else "")
-        series.setdefault(key, []).append(at)
+        is_patch = sizes[names[at]] <= _MOST_PATCHES
+        series.setdefault(names[at] if is_patch else at, []).append(at)
     return [at for patches in series.values() for at in sorted(patches, reverse=True)]
