@@ -93,10 +93,11 @@ class Exports:
 
         Its first `modules` parts are imported as modules, so a function of that name will not do.
         """
-        for prefix, answers in self._steps(dotted, modules):
+        called, is_keyword, _ = dotted.partition(".(")
+        for prefix, answers in self._steps(called, modules):
             if not any(True for _ in answers):
                 return prefix
-        return dotted if dotted.endswith("=)") and self._takes(dotted) is False else ""
+        return dotted if is_keyword and self._takes(dotted) is False else ""
 
     def _takes(self, dotted: str) -> bool | None:
         """Tell whether `a.f` takes the keyword of `a.f.(keyword=)`, if its text shows that."""

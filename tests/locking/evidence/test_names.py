@@ -211,3 +211,10 @@ def test_a_compiled_modules_source_shows_its_names(index, lock_project, beside, 
         files = {f"tqdm/fast.{suffix}": text for suffix, text in {"so": "", **texts}.items()}
         index.wheel("tqdm", str(number), files={"tqdm/__init__.py": "", **files})
     assert lock_project({"run.py": "from tqdm.fast import gone"})["packages"]["tqdm"] == version
+
+
+def test_a_keyword_is_no_attribute_of_a_module_with_its_functions_name(index, lock_project):
+    files = {"tqdm/__init__.py": "from .legacy import *", "tqdm/merge.py": ""}
+    index.wheel("tqdm", "1", files=files | {"tqdm/legacy.py": "def merge(mode): pass"})
+    report = lock_project({"run.py": "from tqdm import merge\nmerge(mode=1)"})
+    assert not found(report, "missing-name")
