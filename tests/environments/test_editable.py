@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.environments.stack import PYTHON, output_of
+from tests.environments.stack import PYTHON, held, output_of
 from tests.sources.sources import write
 
 SETUP = """from setuptools import setup
@@ -141,6 +141,7 @@ MEMBERS = {
     "core/kit/__init__.py": "import a",
     "addon/setup.py": setup_py("name='addon', py_modules=['more'], install_requires=['core', 'b']"),
     "addon/more.py": "import b, kit",
+    "core/template/setup.py": setup_py("name='new', install_requires=['b']"),
     "examples/demo/setup.py": setup_py("name='demo', install_requires=['absent']"),
 }
 
@@ -160,6 +161,7 @@ def test_the_packages_of_a_repository_come_from_its_tree(index, project, envpin,
     project({**MEMBERS, **root})
     envpin("sync", "lock", "--venv", "env")
     assert output_of("import more; print(more.kit.__file__)").endswith("core/kit/__init__.py")
+    assert [name for name in held() if name.startswith(("new", "demo"))] == []
     assert "core==" not in Path("lock/requirements.txt").read_text()
     envpin("check", "lock", "--offline")
 

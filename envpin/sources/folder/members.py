@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from envpin.distributions.contents import installed_modules, ships_nothing
 from envpin.distributions.files import FolderTree, read_text
@@ -61,7 +62,8 @@ def add_members(tree: FolderTree, drafts: Mapping[str, Draft], chosen: str, draf
     named = {need.name for need in draft.requirements}
     firm = with_required(named | {name for name, folder in names.items() if folder == home})
     unasked = {name: folder for name, folder in names.items() if name not in firm}
-    members = firm | with_required(names if is_home else _imported(tree, unasked, projects))
+    outer = (name for name, folder in names.items() if not _is_nested(folder, files, tree))
+    members = firm | with_required(outer if is_home else _imported(tree, unasked, projects))
     for name in sorted(members):
         other = declaration(name)
         if other is not draft:
@@ -71,6 +73,12 @@ def add_members(tree: FolderTree, drafts: Mapping[str, Draft], chosen: str, draf
             draft.files += other.files
     draft.requirements = [need for need in draft.requirements if need.name not in members]
     draft.set(members=tuple(Member(name, names[name], name in firm) for name in sorted(members)))
+
+
+def _is_nested(folder: str, homes: Collection[str], tree: FolderTree) -> bool:
+    """Tell whether it lies within another package, as a template or the data of a test does."""
+    parents = (parent.as_posix() for parent in PurePosixPath(folder).parents[:-1])
+    return any(parent in homes or f"{parent}/__init__.py" in tree.paths for parent in parents)
 
 
 def _optional(need: Need, member: str) -> Need:
