@@ -166,6 +166,11 @@ def _declared(project: SourceProject, placed: dict[str, str]) -> tuple[set[str],
         finds_all = "find_namespace" in str(getattr(packages, "names", packages))
         tops |= spaces if finds_all or not tops & regular else spaces & {own.partition("_")[0]}
     excluded = strings(_as_list(getattr(packages, "names", {}).get("exclude")))
+    finder = project.config.get("options.packages.find", {})
+    settings = table(tool, "setuptools", "packages", "find")
+    excluded += [*_config_lines(finder.get("exclude", "")), *strings(settings.get("exclude"))]
+    included = [*_config_lines(finder.get("include", "")), *strings(settings.get("include"))]
+    found = {name for name in found if any(fnmatchcase(name, each) for each in included or ["*"])}
     return {
         package
         for package in found

@@ -25,7 +25,9 @@ _RUNS_COMPILER = re.compile(
     r"""["'](c?make|gcc|g\+\+|gfortran|meson|cargo)[ "']|build_(ext|clib)"""
 )
 _VERSION_FILE = re.compile(r"\b(\w*version\w*)\.py\b", re.IGNORECASE)
-_ASKS_GIT = re.compile(r"use_scm_version|setuptools[_-]scm|\bpbr\b|dynamic-versioning|git-version")
+_ASKS_GIT = re.compile(
+    r"use_scm_version|setuptools[_-]scm|versioneer|\bpbr\b|-versioning|\bdescribe\b.*--"
+)
 
 
 class BuildNeed(NamedTuple):

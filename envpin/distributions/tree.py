@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from envpin.distributions.contents import contents_of, source_contents
+from envpin.distributions.contents import contents_of
 from envpin.distributions.core import mended_metadata
 from envpin.distributions.declared import (
     config_extras,
@@ -15,15 +15,13 @@ from envpin.distributions.declared import (
     listed_in_files,
     read_requires_txt,
 )
-from envpin.distributions.files import FolderTree, SourceTree, read_text, table
+from envpin.distributions.files import SourceTree, read_text, table
 from envpin.distributions.lenient import mend_requirement, with_marker
 from envpin.distributions.poetry import poetry_requires, poetry_specifier
 from envpin.distributions.project import SourceProject, strings
 from envpin.knowledge.backports import harmful_from
 from envpin.model.names import name_of, normalise
 from envpin.model.release import Contents, Metadata
-
-__all__ = ["FolderTree", "SourceTree", "read_release", "read_source_tree", "source_contents"]
 
 _COMPILING_BACKENDS = ("mesonpy", "maturin", "scikit_build_core", "sipbuild", "py_build_cmake")
 _CYTHON_SOURCE = re.compile(r"(.+)\.pyx(\.tp|\.in)?")
@@ -34,7 +32,7 @@ _TESTS_MACHINE = re.compile(
 
 
 def read_release(tree: SourceTree, name: str = "") -> tuple[Metadata, Contents]:
-    """Both from one reading of setup.py."""
+    """Return the metadata and the contents, from one reading of setup.py."""
     project = SourceProject(tree, name)
     return metadata_of(project), contents_of(project)
 
@@ -70,7 +68,7 @@ def metadata_of(project: SourceProject) -> Metadata:
 
 
 def _lacks_c(paths: Collection[str]) -> bool:
-    """Whether a Cython source comes without the C that is generated from it."""
+    """Tell whether a Cython source comes without the C that is generated from it."""
     sources = (_CYTHON_SOURCE.fullmatch(path) for path in paths if ".pyx" in path)
     stems = (found[1] for found in sources if found and not _NOT_BUILT.search(found[1]))
     return any(
@@ -79,7 +77,7 @@ def _lacks_c(paths: Collection[str]) -> bool:
 
 
 def _is_package(project: SourceProject, module: str) -> bool:
-    """Rather than a helper of setup.py's, such as versioneer."""
+    """Tell whether a module is the project's own package, and not a helper such as versioneer."""
     if normalise(module) == project.name or module in strings(
         project.setup.keywords.get("py_modules")
     ):
@@ -101,7 +99,7 @@ def _python(project: SourceProject) -> str:
 
 
 def _extras(project: SourceProject) -> list[str]:
-    """Also those that require nothing."""
+    """Return the names of the extras, also of those that require nothing."""
     keys = [
         *project.headers.get("provides-extra", ()),
         *table(project.pyproject, "project", "optional-dependencies"),
@@ -111,7 +109,7 @@ def _extras(project: SourceProject) -> list[str]:
 
 
 def _requires(project: SourceProject) -> tuple[list[str], str]:
-    """The requirements, and why they may be wrong."""
+    """Return the requirements, and why they may be wrong."""
     if _pkg_info_binds(project):
         return project.headers.get("requires-dist", []), ""
     declared = _from_pyproject(project)
@@ -146,7 +144,7 @@ def _requires(project: SourceProject) -> tuple[list[str], str]:
 
 
 def _where_needed(line: str) -> str:
-    """A record made on an old Python lists backports that would break a newer one."""
+    """Limit a recorded backport to the old Pythons, since it would break a newer one."""
     until = harmful_from(name_of(line))
     return with_marker(line, f'python_version < "{until}"') if until and ";" not in line else line
 
@@ -214,7 +212,7 @@ def _from_setuptools(project: SourceProject) -> tuple[list[str], str]:
 
 
 def _recorded(project: SourceProject) -> list[str] | None:
-    """What the requirements were when the sdist was made; None if it kept no record."""
+    """Return the requirements of when the sdist was made, or None if it kept no record."""
     if (text := project.egg_file("requires.txt")) is not None:
         return read_requires_txt(text)
     if "requires-dist" in project.headers:

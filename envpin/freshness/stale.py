@@ -57,7 +57,8 @@ def source_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
             raise
         message = f"this envpin has no profile {source}"
         return [Finding("newer-profile", "note", message)], None
-    return [*_request_findings(stored, spec, run), *_place_findings(stored, spec, run)], spec
+    reviews = (_request_findings, _place_findings, _build_findings)
+    return [finding for review in reviews for finding in review(stored, spec, run)], spec
 
 
 def _request_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
@@ -82,6 +83,17 @@ def _request_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Find
         yield Finding("newer-profile", "note", message, hint=f"to follow it, {run}")
     else:
         yield Finding("stale", "error", f"the source has changed{detail}", hint=run)
+
+
+def _build_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
+    if (project := stored.lock.project) and project.packages and spec.root:
+        from envpin.locking.options import applied
+        from envpin.locking.own_project import Own
+
+        own = Own(spec.root, applied(spec, stored.lock.request.options, stored.folder))
+        for name in own.changed_since(project):
+            message = f"the project's package {name} is new, or its build needs other tools"
+            yield Finding("stale", "error", message, (name,), run)
 
 
 def _place_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:

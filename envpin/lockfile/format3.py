@@ -90,6 +90,7 @@ class OwnPackage(Table):
     name: str = ""
     build: Literal["", "metadata", "optional", "required"] = ""
     compiles: bool = False
+    build_requires: Texts = ()
 
 
 class OwnProject(format2.OwnProject):

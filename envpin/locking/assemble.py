@@ -152,10 +152,12 @@ class Assembler:
         remedies = [each for each in changes if each.kind == "build" and each.package in own]
         try:
             plan = plan_own_build(solution, own.values(), contents, remedies)
-            return tuple(map(self._stored, self.builds.environment(plan))), []
+            tools = tuple(map(self._stored, self.builds.environment(plan)))
         except NoSolution as error:
             hint = "choose another Python, or link it unbuilt with --without NAME"
             return (), [_unbuildable(", ".join(own), tuple(own), error, hint)]
+        message = f"installing this lock runs the project's own build, for {', '.join(own)}"
+        return tools, [Finding("own-build", "note", message, tuple(own))]
 
     def _stored(self, package: Package) -> Package:
         return (

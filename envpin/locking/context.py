@@ -77,8 +77,7 @@ class Context:
             return None
         from envpin.locking.own_project import Own
 
-        asked = (need.name for need in self.spec.requirements)
-        return Own(self.spec.root, self.spec, {*self.spec.without, *asked})
+        return Own(self.spec.root, self.spec)
 
     @cached_property
     def reader(self) -> ReleaseReader:

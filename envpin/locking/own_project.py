@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -44,17 +44,24 @@ class _Package(NamedTuple):
     metadata: Metadata  # with all that its build is known to need
     layout: Layout
     need: BuildNeed
+    declared: tuple[str, ...]  # the build requirements that its files state
 
     @property
     def name(self) -> str:
         return self.metadata.name or NAMELESS
 
+    @property
+    def locked(self) -> OwnPackage:
+        need, declared = self.need, self.declared if self.need.build else ()
+        return OwnPackage(self.folder, self.metadata.name, need.build, need.compiles, declared)
+
 
 class Own:
     """The packages of a project's folder."""
 
-    def __init__(self, root: Path, spec: Spec, unbuilt: Collection[str]) -> None:
-        """The packages in `unbuilt` get no build: they are left out, or locked as copies."""
+    def __init__(self, root: Path, spec: Spec) -> None:
+        """`spec` has the options applied."""
+        unbuilt = {*spec.without, *(need.name for need in spec.requirements)}  # or locked as a copy
         self._packages: list[_Package] = []
         for member in (Member("", ".", True), *spec.members):
             package = _read(root, member.folder)
@@ -79,11 +86,20 @@ class Own:
             files = dict.fromkeys(each.layout.modules, 0)
             # A lone module may be a script, which importing would start.
             modules += [m for m in importable_modules(Contents(files)) if f"{m}.py" not in files]
-        packages = (
-            OwnPackage(each.folder, each.metadata.name, each.need.build, each.need.compiles)
-            for each in self._packages
-        )
+        packages = (each.locked for each in self._packages)
         return OwnProject(stored_as, tuple(roots), tuple(modules), tuple(packages))
+
+    def changed_since(self, project: OwnProject) -> list[str]:
+        """Return the packages that are new, or need a build that the lock does not provide for."""
+        was = {each.folder: each for each in project.packages}
+
+        def is_served(now: OwnPackage) -> bool:
+            if not (then := was.get(now.folder)):
+                return False
+            has_tools = then.build and then.build_requires == now.build_requires
+            return not now.build or (bool(has_tools) and then.compiles >= now.compiles)
+
+        return [each.name for each in self._packages if was and not is_served(each.locked)]
 
     @property
     def to_build(self) -> Mapping[str, Metadata]:
@@ -136,8 +152,8 @@ def _read(root: Path, folder: str) -> _Package:
     names = declared | set(map(name_of, tools))
     tools += [tool for name in sorted(names) for tool in BACKEND_TOOLS.get(name, ())]
     more = tuple(tool for tool in tools if tool and name_of(tool) not in declared)
-    metadata = replace(metadata, build_requires=(*metadata.build_requires, *more))
-    return _Package(folder, project, metadata, layout, need)
+    completed = replace(metadata, build_requires=(*metadata.build_requires, *more))
+    return _Package(folder, project, completed, layout, need, metadata.build_requires)
 
 
 def _native_needs(package: _Package) -> Iterator[NativeNeed]:

@@ -233,6 +233,7 @@ class OwnPackage:
     name: str = ""  # empty for loose modules
     build: OwnBuild = ""
     compiles: bool = False
+    build_requires: tuple[str, ...] = ()  # as it declares them, to tell later if they have changed
 
 
 @dataclass(frozen=True)

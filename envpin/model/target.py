@@ -8,7 +8,6 @@ from datetime import date
 
 from envpin.model.errors import InputError
 from envpin.model.platforms import DEFAULT_PLATFORM, PLATFORMS, split_platform
-from envpin.model.pythons import PYTHONS as PYTHONS
 from envpin.model.pythons import SETTLING, python_release
 
 

@@ -2,8 +2,9 @@ import pytest
 from packaging.requirements import Requirement
 
 from envpin.distributions.core import read_core_metadata
+from envpin.distributions.files import FolderTree
 from envpin.distributions.syntax import parse
-from envpin.distributions.tree import FolderTree, read_source_tree
+from envpin.distributions.tree import read_source_tree
 from envpin.model.target import Target
 from tests.sources.sources import write
 

@@ -224,3 +224,14 @@ def test_a_name_that_only_the_build_knows_is_installed_once(lock, envpin):
     Path("project/kit/_fast.pyx").write_text("7")
     envpin("sync", "project/lock", "--venv", "env")
     assert (output_of(ANSWER), held()) == ("7", ["kit-0.1"])
+
+
+def test_a_lock_is_stale_once_the_project_needs_another_build(lock, envpin):
+    lock({"setup.py": 'import setuptools\nsetuptools.setup(name="kit", version="1")'})
+    envpin("check", "project/lock", "--offline")
+    Path("project/setup.py").write_text(FILES["setup.py"])
+    assert "kit" in envpin("check", "project/lock", "--offline", status=1).stderr
+    lock()
+    envpin("check", "project/lock", "--offline")
+    write({"pyproject.toml": FILES["pyproject.toml"].replace('r"]', 'r>=1"]')}, "project")
+    envpin("check", "project/lock", "--offline", status=1)

@@ -16,7 +16,8 @@ from envpin.distributions.setup_py.walk import BUILD_TOOLS, Walk
 from envpin.distributions.syntax import caught_by, gives_up
 from envpin.knowledge.stdlib import STDLIB
 from envpin.model.platforms import DEFAULT_PLATFORM, PLATFORMS
-from envpin.model.target import PYTHONS, Target
+from envpin.model.pythons import PYTHONS
+from envpin.model.target import Target
 
 _USUAL: Cell = ("3.8", DEFAULT_PLATFORM)
 _COMPILED = ("ext_modules", "rust_extensions", "cffi_modules", "libraries")
@@ -73,7 +74,7 @@ def _walk(files: TreeFiles, script: ast.Module, cell: Cell, guess: bool = False)
 
 
 def _walk_all(files: TreeFiles, script: ast.Module) -> dict[Cell, Walk]:
-    """One walk serves every target that differs only in what the script never asked about."""
+    """Walk the script for each target. Those that it does not tell apart share a walk."""
     walks = {_USUAL: _walk(files, script, _USUAL)}
     made = dict(walks)
     for python in PYTHONS:
@@ -111,7 +112,7 @@ class _Asked:
 
 
 def _lines(value: object, depth: int = 0) -> tuple[list[str], bool]:
-    """The requirements in a value, and whether that is all of them."""
+    """Return the requirements in a value, and whether that is all of them."""
     if isinstance(value, str) and not is_unknown(value):
         return requirement_lines(value), True
     if isinstance(value, list | tuple | dict) and depth < 2:
@@ -162,7 +163,7 @@ def _imports(script: ast.Module) -> set[str]:
 
 
 def _with_helpers(script: ast.Module, files: TreeFiles) -> list[ast.Module]:
-    """And the single files beside it that it imports, two levels deep, such as setupext.py."""
+    """Return the script and the files beside it that it imports, two levels deep."""
     found = [script]
     for _ in range(2):
         modules = sorted({module for each in found for module in _imports(each)})
@@ -172,7 +173,7 @@ def _with_helpers(script: ast.Module, files: TreeFiles) -> list[ast.Module]:
 
 
 def _imp(scripts: list[ast.Module]) -> set[str]:
-    """Python 3.12 removed it. An import under an `if` or a `try` has allowed for that."""
+    """Return `imp`, which Python 3.12 removed, if it is imported outside any `if` or `try`."""
     plain = [s for each in scripts for s in each.body if isinstance(s, ast.Import | ast.ImportFrom)]
     return _imports(ast.Module(list(plain), [])) & {"imp"}
 
@@ -191,7 +192,7 @@ def _has_extension(keywords: dict[Any, Any] | None, files: TreeFiles) -> bool:
 
 
 def _has_fallback(script: ast.Module) -> bool:
-    """Whether the script survives a failed compilation."""
+    """Tell whether the script survives a failed compilation."""
     for node in ast.walk(script):
         for handler in node.handlers if isinstance(node, ast.Try) else ():
             calls = {getattr(n.func, "attr", "") for n in ast.walk(node) if isinstance(n, ast.Call)}

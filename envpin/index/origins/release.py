@@ -8,8 +8,9 @@ from packaging.version import InvalidVersion, Version
 
 from envpin.base.urls import without_credentials
 from envpin.distributions.archive import ArchiveTree
+from envpin.distributions.files import FolderTree, SourceTree
 from envpin.distributions.shipped import shipped_files
-from envpin.distributions.tree import FolderTree, SourceTree, read_release
+from envpin.distributions.tree import read_release
 from envpin.distributions.wheels import read_local_wheel
 from envpin.index.origins.fetch import fetch
 from envpin.model.errors import SurroundingsError
