@@ -177,3 +177,12 @@ def test_sync_does_not_report_a_project_that_cannot_be_imported(project, envpin)
     report = json.loads(envpin("sync", "lock", "--venv", "env", "--json").stdout)
     assert "kit" not in report["installed"]
     assert "not-importable" in [each["code"] for each in report["findings"]]
+
+
+@pytest.mark.parametrize("root", [{}, {"requirements.txt": "a", "main.py": "import kit"}])
+def test_a_member_that_declares_nothing_gets_what_it_imports(index, project, envpin, root):
+    index.wheel("six", "1")
+    setup = setup_py("name='core', packages=['kit']")
+    project({"core/setup.py": setup, "core/kit/__init__.py": "import six", **root})
+    envpin("sync", "lock", "--venv", "env")
+    assert output_of("import kit; print(kit.six.__version__)") == "1"

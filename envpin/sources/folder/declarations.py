@@ -49,6 +49,7 @@ _ORDER = (
 
 @dataclass
 class Declarations:
+    blank: Draft  # stands for the project where no file declares it
     chosen: Draft | None = None
     path: str = ""  # of the chosen file, below the root
     # The others, each with its reading if it is sound and was needed.
@@ -104,7 +105,7 @@ def _candidates(tree: FolderTree) -> list[tuple[str, str]]:
 
 def choose(tree: FolderTree, selection: Selection) -> Declarations:
     """Read the folder's dependency files, and choose the one that declares the project."""
-    found = Declarations()
+    found = Declarations(Draft("project", selection))
     candidates = _candidates(tree)
     unselectable: InputError | None = None
     for position, (path, kind) in enumerate(candidates):
@@ -163,10 +164,17 @@ def _settle_packages(tree: FolderTree, found: Declarations, selection: Selection
             found.passed_over[found.path] = found.chosen
             found.chosen, found.path = found.passed_over.pop(root), root
     if packages.keys() - {""}:
-        draft = found.chosen or Draft("project", selection)
+        draft = found.chosen or found.blank
         add_members(tree, drafts, found.path, draft)
-        if draft.spec.members and not found.chosen:
-            found.chosen, found.path = draft, root or packages[draft.spec.members[0].folder]
+        # What a member without requirements needs is inferred from its code, as the root's is.
+        bare = {m.folder for m in draft.spec.members if not drafts[packages[m.folder]].requirements}
+        for path, other in list(found.passed_over.items()):
+            if (
+                posixpath.dirname(path) in bare
+                and other
+                and not (other.requirements or other.extras)
+            ):
+                del found.passed_over[path]
 
 
 def _is_better(draft: Draft, path: str, found: Declarations) -> bool:

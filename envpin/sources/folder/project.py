@@ -56,7 +56,7 @@ def _read_for(major: str, root: Path, selection: Selection) -> tuple[Spec, bool]
         hint = "lock its source again, or use `envpin sync` to install it"
         raise InputError("this folder is a lock, not a project", where=shown(root), hint=hint)
     found = declarations.choose(tree, selection)
-    draft = found.chosen or Draft("project", selection)
+    draft = found.chosen or found.blank
     draft.check_selection(shown(root))
     if found.path.endswith(".ipynb"):
         _doubt_python(draft)
