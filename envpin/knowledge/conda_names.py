@@ -29,7 +29,7 @@ _NATIVE_PATTERN = re.compile(
     r"|.*-(linux|osx|win)-(64|aarch64|arm64)$|.*-cos[67]-"
 )
 _PYTHON_AFTER_ALL = word_set("""
-    librosa libcst libclang libtmux libsass libpysal liblinear libsvm libarchive-c libconf
+    librosa libcst libtmux libsass libpysal liblinear libsvm libarchive-c libconf
     cuda-python
 """)
 

@@ -80,6 +80,20 @@ def conda_package_for(kind: Kind, name: str) -> str:
     return _providers().get((kind, name), "")
 
 
+def conda_package_for_debian(name: str) -> str:
+    """Return the conda spec that stands in for a Debian package, or an empty string."""
+    if library := re.fullmatch(r"(lib.+?)(-mesa)?(-dev|-glx)?", name):
+        stems = (library[1], re.sub(r"-?\d[\w.-]*$", "", library[1]))
+        libraries = {
+            n.lower(): spec for (kind, n), spec in _providers().items() if kind == "library"
+        }
+        return next(filter(None, (libraries.get(stem[3:]) for stem in stems)), "")
+    stem = re.sub(r"-(utils|ocr|bin)$", "", name)
+    programs = {n: spec for (kind, n), spec in _providers().items() if kind == "program"}
+    spec = stem if stem in programs.values() else programs.get(stem, "")
+    return COMPILER if name == "build-essential" else spec
+
+
 @cache
 def _providers() -> dict[tuple[str, str], str]:
     text = Path(__file__).with_name("native_files.txt").read_text(encoding="utf-8")

@@ -139,7 +139,8 @@ def _groups_digest(spec: Spec) -> str:
 
 def _optional_names(spec: Spec, options: Options) -> dict[str, tuple[str, ...]]:
     """Return the names that each `extra NAME` and `group NAME` adds to what is required anyway."""
-    from envpin.sources.kinds import kind_of, read_file
+    from envpin.sources.kinds import kind_of
+    from envpin.sources.reading import read_file
 
     path, python = spec.files[0], "".join(options.pythons[:1])
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 CHANNEL = "conda-forge"
+# Another channel is only ever a name beside it, so a lock cannot point at a host of its choosing.
+CHANNEL_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*(/label/[A-Za-z0-9][A-Za-z0-9_.-]*)?"
 
 
 @dataclass(frozen=True, order=True)
@@ -36,6 +38,10 @@ class CondaPackage:
     channel: str = ""  # empty for conda-forge
 
     @property
+    def channel_name(self) -> str:
+        return self.channel or CHANNEL
+
+    @property
     def pin(self) -> str:
         return f"{self.name}={self.version}={self.build}"
 
@@ -51,6 +57,10 @@ class Native:
     @property
     def to_run(self) -> tuple[CondaPackage, ...]:
         return tuple(package for package in self.packages if not package.build_only)
+
+    @property
+    def other_channels(self) -> list[str]:
+        return sorted({package.channel for package in self.packages} - {""})
 
     @property
     def left_to_host(self) -> list[str]:
@@ -76,6 +86,7 @@ class CondaFile(NamedTuple):
 
     entries: tuple[CondaEntry, ...] = ()
     variables: Mapping[str, str] = {}
+    channels: Mapping[str, str] = {}  # where it names each channel besides conda-forge
 
     @property
     def meaning(self) -> tuple[str, ...]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -139,18 +140,23 @@ class Draft:
 
     def read(self, path: Path, limit: int = limits.LIST_BYTES, where: str = "") -> str:
         """A file's text. `where` is the line that names the file, if another file does."""
+        with self.reading(path, where):
+            limits.check_size(path, limit)
+            return decode(path.read_bytes())
+
+    @contextmanager
+    def reading(self, path: Path, where: str = "") -> Iterator[None]:
+        """Check that a file may be read, and record it as one of the source's once it has been."""
         try:
             status = path.stat()
             self._check_place(path, where)
             if not stat.S_ISREG(status.st_mode):
                 raise InputError(f"`{path.name}` is not a regular file", where=where or shown(path))
-            limits.check_size(path, limit)
-            text = decode(path.read_bytes())
+            yield
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", "not a usable path")
             raise InputError(f"cannot read {shown(path)}: {reason}", where=where) from None
         self.files.append(Path(os.path.abspath(path)))
-        return text
 
     def _check_place(self, path: Path, where: str) -> None:
         """The first file that is read, the source itself, shows where the project is."""

@@ -7,58 +7,74 @@ from pathlib import Path
 from envpin.base.paths import shown
 from envpin.base.text import decode
 from envpin.model.errors import InputError
-from envpin.sources.corrections import correct
-from envpin.sources.draft import Draft, Selection
+from envpin.sources.draft import Draft
 
 _BY_NAME = {
     "pyproject.toml": "pyproject",
     **dict.fromkeys(("poetry.lock", "uv.lock", "pdm.lock"), "tool_lock"),
     **dict.fromkeys(("pipfile", "pipfile.lock"), "pipfile"),
     **dict.fromkeys(("setup.py", "setup.cfg"), "package"),
+    "pixi.toml": "pixi",
+    "pixi.lock": "conda_lock",
+    "apt.txt": "apt",
 }
+_BY_PATTERN = (
+    (r"pylock(\.[^.]+)?\.toml", "pylock"),
+    (r".*conda-lock[\w.-]*\.ya?ml", "conda_lock"),
+    (r"tox[\w.-]*\.ini", "tox"),
+    (r"(.*\.)?(docker|container)file([._-](?!.*\b(py|md|ya?ml|dockerignore)$).*)?", "dockerfile"),
+)
 _BY_SUFFIX = {".yml": "conda", ".yaml": "conda", ".ipynb": "notebook", ".py": "script"}
+_CONDA_LOCK = r"^version: \d+\n+(metadata|environments|platforms):"
 _BY_CONTENT = (
     (r"^dependencies:", "conda"),
+    (_CONDA_LOCK, "conda_lock"),
+    (r"^\[(pypi-)?dependencies\]", "pixi"),
     (r"^lock-version *=.*\n(?!python-versions)", "pylock"),
     (r"^\[\[package\]\]", "tool_lock"),
     (r"^\[(project|tool\.poetry|dependency-groups)\b", "pyproject"),
     (r"^\[packages\]", "pipfile"),
+    (r"^\[(tox|testenv)\]", "tox"),
+    (r"\A(\s*+(#|ARG ).*+)*+\s*FROM +\S", "dockerfile"),
 )
+_MODEL_SUFFIX = re.compile(
+    r"\.(pkl|pickle|pk|p|sav|joblib|model|h5|hdf5|keras|pt|pth|ckpt|bin)(\.(gz|bz2|xz|z|tar))?$"
+)
+_BINARY = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]|\0\0")
+
+
+def model_suffix(name: str) -> str:
+    """Return the name's ending, such as `.pkl.gz`, if saved models often have it."""
+    found = _MODEL_SUFFIX.search(name[-12:])
+    return found[0] if found else ""
 
 
 def kind_by_name(name: str) -> str:
     name = name.lower()
-    if re.fullmatch(r"pylock(\.[^.]+)?\.toml", name):
-        return "pylock"
-    return _BY_NAME.get(name) or _BY_SUFFIX.get(Path(name).suffix, "")
+    matching = (kind for pattern, kind in _BY_PATTERN if re.fullmatch(pattern, name))
+    return _BY_NAME.get(name) or next(matching, "") or _BY_SUFFIX.get(Path(name).suffix, "")
 
 
 def kind_of(path: Path) -> str:
     """Return the reader's name for a file. One with an unusual name is judged by how it starts."""
-    if kind := kind_by_name(path.name):
+    if (kind := kind_by_name(path.name)) not in ("", "conda"):
         return kind
     if path.name == "envpin.lock":
         hint = "lock its source again, or use `envpin sync` to install it"
         raise InputError("this is a lock, not a source", where=shown(path), hint=hint)
-    start = ""
+    raw = b""
     if path.is_file():
         with path.open("rb") as file:
-            start = decode(file.read(8192))
+            raw = file.read(8192)
+    start = decode(raw)
+    if kind:
+        return "conda_lock" if re.search(_CONDA_LOCK, start, re.M) else kind
+    is_binary = raw.startswith(b"\x80") or len(_BINARY.findall(start)) > 3
+    if is_binary or model_suffix(path.name.lower()):
+        return "model"  # its reader refuses any other binary file
     fallback = "profile" if path.suffix.lower() == ".toml" else "requirements"
     return next((kind for sign, kind in _BY_CONTENT if re.search(sign, start, re.M)), fallback)
 
 
-def read_file(path: Path, kind: str, selection: Selection) -> Draft:
-    """Read and correct a dependency file. Raises InputError with every fault of the file."""
-    draft = Draft(path.name.partition(".")[0], selection)
-    try:
-        import_module(f"envpin.sources.readers.{kind}").read(draft, path)
-        for where, (folder, extras) in list(draft.own_mentions.items()):
-            from envpin.sources.readers.package import add_own_requirements
-
-            add_own_requirements(draft, folder, extras, where)
-    except InputError as error:
-        draft.fault(error, shown(path))
-    draft.raise_faults()
-    correct(draft)
-    return draft
+def read_into(draft: Draft, path: Path, kind: str) -> None:
+    import_module(f"envpin.sources.readers.{kind}").read(draft, path)

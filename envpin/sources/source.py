@@ -58,7 +58,8 @@ def read_source(
 
 def with_lists(spec: Spec, paths: Sequence[Path], python: str) -> Spec:
     """Return a source with the requirements, constraints and indexes of more dependency files."""
-    from envpin.sources.kinds import kind_of, read_file
+    from envpin.sources.kinds import kind_of
+    from envpin.sources.reading import read_file
 
     for path in paths:
         more = read_file(path, kind_of(path), Selection(python)).finish()
@@ -74,6 +75,7 @@ def with_lists(spec: Spec, paths: Sequence[Path], python: str) -> Spec:
                 find_links=tuple(dict.fromkeys((*ours.find_links, *theirs.find_links))),
                 tied=(*ours.tied, *theirs.tied),
             ),
+            system=spec.system | more.system,
             hashes={**more.hashes, **spec.hashes},
             files=(*spec.files, *more.files),
             exhaustive=spec.exhaustive and more.exhaustive,
@@ -93,7 +95,7 @@ def is_environment(path: Path) -> bool:
 
 
 def _read_environment(path: Path, selection: Selection) -> Spec:
-    from envpin.sources.kinds import read_file
+    from envpin.sources.reading import read_file
 
     draft = read_file(path, "environment", selection)
     draft.check_selection(shown(path))
@@ -113,7 +115,8 @@ def _if_own(
 
 def _read_file(path: Path, selection: Selection) -> Spec:
     from envpin.sources.history import take_date_of_files
-    from envpin.sources.kinds import kind_of, read_file
+    from envpin.sources.kinds import kind_of
+    from envpin.sources.reading import read_file
 
     kind = kind_of(path)
     if kind == "profile":
@@ -131,7 +134,7 @@ def _read_file(path: Path, selection: Selection) -> Spec:
         from envpin.sources.folder.project import add_command_of_file
 
         add_command_of_file(draft, path, selection.test)
-    if not draft.requirements and not draft.spec.imports:
+    if not (draft.requirements or draft.spec.imports or kind == "apt"):
         hint = "name the project's folder, to look for other files and for imports"
         draft.tell("warning", "empty", "the file asks for no packages", shown(path), hint=hint)
     return draft.finish()

@@ -29,5 +29,12 @@ SAMPLES = {
         "setup(name='demo',\n  install_requires=NEEDS + ['beta==2.0'])\n"
     ),
     "demo.ipynb": notebook("!pip install alpha==1.0\n%pip install -q beta==2.0", python="3.8.5"),
+    "pixi.toml": '[dependencies]\nalpha = "==1.0"\n[pypi-dependencies]\nbeta = "==2.0"\n',
+    "conda-lock.yml": (
+        "version: 1\npackage:\n- name: alpha\n  version: '1.0'\n  manager: conda\n"
+        "- name: beta\n  version: '2.0'\n  manager: pip\n"
+    ),
+    "tox.ini": "[tox]\nenvlist = py38\n[testenv]\ndeps =\n  alpha==1.0\n  beta==2.0\n",
+    "Dockerfile": "FROM python:3.8\nRUN pip install alpha==1.0 \\\n  beta==2.0\n",
     "script.py": '# /// script\n# dependencies = ["alpha==1.0", "beta==2.0"]\n# ///\nprint(1)\n',
 }

@@ -10,7 +10,7 @@ from envpin.model.claim import Claim
 from envpin.model.names import name_of
 from envpin.model.spec import Need
 from envpin.sources.draft import Draft
-from envpin.sources.folder.evidence import code, notebook_outputs, other_files, readme
+from envpin.sources.folder.evidence import code, models, notebook_outputs, other_files, readme
 from envpin.sources.folder.evidence.facts import ProjectFacts
 
 # Of two claims that are equally strong, the one from the earlier reader stands.
@@ -19,6 +19,7 @@ EVIDENCE = (
     notebook_outputs.versions,
     code.removed_names,
     code.pythons,
+    models.versions,
     other_files.versions,
 )
 

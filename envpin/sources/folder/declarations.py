@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from envpin.base.paths import shown
@@ -16,7 +16,8 @@ from envpin.distributions.project import SourceProject
 from envpin.model.errors import InputError
 from envpin.sources.draft import Draft, Selection
 from envpin.sources.folder.members import add_members, packages_in
-from envpin.sources.kinds import kind_by_name, kind_of, read_file
+from envpin.sources.kinds import kind_by_name, kind_of
+from envpin.sources.reading import read_file
 
 MAX_DEPTH = 3
 MAX_READ = 40
@@ -42,9 +43,11 @@ _FOR_A_CHORE = re.compile(
 )
 _FOR_A_MACHINE = re.compile(r"gpu|cuda|cu\d\d|win|mac|osx|m1|arm|jetson")
 _ORDER = (
-    *("pylock", "tool_lock", "pipfile.lock", "requirements", "conda", "pipfile"),
-    *("pyproject", "package", "notebook"),
+    *("pylock", "tool_lock", "pipfile.lock", "requirements", "conda_lock", "conda", "pixi"),
+    *("pipfile", "pyproject", "package", "dockerfile", "tox", "notebook"),
 )
+# These install much besides what the project needs, so any other file is a better declaration.
+_FALLBACKS = ("dockerfile", "tox")
 
 
 @dataclass
@@ -61,6 +64,9 @@ def _kind(tree: FolderTree, path: str) -> str:
     kind = kind_by_name(pure.name)
     if kind == "package" and not path.endswith(pure.name):
         return ""  # `Setup.py` is some module, since no installer would run it
+    if kind in _FALLBACKS:
+        is_main = str(pure.parent) in (".", "docker", "binder", ".binder")
+        return kind if is_main and re.search("install|deps", read_text(tree, path) or "") else ""
     if kind == "conda":
         is_likely = _CONDA.fullmatch(pure.name) or pure.parent.name in ("", *_HOMES)
         text = (read_text(tree, path) or "") if is_likely and pure.name[0] != "." else ""
@@ -100,6 +106,8 @@ def _candidates(tree: FolderTree) -> list[tuple[str, str]]:
             continue  # the two are read together
         if ".egg-info/" not in path and (kind := _kind(tree, path)) in _ORDER:
             found.append((path, kind))
+    if any(_rank(*each)[0] == 0 and each[1] not in _FALLBACKS for each in found):
+        found = [each for each in found if each[1] not in _FALLBACKS]
     return sorted(found, key=lambda candidate: _rank(*candidate))
 
 
@@ -116,10 +124,12 @@ def choose(tree: FolderTree, selection: Selection) -> Declarations:
         try:
             draft = read_file(tree.root / path, kind, selection)
         except InputError:
-            if not (found.chosen or is_last_resort or kind == "notebook"):
+            if not (found.chosen or is_last_resort or kind in ("notebook", *_FALLBACKS)):
                 raise
             found.passed_over[path] = None
             continue
+        if kind in _FALLBACKS:  # so what cannot be had does not block the lock
+            draft.requirements = [replace(n, optional=not n.origin) for n in draft.requirements]
         is_selected = bool(selection.extras or selection.groups)
         if not draft.requirements and not (is_selected and (draft.extras or draft.groups)):
             found.passed_over |= {path: draft} if draft.project or kind != "notebook" else {}

@@ -18,11 +18,12 @@ from envpin.sources import limits
 from envpin.sources.draft import Draft, Selection, slug
 from envpin.sources.file_dates import take_date_of_download, take_date_of_runs
 from envpin.sources.folder import declarations, entry_points
+from envpin.sources.folder.binder import add_binder_files
 from envpin.sources.folder.claims import add_claims
 from envpin.sources.folder.code import Code, read_code
 from envpin.sources.folder.declarations import Declarations, some_of
 from envpin.sources.folder.entry_points import EntryPoints
-from envpin.sources.folder.evidence import readme
+from envpin.sources.folder.evidence import models, readme
 from envpin.sources.folder.evidence.code import python2_sign
 from envpin.sources.folder.evidence.facts import ProjectFacts
 from envpin.sources.folder.evidence.python_vote import vote_on_python
@@ -70,7 +71,9 @@ def _read_for(major: str, root: Path, selection: Selection) -> tuple[Spec, bool]
     _report_unreadable(draft, files, root)
     take_date_of_project(draft, root)
     take_date_of_download(draft, tree)
-    facts = ProjectFacts(code, own, draft.spec.committed, readme.notes(tree), others)
+    notes = readme.notes(tree)
+    saved = models.find(tree, [*files, *code.notebooks], notes)
+    facts = ProjectFacts(code, own, draft.spec.committed, notes, others, saved)
     graph, test = ImportGraph(tree, [*files, *code.notebooks]), selection.test
     readme_texts = (text for path, text in facts.notes.items() if not readme.is_dockerfile(path))
     shown_in_readme = entry_points.of_readme(readme_texts, graph)
@@ -83,6 +86,7 @@ def _read_for(major: str, root: Path, selection: Selection) -> tuple[Spec, bool]
     }
     named |= {*readme.installed_names(facts.notes), *(c.package for c in readme.versions(facts))}
     add_needs(draft, root, code, own, named)
+    models.add_imports(draft, facts)
     entry_points.add_command_needs(draft, root, given, loaded, own)
     entries = given if test else shown_in_readme
     entry_points.mark_side_imports(draft, files, loaded or entry_points.code_of(entries, graph))
@@ -95,6 +99,7 @@ def _read_for(major: str, root: Path, selection: Selection) -> tuple[Spec, bool]
     )
     add_claims(draft, facts)
     doubt_bumps(draft, root)
+    add_binder_files(draft, tree)
     if not draft.requirements and not draft.spec.imports:
         if not files and not found.passed_over:
             raise InputError(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import configparser
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -17,10 +16,12 @@ from envpin.model.errors import InputError
 from envpin.model.spec import Need
 from envpin.sources.draft import Draft, Selection
 from envpin.sources.folder.declarations import Declarations
-from envpin.sources.kinds import kind_of, read_file
+from envpin.sources.kinds import kind_of
 from envpin.sources.lines import parse_need
 from envpin.sources.readers.options import parse_options, words
 from envpin.sources.readers.shell import installs
+from envpin.sources.readers.tox import Tox
+from envpin.sources.reading import read_file
 
 _MOST_FILES = 12
 _LIST = re.compile(
@@ -31,6 +32,7 @@ _CI = re.compile(
     r"\.(travis|gitlab-ci|appveyor)\.yml|\.circleci/config\.yml|\.github/workflows/[^/]*\.ya?ml"
     r"|azure-pipelines\.yml"
 )
+_ANY_PYTHON = re.compile(r"(py\{?[\d,.]*\}?,?)*")  # a condition of tox's on nothing else
 _NOX_INSTALL = re.compile(r"session\.install\(([^)]{0,2000})\)")
 _FOR_ANOTHER_JOB = re.compile(r"lint|docs?\b|commit|style|typing|release|mypy|gpu|integration")
 
@@ -74,26 +76,18 @@ class Lists:
 
     def of_tox(self) -> Iterator[Listed]:
         """Yield what tox installs in its default environment."""
-        config = configparser.ConfigParser(interpolation=None, strict=False)
-        with suppress(configparser.Error):
-            config.read_string(read_text(self._tree, "tox.ini") or "")
-
-        def lines(key: str) -> Iterator[tuple[str, str]]:
-            text = config.get("testenv", key, fallback="")
-            text = re.sub(
-                r"\{\[(.+?)\](\w+)\}", lambda m: config.get(m[1], m[2], fallback=""), text
-            )
-            for line in text.replace("{toxinidir}/", "").splitlines():
-                conditional = re.fullmatch(r"([\w{},!.-]+): +(.*)", line.strip())
-                factors, line = conditional.groups() if conditional else ("", line.strip())
-                if not factors or re.fullmatch(r"(py\{?[\d,.]*\}?,?)+", factors):
-                    yield line, _marker_of(factors)
-
-        for line, marker in lines("deps"):
-            option = re.fullmatch(r"-U?r *(\S+)", line)
-            yield from self._file(option[1]) if option else _parsed([line], "tox.ini", marker)
-        for line, _ in lines("extras"):
-            yield from self._extras(re.findall(r"[\w.-]+", line))
+        if not (text := read_text(self._tree, "tox.ini")):
+            return
+        with suppress(InputError):
+            tox = Tox(text, self._tree.root / "tox.ini")
+            for condition, line in tox.conditional_lines("deps"):
+                if option := re.fullmatch(r"-U?r *(\S+)", line):
+                    yield from self._file(option[1]) if _ANY_PYTHON.fullmatch(condition) else ()
+                elif _ANY_PYTHON.fullmatch(condition):
+                    yield from _parsed([line], "tox.ini", _marker_of(condition))
+            for condition, line in tox.conditional_lines("extras"):
+                if _ANY_PYTHON.fullmatch(condition):
+                    yield from self._extras(re.findall(r"[\w.-]+", line))
 
     def of_scripts(self) -> Iterator[Listed]:
         """Yield what nox and the CI files install, for any job."""

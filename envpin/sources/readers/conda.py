@@ -7,24 +7,25 @@ import yaml
 
 from envpin.base.paths import shown
 from envpin.model.errors import InputError, did_you_mean
-from envpin.model.native import CHANNEL, CondaFile
+from envpin.model.native import CondaFile
 from envpin.sources.draft import Draft, slug
 from envpin.sources.lines import plain, quoted
-from envpin.sources.readers.conda_specs import add_conda_spec
+from envpin.sources.readers.conda_specs import add_conda_spec, note_channel, selected
 from envpin.sources.readers.requirements import RequirementsFile
+from envpin.sources.readers.yaml_nodes import compose, items, members, scalar
 
 _KEYS = ("name", "channels", "dependencies", "variables", "prefix", "platforms", "category")
-_OWN_CHANNELS = (CHANNEL, "defaults", "nodefaults", "anaconda")
 _SELECTOR_KEY = re.compile(r"sel\((.+)\)")
 _SELECTOR_COMMENT = re.compile(r"#\s*\[((?:not )?(?:linux|osx|win|unix|x86|arm|aarch)[^\]]*)\]\s*$")
 
 
 def read(draft: Draft, path: Path) -> None:
     text = plain(draft.read(path))
-    root = _compose(text, path)
+    root = compose(text, path)
+    document, lines = members(root), text.split("\n")
+    variables = _variables(document.get("variables"), path)
+    draft.set(conda=(draft.spec.conda or CondaFile())._replace(variables=variables))
     _check_keys(draft, root, path)
-    document, lines = _members(root), text.split("\n")
-    draft.set(conda=CondaFile(variables=_variables(document.get("variables"), path)))
     dependencies = document.get("dependencies")
     if dependencies is None or (isinstance(dependencies, yaml.ScalarNode) and dependencies.value):
         raise InputError("a conda environment file needs a `dependencies:` list", where=shown(path))
@@ -32,20 +33,20 @@ def read(draft: Draft, path: Path) -> None:
     if isinstance(name, yaml.ScalarNode) and name.value not in ("", "base", "root", "null"):
         draft.set(name=slug(name.value.replace("\\", "/").rpartition("/")[2]))
     pip_lines: list[tuple[int, str]] = []
-    for item in _items(dependencies, path):
+    for item in items(dependencies, path):
         where = shown(path, item.start_mark.line + 1)
-        (key, value), *more = _members(item).items() or [("", item)]
+        (key, value), *more = members(item).items() or [("", item)]
         comment = _SELECTOR_COMMENT.search(lines[item.start_mark.line])
         selector = _SELECTOR_KEY.fullmatch(key) or comment
         try:
             if key == "pip" and not more:
-                pip_lines += [_pip_line(line, path) for line in _items(value, path)]
+                pip_lines += [_pip_line(line, path) for line in items(value, path)]
             elif more or (key and not selector) or not isinstance(value, yaml.ScalarNode):
                 raise InputError("expected a package, or `pip:` with a list")
             elif value.start_mark.line != value.end_mark.line and " - " in value.value:
                 raise InputError("a list starts here", hint="end this line with a colon")
-            elif value.value:
-                add_conda_spec(draft, value.value.strip(), where, selector[1] if selector else "")
+            elif value.value and (not selector or (platforms := selected(selector[1]))):
+                add_conda_spec(draft, value.value.strip(), where, platforms if selector else ())
         except InputError as error:
             draft.fault(error, where)
     from_conda, draft.requirements = draft.requirements, []
@@ -75,14 +76,12 @@ def _check_keys(draft: Draft, root: yaml.Node | None, path: Path) -> None:
             message = f"{quoted(name)} is no key of a conda file, and was ignored"
             draft.tell("warning", "ignored", message, where, hint=did_you_mean(name, _KEYS))
         elif name == "channels" and isinstance(value, yaml.SequenceNode):
-            others = [quoted(str(c.value)) for c in value.value if c.value not in _OWN_CHANNELS]
-            if others:
-                message = f"packages come from the index and {CHANNEL}, not {', '.join(others)}"
-                draft.tell("note", "channels", message, where)
+            for channel in value.value:
+                note_channel(draft, scalar(channel), where)
 
 
 def _variables(node: yaml.Node | None, path: Path) -> dict[str, str]:
-    for name, value in _members(node).items():
+    for name, value in members(node).items():
         is_text = isinstance(value, yaml.ScalarNode) and value.value.isprintable()
         if not (is_text and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)):
             where = shown(path, value.start_mark.line + 1)
@@ -90,33 +89,7 @@ def _variables(node: yaml.Node | None, path: Path) -> dict[str, str]:
     if isinstance(node, yaml.SequenceNode):
         where = shown(path, node.start_mark.line + 1)
         raise InputError("`variables:` takes lines of `NAME: value`", where=where)
-    return {name: value.value for name, value in _members(node).items()}
-
-
-def _compose(text: str, path: Path) -> yaml.Node | None:
-    """Parse YAML into nodes, which keep their lines and leave `3.10` as text."""
-    try:
-        node: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "it nests too deeply")
-        where = shown(path, mark.line + 1 if mark else 0)
-        raise InputError(f"not valid YAML: {problem}", where=where) from None
-    return node
-
-
-def _members(node: yaml.Node | None) -> dict[str, yaml.Node]:
-    pairs = node.value if isinstance(node, yaml.MappingNode) else ()
-    return {key.value: value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
-
-
-def _items(node: yaml.Node, path: Path) -> list[yaml.Node]:
-    if isinstance(node, yaml.SequenceNode):
-        return list(node.value)
-    if isinstance(node, yaml.ScalarNode) and node.value in ("", "null"):
-        return []
-    where = shown(path, node.start_mark.line + 1)
-    raise InputError("expected a list, with `- ` before each item", where=where)
+    return {name: value.value for name, value in members(node).items()}
 
 
 def _pip_line(node: yaml.Node, path: Path) -> tuple[int, str]:

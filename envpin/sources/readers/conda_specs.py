@@ -1,14 +1,16 @@
 """One conda package, from an environment file, `conda list` or an explicit list."""
 
 import re
+from collections.abc import Sequence
 
 from envpin.distributions.lenient import mend_specifier, with_marker
 from envpin.distributions.poetry import poetry_specifier
 from envpin.knowledge import conda_names
+from envpin.knowledge.import_map import is_well_known
 from envpin.model.errors import InputError
 from envpin.model.markers import holds
 from envpin.model.names import VALID_NAME, normalise
-from envpin.model.native import CondaEntry, CondaFile
+from envpin.model.native import CHANNEL, CondaEntry, CondaFile
 from envpin.model.platforms import PLATFORMS, Platform, platform_marker
 from envpin.model.spec import Need
 from envpin.model.target import Target
@@ -16,7 +18,9 @@ from envpin.sources.corrections import add_requirement
 from envpin.sources.draft import Draft
 from envpin.sources.lines import canonical, quoted
 
-_PACKAGE_FILE = re.compile(r".*/([^/]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)(#\S*)?")
+PACKAGE_FILE = re.compile(r".*/([^/]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)(#\S*)?")
+# conda-forge has what Anaconda's own channels have, under the same names.
+_OWN_CHANNEL = re.compile(rf"(^|/)({CHANNEL}|(no)?defaults|anaconda|pkgs/\w+)(/label/.*)?$|^main$")
 _PLATFORMS = {each.conda_subdir: name for name, each in PLATFORMS.items()}
 
 
@@ -31,7 +35,7 @@ def read_platform(draft: Draft, text: str, where: str) -> None:
 
 def _split(text: str) -> tuple[str, str, str]:
     """Return the name, the version with its operators, and the build string."""
-    if file := _PACKAGE_FILE.fullmatch(text):
+    if file := PACKAGE_FILE.fullmatch(text):
         return file[1], f"=={file[2]}", file[3]
     from rattler import MatchSpec
     from rattler.exceptions import InvalidMatchSpecError
@@ -45,17 +49,44 @@ def _split(text: str) -> tuple[str, str, str]:
     return spec.name.normalized, spec.version or "", (spec.build or "").strip("=").partition(" ")[0]
 
 
-def add_conda_spec(draft: Draft, text: str, where: str, selector: str = "") -> None:
-    """Add one conda package. `selector` limits it to some platforms, as `win` does."""
+def note_channel(draft: Draft, channel: str, where: str) -> bool:
+    """Record a channel that the file names, and tell whether it is one that envpin does not use."""
+    from rattler import Channel
+
+    name = channel.strip().rstrip("/").removeprefix(Channel(CHANNEL).base_url[: -len(CHANNEL) - 1])
+    if not name or _OWN_CHANNEL.search(name):
+        return False
+    file = draft.spec.conda or CondaFile()
+    draft.set(conda=file._replace(channels={name: where, **file.channels}))
+    return True
+
+
+def _channel_of(text: str) -> str:
+    if PACKAGE_FILE.fullmatch(text):
+        return text.rsplit("/", 2)[0] if "://" in text else ""
+    return re.sub(r"/(noarch|(linux|osx|win)-\w+)$", "", text.rpartition("::")[0])
+
+
+def on_platforms(requirement: str, platforms: Sequence[str]) -> str:
+    marker = " or ".join(f"({platform_marker(each)})" for each in platforms)
+    return with_marker(requirement, marker)
+
+
+def add_conda_spec(
+    draft: Draft, text: str, where: str, platforms: tuple[str, ...] = (), is_library: bool = False
+) -> None:
+    """Add one conda package, for some platforms or else all. A library does not need Python."""
     written, version, build = _split(text)
-    name, platforms = normalise(written), _selected(selector) if selector else ()
-    if selector and not platforms:
-        return
+    name = normalise(written)
     if build in ("pypi_0", "<pip>", "dev_0"):
         add_requirement(draft, f"{written}=={version.lstrip('=')}", where)
         return
     specifier = poetry_specifier(version) if "|" in version else mend_specifier(version)
     spec = f"{written} {version}".strip()
+    distribution = conda_names.distribution_of(name)
+    is_known = name in conda_names.RENAMED or is_well_known(distribution)
+    # The index's package of that name may have nothing to do with another channel's.
+    is_apart = note_channel(draft, _channel_of(text), where) or is_library
     if name == "python":
         _take_python(draft, specifier or "", where)
     elif conda_names.is_cuda(name):
@@ -63,21 +94,31 @@ def add_conda_spec(draft: Draft, text: str, where: str, selector: str = "") -> N
         draft.tell("note", "cuda", message, where, hint="add --gpu for the CUDA libraries")
     elif conda_names.is_plumbing(name):
         draft.tell("note", "dropped", f"{written} was left out: it is conda's own plumbing", where)
-    elif conda_names.is_native(name, build):
+    elif conda_names.is_native(name, build) or (is_apart and not is_known):
         _keep(draft, CondaEntry(spec, where, "", platforms))
     elif VALID_NAME.fullmatch(name):
         _add_distribution(draft, name, specifier, text, where, platforms)
-        _keep(draft, CondaEntry(spec, where, conda_names.distribution_of(name), platforms))
+        _keep(draft, CondaEntry(spec, where, distribution, platforms))
     else:
         raise InputError(f"{quoted(text)} is not a conda package")
 
 
 def _keep(draft: Draft, entry: CondaEntry) -> None:
     file = draft.spec.conda or CondaFile()
-    draft.set(conda=file._replace(entries=(*file.entries, entry)))
+    # A metapackage such as `typing-extensions` only brings the distribution that is spelt alike.
+    spellings = tuple({entry.spec.replace(*pair).partition(" ")[0] for pair in ("-_", "_-")})
+    alike = [e for e in file.entries if e.spec.startswith(spellings) and _name(e) == _name(entry)]
+    if entry.distribution or not any(each.distribution for each in alike):
+        gone = [each for each in alike if entry.distribution and not each.distribution]
+        kept = (each for each in file.entries if each not in gone)
+        draft.set(conda=file._replace(entries=(*kept, entry)))
 
 
-def _selected(selector: str) -> tuple[str, ...]:
+def _name(entry: CondaEntry) -> str:
+    return normalise(entry.spec.partition(" ")[0])
+
+
+def selected(selector: str) -> tuple[str, ...]:
     """Return the platforms of a selector, such as `unix` or `linux and not aarch64`."""
     unknown = set(re.findall(r"\w+|[^\s()]", selector)) - {"and", "or", "not"}
     unknown -= {word for each in PLATFORMS.values() for word in _selector_words(each)}
@@ -128,6 +169,5 @@ def _add_distribution(
         specifier += ".*"
     if name != conda_name:
         draft.tell("note", "renamed", f"conda's {conda_name} was read as {name}", where, name)
-    marker = " or ".join(f"({platform_marker(each)})" for each in platforms)
-    requirement = canonical(with_marker(name + (specifier or ""), marker))
+    requirement = canonical(on_platforms(name + (specifier or ""), platforms))
     draft.add(Need(name, requirement, where, optional=True))

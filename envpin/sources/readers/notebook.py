@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -14,15 +13,11 @@ from pathlib import Path
 from envpin.base.document import Document
 from envpin.base.paths import shown
 from envpin.distributions.files import table
-from envpin.model.errors import InputError
-from envpin.model.names import normalise
-from envpin.model.spec import Need
 from envpin.sources import limits
 from envpin.sources.draft import Draft
-from envpin.sources.lines import plain, quoted
-from envpin.sources.readers.conda_specs import add_conda_spec
-from envpin.sources.readers.options import parse_options, words
-from envpin.sources.readers.requirements import RequirementsFile, logical_lines
+from envpin.sources.lines import plain
+from envpin.sources.readers.installing import Installer
+from envpin.sources.readers.requirements import logical_lines
 from envpin.sources.readers.shell import Install, installs
 
 _TENSORFLOW = re.compile(r"tensorflow_version +([12])\b")
@@ -93,17 +88,11 @@ class Notebook(Document):
 def read(draft: Draft, path: Path) -> None:
     notebook = Notebook(path, draft.read(path, limits.NOTEBOOK_BYTES))
     draft.name_python(notebook.python, "the notebook's metadata", notebook.where("language_info"))
-    installed: dict[str, list[Need]] = {}
+    installer = Installer(draft, path, "the notebook")
     for line, where in notebook.commands():
         for install in _installs(line):
-            try:
-                _replay(draft, install, installed, where, path)
-            except InputError as error:
-                draft.fault(error, where)
-            draft.requirements = []
-    for needs in installed.values():
-        for need in needs:
-            draft.add(need)
+            installer.replay(install, where)
+    installer.finish()
 
 
 def _installs(line: str) -> list[Install]:
@@ -112,56 +101,3 @@ def _installs(line: str) -> list[Install]:
     if _CALL_OF_PIP.search(line[:500]) and re.match(r"[\w.]+ *[(=]", line):
         return [Install("other", "", line)]
     return list(installs(line))
-
-
-def _replay(
-    draft: Draft, install: Install, installed: dict[str, list[Need]], where: str, path: Path
-) -> None:
-    """A later command wins, unless it names no version: pip would then leave things as they are."""
-    if install.tool == "uninstall":
-        for word in words(install.arguments):
-            installed.pop(normalise(word), None)
-        return
-    _read_arguments(draft, install, where, path)
-    upgrades = re.search(r" -\w*U| --upgrade", install.command)
-    later: dict[str, list[Need]] = {}
-    for need in draft.requirements:
-        if need.text != need.name or need.origin or need.name not in installed or upgrades:
-            later.setdefault(need.name or repr(need.origin), []).append(need)
-    installed |= later
-
-
-def _read_arguments(draft: Draft, install: Install, where: str, path: Path) -> None:
-    if install.tool == "other" or not install.arguments:
-        message = f"{quoted(install.command)} installs something that envpin cannot read from it"
-        draft.tell("warning", "not-locked", message, where, hint="name it with --with")
-    elif install.tool == "conda":
-        rest = re.sub(r"(^|\s)(-[cnp]|--channel|--name|--prefix) +\S+", " ", install.arguments)
-        for word in _usable(draft, words(rest), where):
-            if not word.startswith("-"):
-                add_conda_spec(draft, word, where)
-    else:
-        text = re.sub(r" ?(==|>=|<=|~=) ?| (@) ", r"\1\2", " ".join(install.arguments.split()))
-        options = parse_options(words(text))
-        usable = set(_usable(draft, [value for _, value in options], where))
-        kept = [o for o in options if o[1] in usable and _is_here(draft, o, where, path)]
-        RequirementsFile(draft, path).apply(kept, where, quietly=True)
-
-
-def _usable(draft: Draft, arguments: list[str], where: str) -> list[str]:
-    computed = dict.fromkeys(word for word in arguments if re.search(r"[${`]", word))
-    for word in computed:
-        message = f"{quoted(word)} is not locked: the notebook computes it"
-        draft.tell("warning", "not-locked", message, where, hint="give its value with --with")
-    return [word for word in arguments if word not in computed]
-
-
-def _is_here(draft: Draft, option: tuple[str, str], where: str, path: Path) -> bool:
-    """A notebook often installs from a file that an earlier command of its own fetched."""
-    name, value = option
-    if name not in ("requirement", "constraint") or os.path.isfile(path.parent / value):
-        return True
-    message = f"{quoted(value.rpartition('/')[2])} is not beside the notebook, and was not read"
-    draft.tell("warning", "not-locked", message, where)
-    draft.set(exhaustive=False)
-    return False

@@ -30,6 +30,10 @@ def read(draft: Draft, path: Path) -> None:
     python = document.at(str, "project", "requires-python")
     draft.limit_python(mend_specifier(python), "requires-python in pyproject.toml")
     lists, indexes = _Lists(draft, document), NamedIndexes(draft)
+    if document.at(dict, "tool", "pixi"):
+        from envpin.sources.readers import pixi
+
+        pixi.read_tables(draft, document, ("tool", "pixi"))
     if "dependencies" in document.strings("project", "dynamic") and not of_poetry:
         package.read(draft, path)
     else:

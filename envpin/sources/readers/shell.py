@@ -18,8 +18,9 @@ _OPTIONS = r"(?: +-\S+(?: +[^\s-]\S*)??)*?"
 _INSTALLERS = {
     "pip": rf"""(?:pip[\d.]*(?:\.exe)?["']?{_OPTIONS} +install|easy_install[\d.-]*)""",
     "uninstall": rf"""pip[\d.]*(?:\.exe)?["']?{_OPTIONS} +uninstall""",
-    "conda": rf"(?:conda|mamba|micromamba){_OPTIONS} +install",
-    "other": r"(?:(?:uv|poetry|pdm|pixi) +add|pipenv +install|setup\.py +(?:install|develop)"
+    "conda": rf"(?:conda|mamba|micromamba){_OPTIONS} +(?:install|create)",
+    "other": r"(?:(?:uv|poetry|pdm|pixi) +add|(?:pipenv|poetry|pdm|pixi) +install"
+    r"|(?:uv|pdm|pipenv) +sync|setup\.py +(?:install|develop)"
     r"|(?:conda|mamba|micromamba) +env +(?:update|create))",
 }
 _INSTALLER = re.compile(
@@ -35,10 +36,13 @@ class Install(NamedTuple):
     command: str
 
 
-def installs(line: str) -> Iterator[Install]:
+def commands(line: str) -> list[str]:
     line = _COMMENT.sub(lambda match: match[1] or "", line)
-    for command in map(str.strip, _COMMAND.findall(line)):
-        command = command.lstrip("( ")
+    return [command.strip().lstrip("( ") for command in _COMMAND.findall(line)]
+
+
+def installs(line: str) -> Iterator[Install]:
+    for command in commands(line):
         if inner := _SHELL.search(command):
             yield from installs("".join(words(inner[1])[:1]))
         elif (found := _INSTALLER.search(command)) and not _PRINTS.match(command):
