@@ -43,6 +43,8 @@ def lock(
     as_of: str | None = None,
     add: Sequence[str] = (),
     without: Sequence[str] = (),
+    requirement_files: Sequence[_Path] = (),
+    command: Sequence[str] = (),
     upgrade: bool = False,
     strict: bool = False,
     index_url: str | None = None,
@@ -51,9 +53,12 @@ def lock(
 ) -> Result:
     """Lock a source, as `envpin lock` does. `add` is its `--with`."""
     from envpin.commands.lock import lock_source
+    from envpin.model.lock import RecordedTest
 
     lists = {"platforms": tuple(platforms), "add": tuple(add), "without": tuple(without)}
-    options = {"python": python, "as_of": as_of, **lists}
+    lists["requirement_files"] = tuple(fspath(each) for each in requirement_files)
+    test = RecordedTest(tuple(command), str(Path.cwd())) if command else None
+    options = {"python": python, "as_of": as_of, "test": test, **lists}
     with _settings(index_url, offline, cache_dir) as settings:
         report = lock_source(
             fspath(source),

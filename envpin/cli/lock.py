@@ -38,6 +38,7 @@ _OPTIONS = (
     ),
     click.option("--as-of", metavar="auto|now|DATE", help="The date to prefer. Default: auto."),
     _many("--with", "add", "REQUIREMENT", "Add one, or replace the source's of that name."),
+    _many("--override", "overrides", "REQUIREMENT", "Replace every bound on that package."),
     _many("--without", "without", "NAME", "Leave a package out, whoever asks for it."),
     click.option(
         "-r",
@@ -56,6 +57,7 @@ _OPTIONS = (
         help="Lock compilers and libraries from conda-forge. Default: auto.",
     ),
     _many("--conda", "conda", "SPEC", "Add a conda-forge package, such as ffmpeg=4."),
+    _many("--channel", "channels", "NAME", "One more conda channel, such as bioconda."),
     _switch("gpu", "Add the CUDA libraries that the framework needs."),
     _switch("rules", "Apply the built-in rules. Default: on."),
     _many("--rule-file", "rule_files", "FILE", "Apply your own rules too."),
@@ -96,7 +98,7 @@ def command(
     console: Console,
     **options: Any,
 ) -> None:
-    """Lock a profile, a dependency file, a project folder or an environment.
+    """Lock a profile, a dependency file, a project folder, an environment or a saved model.
 
     Writes envpin.lock, requirements.txt, environment.yml and a Dockerfile. With no SOURCE, it
     updates the only lock under locks/, or else locks the current folder.

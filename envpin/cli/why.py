@@ -17,7 +17,6 @@ from envpin.lockfile import store
 from envpin.model.errors import Refusal, did_you_mean
 from envpin.model.lock import Lock, Resolution
 from envpin.model.names import normalise
-from envpin.model.native import CHANNEL
 from envpin.model.settings import Settings
 from envpin.outputs import why
 from envpin.sources.profile import builtin_names
@@ -92,7 +91,10 @@ def _explained(lock: Lock, resolution: Resolution, name: str) -> _Explanation:
     for conda in (p for p in native.packages if name in (normalise(p.name), p.provides)):
         use = ", only to build" if conda.build_only else ""
         reasons = list(why.conda_reasons(native, conda))
-        lines = [f"{conda.name} {conda.version} ({conda.build}, from {CHANNEL}{use})", *reasons]
+        lines = [
+            f"{conda.name} {conda.version} ({conda.build}, from {conda.channel_name}{use})",
+            *reasons,
+        ]
         packages, via = {conda.name: conda.version}, why.conda_dependants(native, conda)
         return _Explanation(subject, lines + claims, packages, "; ".join(reasons), via)
     if name not in _CHOICES:

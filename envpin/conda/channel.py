@@ -1,4 +1,4 @@
-"""conda-forge's listings and solver, by py-rattler."""
+"""The listings of conda-forge and of any other channels, and their solver, by py-rattler."""
 
 import asyncio
 import json
@@ -8,7 +8,7 @@ from collections.abc import Coroutine, Iterable, Sequence
 from datetime import UTC, date, datetime, time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 import rattler
@@ -36,39 +36,73 @@ class ChannelDown(SurroundingsError):
     """Its listings cannot be read."""
 
 
-def channel_url() -> str:
-    """Return the channel's address, with a final slash. CONDA_CHANNEL_ALIAS names a mirror."""
+def channel_url(name: str = CHANNEL) -> str:
+    """Return a channel's address, with a final slash. CONDA_CHANNEL_ALIAS names a mirror."""
     alias = os.environ.get("CONDA_CHANNEL_ALIAS")
-    return f"{alias.rstrip('/')}/{CHANNEL}/" if alias else rattler.Channel(CHANNEL).base_url
+    return f"{alias.rstrip('/')}/{name}/" if alias else rattler.Channel(name).base_url
 
 
 def address(package: CondaPackage) -> str:
-    return f"{channel_url()}{package.subdir}/{package.filename}"
+    return f"{channel_url(package.channel_name)}{package.subdir}/{package.filename}"
+
+
+class _Held(NamedTuple):
+    """Some records, as a source that rattler can solve with."""
+
+    records: Sequence[RepoDataRecord]
+
+    def package_names(self, platform: rattler.Subdir) -> list[str]:
+        return [each.name.normalized for each in self.records if each.subdir == str(platform)]
+
+    async def fetch_package_records(
+        self, platform: rattler.Subdir, name: rattler.PackageName
+    ) -> list[RepoDataRecord]:
+        return [each for each in self.records if each.subdir == str(platform) and each.name == name]
 
 
 class Channel:
-    """The channel as the oldest system that a target allows sees it."""
+    """conda-forge, and then the `others`, as the oldest system that a target allows sees them.
 
-    def __init__(self, target: Target, settings: Settings) -> None:
+    A name comes from the first that has it. Of any further channel, only the `held` files count.
+    """
+
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        others: Sequence[str] = (),
+        held: Iterable[CondaPackage] = (),
+    ) -> None:
         self.target = target
         self._subdir = PLATFORMS[target.platform].conda_subdir
         self._subdirs = [rattler.Subdir(self._subdir), rattler.Subdir("noarch")]
-        # rattler writes a channel's address into its cache, so the login is given apart.
-        self._url = without_credentials(channel_url())
-        self._sources = [rattler.Channel(self._url)]
+        self._names = [CHANNEL, *others]
+        self._url = _source(CHANNEL).base_url
         source = rattler.SourceConfig(
             cache_action="force-cache-only" if settings.offline else "cache-or-fetch"
         )
         repodata = cache_folder(settings.cache_dir) / "conda" / "repodata"
         FOR_COMMAND.add(repodata, grows=True)
         self._gateway = rattler.Gateway(repodata, source, client=_client())
+        self._sources: list[Any] = list(map(_source, self._names))
+        if kept := self.records_of(p for p in held if p.channel_name not in self._names):
+            self._sources.append(_Held(kept))
 
     def records(self, specs: Iterable[str]) -> list[RepoDataRecord]:
-        query = self._gateway.query(self._sources, self._subdirs, list(specs), recursive=False)
-        return [record for subdir in _finish(query) for record in subdir]
+        return self._query(self._names, specs)
 
     def records_of(self, packages: Iterable[CondaPackage]) -> list[RepoDataRecord]:
-        return self.records(f"{each.name} =={each.version} {each.build}" for each in packages)
+        """Return the records of locked packages, each from its own channel."""
+        specs: dict[str, list[str]] = {}
+        for each in packages:
+            spec = f"{each.name} =={each.version} {each.build}"
+            specs.setdefault(each.channel_name, []).append(spec)
+        return [record for name in specs for record in self._query([name], specs[name])]
+
+    def _query(self, names: Sequence[str], specs: Iterable[str]) -> list[RepoDataRecord]:
+        sources = list(map(_source, names))
+        query = self._gateway.query(sources, self._subdirs, list(specs), recursive=False)
+        return [record for subdir in _finish(query, names) for record in subdir]
 
     def solve(
         self,
@@ -95,7 +129,7 @@ class Channel:
             exclude_newer=datetime.combine(until, time.max, UTC) if until else None,
             timestamp_policy="allow-missing",
         )
-        return _finish(solving)
+        return _finish(solving, self._names)
 
     def placeholder(self, name: str, version: str) -> RepoDataRecord:
         """Make a record with no hash, for a distribution that a wheel supplies."""
@@ -103,6 +137,11 @@ class Channel:
         record = rattler.PackageRecord(name, version, build, 0, self._subdir)
         filename = f"{name}-{version}-wheel.conda"
         return RepoDataRecord(record, filename, f"{self._url}noarch/{filename}", self._url)
+
+
+def _source(name: str) -> rattler.Channel:
+    # rattler writes a channel's address into its cache, so the login is given apart.
+    return rattler.Channel(without_credentials(channel_url(name)))
 
 
 def spec_name(spec: str) -> str:
@@ -118,7 +157,8 @@ def is_match(spec: str, package: CondaPackage) -> bool:
 
 
 def locked(record: RepoDataRecord) -> CondaPackage:
-    noarch = record.noarch
+    noarch, alias = record.noarch, _source(CHANNEL).base_url.removesuffix(f"{CHANNEL}/")
+    channel = (record.channel or "").removeprefix(alias).strip("/")
     return CondaPackage(
         record.name.normalized,
         str(record.version),
@@ -129,10 +169,11 @@ def locked(record: RepoDataRecord) -> CondaPackage:
         record.size or 0,
         tuple(sorted({spec_name(spec) for spec in record.depends if not spec.startswith("__")})),
         "python" if noarch.python else "generic" if noarch.generic else "",
+        channel="" if channel == CHANNEL else channel,
     )
 
 
-def _finish(work: Coroutine[Any, Any, _T]) -> _T:
+def _finish(work: Coroutine[Any, Any, _T], names: Sequence[str]) -> _T:
     try:
         with warnings.catch_warnings(action="ignore"):
             return asyncio.run(work)
@@ -140,7 +181,8 @@ def _finish(work: Coroutine[Any, Any, _T]) -> _T:
         raise NoSolution(str(error).strip()) from None
     except Exception as error:  # rattler's other errors share no base class
         raise ChannelDown(
-            f"cannot read {CHANNEL}: {error}", hint="to use a mirror, set CONDA_CHANNEL_ALIAS"
+            f"cannot read {' or '.join(names)}: {error}",
+            hint="to use a mirror, set CONDA_CHANNEL_ALIAS",
         ) from None
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import rattler
 
 from envpin.model.errors import SurroundingsError
-from envpin.model.native import CHANNEL, CondaPackage
+from envpin.model.native import CondaPackage
 
 # The shell's own, and conda's. Not every Python has the sysconfig that the last one names.
 _NOT_KEPT = ("_", "SHLVL", "PWD", "OLDPWD", "CONDA_", "PROMPT")
@@ -49,7 +49,7 @@ def _record(package: CondaPackage, archive: Path) -> rattler.RepoDataRecord:
         depends=list(package.depends),
         sha256=bytes.fromhex(package.sha256),
     )
-    channel = rattler.Channel(CHANNEL).base_url  # not the mirror's, which may hold a login
+    channel = rattler.Channel(package.channel_name).base_url  # a mirror's may hold a login
     return rattler.RepoDataRecord(record, package.filename, archive.as_uri(), channel)
 
 

@@ -11,7 +11,6 @@ from envpin.locking.options import applied
 from envpin.model.finding import Finding
 from envpin.model.lock import File, Package, Resolution, StoredLock
 from envpin.model.names import name_of
-from envpin.model.native import CHANNEL
 from envpin.model.rule import Subject
 from envpin.model.settings import Settings
 from envpin.model.spec import Spec
@@ -112,9 +111,12 @@ def _channel_findings(resolution: Resolution, hint: str, settings: Settings) -> 
     for package in packages:
         # A build that is there in both of conda's formats is listed in the newer one.
         if package.pin not in builds:
-            code, message = "deleted", f"is no longer on {CHANNEL}"
+            code, message = "deleted", f"is no longer on {package.channel_name}"
         elif listed.get(package.filename, package.sha256) != package.sha256:
-            code, message = "hash-changed", f"has another hash on {CHANNEL} than in the lock"
+            code, message = (
+                "hash-changed",
+                f"has another hash on {package.channel_name} than in the lock",
+            )
         else:
             continue
         yield Finding(code, "error", f"{package.filename} {message}", (package.name,), hint)

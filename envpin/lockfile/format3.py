@@ -74,6 +74,7 @@ class Test(Table):
 
 class Options(format2.Options):
     channels: Texts | None = None
+    overrides: Texts | None = None
     requirement_files: Texts | None = None
     test: Test | None = None
 

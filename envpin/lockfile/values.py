@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from envpin.model.errors import InputError
 from envpin.model.lock import Lock, Options, Package, Resolution
+from envpin.model.native import CHANNEL_NAME
 from envpin.model.platforms import PLATFORMS, split_platform
 
 _NAME = r"[A-Za-z0-9][\w.-]*"
@@ -60,6 +61,8 @@ def _of_options(options: Options) -> Iterator[_Rule]:
     yield "platforms", split_platform, options.platforms or ()
     yield "as-of", date.fromisoformat, {options.as_of} - {"now", "auto"}
     yield "conda", _CONDA_SPEC, options.conda or ()
+    yield "channels", CHANNEL_NAME, options.channels or ()
+    yield "overrides", _REQUIREMENT, options.overrides or ()
     places = (options.rule_files, options.extra_index_urls, options.find_links, options.add)
     yield "options", _is_place, (options.dates_from, *(at for each in places for at in each or ()))
     for change in options.remedies or ():
@@ -73,6 +76,7 @@ def _of_resolution(resolution: Resolution) -> Iterator[_Rule]:
     if PLATFORMS[target.platform].floor:
         yield "floor", lambda floor: split_platform(f"{target.platform}@{floor}"), [target.floor]
     yield "version", r"[^.]+(\.[^.]+)*", (each.version for each in resolution.native.packages)
+    yield "channel", CHANNEL_NAME, resolution.native.other_channels
     yield "spec", _CONDA_SPEC, (n.spec for n in resolution.native.needs if n.kind != "apt")
     for package in (*resolution.packages, *resolution.project_build, resolution.pip):
         yield from _of_package(package) if package else ()

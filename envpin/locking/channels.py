@@ -1,10 +1,11 @@
-"""conda-forge for each target, opened once, and early if a solution is going to need it."""
+"""The conda channels for each target, opened once, and early if a solution is going to need it."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from envpin.base.threads import Once, meanwhile
+from envpin.locking.job import Job
 from envpin.model.names import name_of
 from envpin.model.settings import Settings
 from envpin.model.target import Target
@@ -15,8 +16,17 @@ if TYPE_CHECKING:
 
 
 class Channels:
-    def __init__(self, settings: Settings, *, refresh: bool) -> None:
+    """conda-forge and the channels that this run named.
+
+    A channel that only the earlier lock names is the project's word. Its locked files are kept,
+    and nothing new is taken from it.
+    """
+
+    def __init__(self, job: Job, settings: Settings, *, refresh: bool) -> None:
         self.settings, self.refresh = settings, refresh
+        self._named = job.channels
+        self._earlier = job.earlier.lock
+        self._recorded = job.request.options.channels or ()
         self._opened: Once[Target, Channel] = Once()
 
     def of(self, target: Target) -> Channel:
@@ -31,7 +41,9 @@ class Channels:
     def _open(self, target: Target) -> Channel:
         from envpin.conda.channel import Channel
 
-        channel = Channel(target, self.settings)
+        before = self._earlier and self._earlier.for_platform(target.platform)
+        held = [p for p in before.native.packages if p.channel in self._recorded] if before else []
+        channel = Channel(target, self.settings, self._named, held)
         channel.records(["python"])
         return channel
 

@@ -29,7 +29,8 @@ def claims_of(spec: Spec, options: Options) -> Claims:
 
 
 def claim_of_need(need: Need, kind: Kind) -> Claim:
-    reason = need.reason if need.optional and need.reason else _WHO[need.strength]
+    is_named = need.reason and (need.optional or need.strength == "user")
+    reason = need.reason if is_named else _WHO[need.strength]
     return Claim(
         kind, need.text, need.strength, reason, need.name, "run", need.optional, need.where
     )

@@ -17,7 +17,7 @@ from envpin.lockfile import store
 from envpin.lockfile.formats import NewerFormat
 from envpin.lockfile.store import LOCK_NAME, LOCKS, only_lock
 from envpin.locking.answers import ProjectAnswers
-from envpin.locking.options import applied, checked, merged
+from envpin.locking.options import applied, checked, merged, unconfirmed
 from envpin.locking.report import Relocking
 from envpin.locking.request import check_recorded_files, read_spec, request_of, source_of
 from envpin.model.errors import InputError, SurroundingsError, did_you_mean
@@ -64,6 +64,7 @@ class Job:
     earlier: Earlier
     previous: StoredLock | None  # what the folder holds, even if none of it is kept
     may_run_code: bool = False
+    channels: tuple[str, ...] = ()  # those that this run named
 
 
 def read_job(
@@ -130,7 +131,7 @@ def read_job(
         spec = read(options, folder, committed, answers)
     request = request_of(source, spec, options, folder)
     request = replace(request, answers=tuple(answers.used[key] for key in sorted(answers.used)))
-    spec = replace(spec, remarks=(*spec.remarks, *merge_findings))
+    spec = replace(spec, remarks=(*spec.remarks, *merge_findings, *unconfirmed(options, given)))
     if before and not out and before.request.source != request.source:
         if not how.reset and (
             before.request.builtin or Path(source_of(StoredLock(folder, before))).exists()
@@ -146,7 +147,8 @@ def read_job(
     _check_upgrades(upgrades, before)
     is_redated = before is not None and _is_redated(before, options, spec)
     earlier = Earlier(before, upgrades, keeps_pins=not (how.upgrade or is_redated))
-    return Job(applied(spec, options, folder), request, folder, earlier, previous, may_run_code)
+    spec = applied(spec, options, folder)
+    return Job(spec, request, folder, earlier, previous, may_run_code, given.channels or ())
 
 
 def _ask_backend(options: Options, settings: Settings, folder: Path, static: Metadata) -> Metadata:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -11,12 +12,15 @@ from envpin.base.locations import absolute, relative
 from envpin.knowledge.pytorch_index import is_pytorch_index
 from envpin.locking.remedies import kept_remedies, overruling, remedied
 from envpin.model.errors import InputError
+from envpin.model.finding import Finding
 from envpin.model.lock import Options
 from envpin.model.names import VALID_NAME, name_of, normalise
+from envpin.model.native import CHANNEL, CHANNEL_NAME
 from envpin.model.platforms import split_platform
+from envpin.model.requirement import parse
 from envpin.model.spec import Need, Spec
 from envpin.model.target import Target
-from envpin.sources.lines import CONDA_SPEC, parse_need
+from envpin.sources.lines import CONDA_SPEC, parse_need, quoted
 
 _IMAGE = re.compile(r"[A-Za-z0-9][\w./:-]*(@sha256:[0-9a-f]{64})?", re.ASCII)
 _FILE_SUFFIXES = (".txt", ".in", ".yml", ".cfg", ".ipynb")  # whether or not the file is there
@@ -45,12 +49,41 @@ def checked(given: Options, today: date) -> Options:
     for spec in given.conda or ():
         if not CONDA_SPEC.fullmatch(spec):
             raise InputError(f"{spec!r} is not a conda spec", where="--conda")
+    for name in given.channels or ():
+        if not re.fullmatch(CHANNEL_NAME, name):
+            hint = "give a name such as bioconda; CONDA_CHANNEL_ALIAS says where channels lie"
+            raise InputError(
+                f"{quoted(name)} is not a channel's name", where="--channel", hint=hint
+            )
+    if given.channels:
+        others = tuple(name for name in dict.fromkeys(given.channels) if name != CHANNEL)
+        given = replace(given, channels=others)
+    if given.overrides:
+        given = replace(given, overrides=tuple(map(_checked_override, given.overrides)))
     for text in given.add or ():
         _refuse_own_file(text.strip())
     both = {*map(normalise, given.without or ())} & {_need(t).name for t in given.add or ()}
     if both:
         raise InputError(f"--with and --without both name {min(both)}")
+    if both := {*map(normalise, given.without or ())} & {*map(name_of, given.overrides or ())}:
+        raise InputError(f"--override and --without both name {min(both)}")
     return given
+
+
+def _checked_override(text: str) -> str:
+    need = parse_need(text, "--override")
+    if need.origin or re.search(r"[\[;]", need.text):
+        hint = "give a name and versions, as in 'numpy>=2'; --with takes the rest"
+        raise InputError(f"{quoted(text)} is more than a bound", where="--override", hint=hint)
+    return need.text
+
+
+def unconfirmed(options: Options, given: Options) -> Iterator[Finding]:
+    """Yield a note for each channel that only the earlier lock names."""
+    for name in options.channels or ():
+        if name not in (given.channels or ()):
+            message = f"the lock keeps what it has from {name}, and takes nothing new from there"
+            yield Finding("channels", "note", message, hint=f"to do so, add --channel {name}")
 
 
 def _refuse_own_file(text: str) -> None:
@@ -82,28 +115,34 @@ def _checked_pythons(text: str, today: date) -> str:
 
 def merged(recorded: Options, given: Options, folder: Path) -> Options:
     """Return what to record. `--with` and `--without` add up, and the later word on a name wins."""
-    overrides = {key: value for key, value in vars(given).items() if value is not None}
+    changes = {key: value for key, value in vars(given).items() if value is not None}
     for key in (*_LOCATIONS, "requirement_files"):
-        if key in overrides:
-            overrides[key] = tuple(dict.fromkeys(relative(at, folder) for at in overrides[key]))
+        if key in changes:
+            changes[key] = tuple(dict.fromkeys(relative(at, folder) for at in changes[key]))
     if given.dates_from:
-        overrides["dates_from"] = relative(given.dates_from, folder)
+        changes["dates_from"] = relative(given.dates_from, folder)
     if given.platforms:
-        overrides["platforms"] = tuple(dict.fromkeys(given.platforms))
+        changes["platforms"] = tuple(dict.fromkeys(given.platforms))
     added = [_need(text) for text in given.add or ()]
     left_out = {normalise(name) for name in given.without or ()}
     named = left_out | {need.name for need in added if need.name}
     kept = [text for text in recorded.add or () if _stored_need(text, folder).name not in named]
-    overrides["add"] = tuple(sorted({*kept, *(stored_text(need, folder) for need in added)}))
-    overrides["without"] = tuple(sorted(set(recorded.without or ()) - named | left_out))
+    changes["add"] = tuple(sorted({*kept, *(stored_text(need, folder) for need in added)}))
+    changes["without"] = tuple(sorted(set(recorded.without or ()) - named | left_out))
     for key in ("extras", "groups"):
-        if key in overrides:
-            overrides[key] = tuple(sorted(set(map(normalise, overrides[key]))))
+        if key in changes:
+            changes[key] = tuple(sorted(set(map(normalise, changes[key]))))
     named = left_out | set(map(name_of, given.conda or ()))
     kept = [spec for spec in recorded.conda or () if name_of(spec) not in named]
-    overrides["conda"] = tuple(sorted({*kept, *(given.conda or ())}))
-    overrides["remedies"] = kept_remedies(recorded, given)
-    options = replace(recorded, **overrides)
+    changes["conda"] = tuple(sorted({*kept, *(given.conda or ())}))
+    changes["channels"] = tuple(
+        dict.fromkeys((*(recorded.channels or ()), *(given.channels or ())))
+    )
+    named = left_out | set(map(name_of, given.overrides or ()))
+    kept = [text for text in recorded.overrides or () if name_of(text) not in named]
+    changes["overrides"] = tuple(sorted({*kept, *(given.overrides or ())}))
+    changes["remedies"] = kept_remedies(recorded, given)
+    options = replace(recorded, **changes)
     # A default is not recorded, so that naming it gives the same bytes as leaving it out.
     defaults = {"as_of": "auto", "native": "auto", "rules": True}
     unset = {
@@ -116,7 +155,7 @@ def merged(recorded: Options, given: Options, folder: Path) -> Options:
 
 def applied(spec: Spec, options: Options, folder: Path) -> Spec:
     """Return the source as the options change it."""
-    spec = remedied(spec, options.remedies or ())
+    spec = _overridden(remedied(spec, options.remedies or ()), options.overrides or ())
     added = [replace(_stored_need(text, folder), strength="user") for text in options.add or ()]
     replaced = {need.name for need in added if need.name}
     spec = overruling(spec, replaced)
@@ -131,7 +170,12 @@ def applied(spec: Spec, options: Options, folder: Path) -> Spec:
     return replace(
         spec,
         requirements=(*kept, *added),
-        constraints=tuple(need for need in spec.constraints if need.name not in replaced),
+        constraints=tuple(
+            need
+            for need in spec.constraints
+            if need.name not in replaced or need.strength == "user"
+        ),
+        findings=(*spec.findings, *_unused_channels(spec, options)),
         without=tuple(sorted(without)),
         rule_files=(*spec.rule_files, *map(Path, rule_files)),
         indexes=replace(
@@ -143,6 +187,35 @@ def applied(spec: Spec, options: Options, folder: Path) -> Spec:
             merge=bool(options.merge_indexes) or spec.indexes.merge,
         ),
     )
+
+
+def _overridden(spec: Spec, texts: Sequence[str]) -> Spec:
+    """Put each bound in place of all others on its package, without bringing that package in."""
+    bounds = [Need(name_of(text), text, reason="--override", strength="user") for text in texts]
+    names = {bound.name for bound in bounds}
+    if not names:
+        return spec
+
+    def opened(need: Need) -> Need:
+        is_bounded = need.name in names and not need.origin
+        return replace(need, text=parse(need.text).respecified("")) if is_bounded else need
+
+    return replace(
+        overruling(spec, names),
+        requirements=tuple(map(opened, spec.requirements)),
+        constraints=(*(n for n in spec.constraints if n.name not in names or n.origin), *bounds),
+        overridden=tuple(sorted({*spec.overridden, *names})),
+    )
+
+
+def _unused_channels(spec: Spec, options: Options) -> Iterator[Finding]:
+    """Yield a note for each channel that the source names and the options do not."""
+    for name, where in spec.conda.channels.items() if spec.conda else ():
+        if name not in (options.channels or ()):
+            message = f"packages come from the index and {CHANNEL}, not {quoted(name)}"
+            is_name = re.fullmatch(CHANNEL_NAME, name)
+            hint = f"if you trust that channel, add --channel {name}" if is_name else ""
+            yield Finding("channels", "note", message, hint=hint, where=where)
 
 
 def stored_text(need: Need, folder: Path) -> str:

@@ -52,7 +52,7 @@ class Locker:
         if earlier.lock:
             was = earlier.lock.request
             spec = replace(spec, committed=was.committed, dated_by=was.dated_by)
-        channels = Channels(settings, refresh=refresh)
+        channels = Channels(job, settings, refresh=refresh)
         self._context = context = Context(
             spec=spec,
             options=options,

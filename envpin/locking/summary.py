@@ -31,6 +31,8 @@ _FLAGS = {
     "dates_from": "--dates-from",
     "native": "--native",
     "conda": "--conda",
+    "channels": "--channel",
+    "overrides": "--override",
 }
 
 
@@ -72,8 +74,9 @@ def _native(native: Native) -> list[str]:
     if not native.packages:
         return ["the host must supply (--native changes it)", *lines] if lines else []
     count = counted(len(native.packages), "package")
+    channels = " and ".join([CHANNEL, *native.other_channels])
     return [
-        f"{count} from {CHANNEL}, with Python {versions['python']} (--native changes it)",
+        f"{count} from {channels}, with Python {versions['python']} (--native changes it)",
         *lines,
     ]
 

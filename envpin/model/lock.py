@@ -174,6 +174,7 @@ class Options:
     native: str | None = None  # auto, always or never
     conda: tuple[str, ...] | None = None
     channels: tuple[str, ...] | None = None  # conda channels besides conda-forge
+    overrides: tuple[str, ...] | None = None
     requirement_files: tuple[str, ...] | None = None  # -r
     test: RecordedTest | None = None  # the command after `--`
 

@@ -73,6 +73,7 @@ def environment(lock: Lock, filename: str = ENVIRONMENT) -> str:
         f"name: {json_string(slug(lock.name))}",
         "channels:",
         f"  - {CHANNEL}",
+        *(f"  - {json_string(name)}" for name in lock.resolution().native.other_channels),
         "  - nodefaults",
     ]
     lines += ["dependencies:", *(f"  - {json_string(spec)}" for spec in conda_specs(lock))]

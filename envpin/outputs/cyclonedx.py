@@ -6,7 +6,7 @@ from urllib.parse import quote
 from envpin.base.urls import is_url, without_credentials
 from envpin.model.lock import Lock
 from envpin.model.names import name_of
-from envpin.model.native import CHANNEL, CondaPackage
+from envpin.model.native import CondaPackage
 from envpin.outputs.pins import Pin, merged
 
 _ROOT = "environment"
@@ -65,7 +65,8 @@ def _reference(package: CondaPackage) -> str:
 
 
 def _conda_component(package: CondaPackage) -> dict[str, object]:
-    where = f"build={quote(package.build)}&channel={CHANNEL}&subdir={package.subdir}"
+    channel = quote(package.channel_name)
+    where = f"build={quote(package.build)}&channel={channel}&subdir={package.subdir}"
     return {
         "type": "library",
         "bom-ref": _reference(package),

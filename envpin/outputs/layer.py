@@ -47,9 +47,15 @@ def layer_files(resolutions: Sequence[Resolution]) -> dict[str, str]:
         for_builds = [each for each in ordered if each.build_only and each.name != "pip"]
         kept = [each for each in ordered if each not in for_builds]
         for part, packages in (("run", kept), ("build", for_builds)):
-            lines = (f"{each.subdir}/{each.filename}#{each.sha256}" for each in packages)
+            lines = map(_line, packages)
             files[f"install/conda-{part}-{machine}.txt"] = document([*about, *lines])
     return files
+
+
+def _line(package: CondaPackage) -> str:
+    """Return a file's place, from conda-forge's address. Any other channel lies beside that."""
+    beside = f"../{package.channel}/" if package.channel else ""
+    return f"{beside}{package.subdir}/{package.filename}#{package.sha256}"
 
 
 def install_commands(verb: str, *parts: str) -> list[str]:

@@ -22,7 +22,7 @@ class LoopbackChannel:
     def __init__(self, folder):
         self.folder, self.requests = folder, []
         self.subdir = PLATFORMS[host_platform()].conda_subdir
-        self.records = {}
+        self.records, self.others = {}, {}
         handler = partial(_Handler, directory=folder)
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
         self.server.channel = self
@@ -56,8 +56,13 @@ class LoopbackChannel:
             files = {f"Library/bin/{name}.bat": f"@echo {name} {version}\n"}
         return self.package(name, version, depends, files=files, **more)
 
-    def package(self, name, version, depends=(), *, files=None, date="2019-01-01", lists=True):
-        """A `Path` among the files is a symbolic link. `lists`: it has a paths.json."""
+    def package(
+        self, name, version, depends=(), *, files=None, date="2019-01-01", lists=True, on=None
+    ):
+        """A `Path` among the files is a symbolic link. `lists`: it has a paths.json.
+
+        `on` names another channel than conda-forge.
+        """
         files = files or {f"share/{name}": version}
         record = {"name": name, "version": version, "build": "0", "build_number": 0}
         record |= {"depends": list(depends), "subdir": self.subdir}
@@ -70,7 +75,7 @@ class LoopbackChannel:
             info["paths"] = {"paths": paths, "paths_version": 1}
         else:
             files = files | {"info/files": "\n".join(files)}
-        path = self.folder / "conda-forge" / self.subdir / f"{name}-{version}-0.tar.bz2"
+        path = self.folder / (on or "conda-forge") / self.subdir / f"{name}-{version}-0.tar.bz2"
         path.parent.mkdir(parents=True, exist_ok=True)
         with tarfile.open(path, "w:bz2") as archive:
             for member in (
@@ -78,7 +83,8 @@ class LoopbackChannel:
             ).items():
                 _add(archive, *member)
         digest = hashlib.sha256(path.read_bytes()).hexdigest()
-        self.records[path.name] = record | {"sha256": digest, "size": path.stat().st_size}
+        records = self.others.setdefault(on, {}) if on else self.records
+        records[path.name] = record | {"sha256": digest, "size": path.stat().st_size}
         return path
 
 
@@ -103,8 +109,8 @@ class _Handler(SimpleHTTPRequestHandler):
         channel.login = self.headers.get("Authorization")
         if not self.path.endswith("/repodata.json"):
             return super().send_head()
-        subdir = self.path.split("/")[-2]
-        listed = channel.records if subdir == channel.subdir else {}
+        name, subdir = self.path.split("/")[-3:-1]
+        listed = channel.others.get(name, channel.records) if subdir == channel.subdir else {}
         body = json.dumps({"info": {"subdir": subdir}, "packages": listed}).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from envpin.distributions.modules import provides
 from envpin.knowledge.conda_names import ONLY_ON_CONDA_FORGE, conda_name_of
+from envpin.knowledge.import_map import is_well_known
 from envpin.locking.context import Context
 from envpin.locking.native.needs import FROM_FILE
 from envpin.locking.plan import Plan, Proposal, Verdict
@@ -14,7 +15,7 @@ from envpin.model.claim import Claim, Claims, Strength
 from envpin.model.errors import SurroundingsError
 from envpin.model.finding import Finding
 from envpin.model.names import name_of
-from envpin.model.native import CondaFile, NativeNeed
+from envpin.model.native import CHANNEL, CondaFile, NativeNeed
 from envpin.model.requirement import Requirement, admits, parse
 from envpin.model.target import Target
 from envpin.resolver.problem import Problem
@@ -40,8 +41,9 @@ def stand_ins(context: Context, target: Target, solution: Solution | None) -> Cl
     found = {}
     for name, need, strength in _candidates(context, target, solution):
         if name not in found and _is_on_channel(need, target, context):
+            channels = " or ".join([CHANNEL, *(context.options.channels or ())])
             note = Finding(
-                "native", "note", f"{name} comes from conda-forge, for {need.by}", (name,)
+                "native", "note", f"{name} comes from {channels}, for {need.by}", (name,)
             )
             found[name] = Claim("conda", need.spec, strength, need.by, name, note=note)
     return tuple(found.values())
@@ -87,13 +89,26 @@ def _candidates(
         version = solution.version(name) if solution and name in pins else ""
         is_met = bool(version) and admits(requirement.specifier, version)
         is_left_out = entry and solution and not version
-        if entry and solution and solution.compiles(name):
+        is_compiled = solution and solution.compiles(name)
+        if entry and (is_compiled or _is_of_another_channel(name, entry, target, context)):
             yield name, NativeNeed(entry, FROM_FILE), strength
         elif is_left_out or (not is_met and _index_lacks(requirement, target, context)):
             as_asked = f"{conda_name_of(name)} {requirement.specifier}".strip()
             yield name, NativeNeed(entry or as_asked, by), strength
             if entry and not version:  # then any version is better than none
                 yield name, NativeNeed(entry.partition(" ")[0], by), strength
+
+
+def _is_of_another_channel(name: str, spec: str, target: Target, context: Context) -> bool:
+    """Tell whether a `--channel` has it, so that the index's package may be only a namesake."""
+    if not context.options.channels or is_well_known(name):
+        return False
+    from envpin.conda.channel import locked, spec_name
+
+    packages = [p for p in context.earlier.native(target).packages if p.name == spec_name(spec)]
+    if not packages:
+        packages = list(map(locked, context.channels.of(target).records([spec_name(spec)])))
+    return bool(packages) and all(package.channel for package in packages)
 
 
 def _index_lacks(wanted: Requirement, target: Target, context: Context) -> bool:
