@@ -239,7 +239,7 @@ def roots_for(folders: Iterable[Path], words: Sequence[str], here: Path) -> list
 
 
 def _with_repository(folder: Path) -> Path:
-    """A repository of the whole home folder is for settings, and is no part of a project."""
+    """Return the top of the folder's repository, unless that is one for the whole home folder."""
     top = repository_of(folder)
     return top if top and not Path.home().is_relative_to(top) else folder
 

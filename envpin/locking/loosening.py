@@ -48,7 +48,7 @@ def loosen(
 
 
 def _steps(error: NoSolution, changes: Changes) -> list[Change]:
-    """A pin that no release meets gives way to the nearest, and with none its package goes."""
+    """Return the next changes. A pin that no release meets moves to the nearest, or is dropped."""
     if not error.is_blocked:
         return [Change("replace", name) for name in sorted(error.roots)]
     changed = {each.name for each in changes}

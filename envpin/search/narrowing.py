@@ -113,7 +113,7 @@ def _least_step(lab: Lab, good: Trial, change: Change) -> tuple[Trial, Trial | N
     trials: dict[Version, Trial | None] = {first: good, last: bad}
 
     def choose(line: Sequence[Version]) -> int:
-        """What is known already comes first, then what is expected to fail."""
+        """Choose a release that was tried already, else one that is expected to fail."""
         for at, version in enumerate(line[1:-1], 1):
             known = lab.known(merged(others, change.limited(f"=={version}")))
             if known or str(version) == change.likely_bad:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from envpin.locking.remedies import was_found
 from envpin.model.change import Change, ChangeKind
 from envpin.model.lock import Request
 from envpin.model.names import name_of
@@ -28,12 +29,13 @@ class Scope:
 
     @classmethod
     def to_revive(cls, request: Request) -> Scope:
-        """A Python or a date may change unless a flag gave it."""
+        """Return the widest scope. The Python and the date may move unless a flag gave them."""
         options, narrow = request.options, cls.to_repair(request)
         kinds: set[ChangeKind] = {*narrow.kinds, "replace", "drop", "variable"}
-        kinds |= {each.kind for each in options.remedies or () if each.kind in ("python", "date")}
-        kinds |= set() if options.python else {"python"}
-        kinds |= set() if options.as_of else {"date"}
+        if not options.python or was_found(options, "python"):
+            kinds.add("python")
+        if not options.as_of or was_found(options, "date"):
+            kinds.add("date")
         return replace(narrow, kinds=frozenset(kinds))
 
     @property

@@ -86,7 +86,7 @@ class Tester:
         return _of_build(synced.failures[0], resolution) if is_unbuilt else failure
 
     def _default_test(self, stored: StoredLock, number: int) -> SmokeTest:
-        """The first lock decides, so that no trial passes by having less to import."""
+        """Return the first lock's test, so that no trial passes by having less to import."""
         if number not in self._defaults:
             (folder := self._scratch / f"test{number}").mkdir()
             resolution, has_project = host_resolution(stored.lock), bool(project_folder(stored))

@@ -34,7 +34,7 @@ def _is_open(fault: Fault) -> bool:
 
 
 def _is_deep(fault: Fault) -> bool:
-    """A bug of the project's often surfaces one package down, as a bad argument does."""
+    """Tell whether a fault lies deeper than one package down, where a bad argument surfaces."""
     failure = fault.failure
     is_deep = bool(failure.sdist or failure.packages[1:])
     return is_deep and not failure.is_probably_own and fault.is_worth_guessing
@@ -47,13 +47,13 @@ def _points_to_a_package(fault: Fault) -> bool:
 
 
 def _is_worth_bisecting(fault: Fault) -> bool:
-    """Where the date may change, the guesses have tried enough dates for the user's own bug."""
+    """Tell whether to go on. For the user's own bug, the dates among the guesses are enough."""
     is_own = fault.failure.is_probably_own and "date" in fault.scope.kinds
     return fault.is_worth_guessing and not is_own
 
 
 def _is_declared(fault: Fault) -> bool:
-    """A test of imports alone imports every declared package, and so cannot do without one."""
+    """Tell whether a declared package failed to build, and the test may never import it."""
     return bool(fault.sdist and fault.sdist.asked) and not fault.lab.tester.only_imports
 
 

@@ -45,7 +45,7 @@ def other_tools(fault: Fault) -> Iterator[Change]:
 
 
 def _other_releases(fault: Fault, tool: Package, built: str) -> Iterator[Change]:
-    """Tools come from the sdist's own day, so they may be too old as well as too new."""
+    """Yield older and newer releases of a tool, which comes from the sdist's own day."""
     locked = fault.resolution.package(tool.name)
     if locked and locked.version == tool.version:
         yield from fault.older(locked)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from envpin.knowledge.error_shapes import Family
 from envpin.model.change import Change, Changes, merged, without
-from envpin.releases.providers import likely_distribution
+from envpin.releases.providers import provider_of
 from envpin.search.fault import Fault
 from envpin.search.passes import missing
 from envpin.search.passes.rules import unmet_caps
@@ -32,8 +32,9 @@ def leaving_out(fault: Fault) -> Iterator[Change]:
         return
     tried = fault.lab.trial(merged(fault.trial.changes, drop))
     cause = tried and tried.failure and tried.failure.cause
-    module = cause.module.partition(".")[0] if cause and cause.family == Family.MODULE else ""
-    if module not in sdist.modules and likely_distribution(module, [sdist.name]) != sdist.name:
+    # A missing module is this package's, and so needed, unless another is known to provide it.
+    is_missing = cause and cause.family == Family.MODULE
+    if not (cause and is_missing) or provider_of(cause.module) not in ("", sdist.name):
         yield drop
 
 

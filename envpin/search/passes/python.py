@@ -41,7 +41,7 @@ def other_python(fault: Fault) -> Iterator[Change]:
 
 
 def _is_sibling_import(fault: Fault) -> bool:
-    """Only Python 2 finds a module in the importer's own package by its bare name."""
+    """Tell whether the module lies beside its importer, where only Python 2 would find it."""
     frames, top = fault.failure.frames, fault.cause.module.partition(".")[0]
     if not frames or frames[-1].module:
         return False
