@@ -8,6 +8,7 @@ from envpin.base.paths import shown
 from envpin.base.text import decode
 from envpin.model.errors import InputError
 from envpin.sources.draft import Draft
+from envpin.sources.lines import is_binary
 
 _BY_NAME = {
     "pyproject.toml": "pyproject",
@@ -40,7 +41,6 @@ _BY_CONTENT = (
 _MODEL_SUFFIX = re.compile(
     r"\.(pkl|pickle|pk|p|sav|joblib|model|h5|hdf5|keras|pt|pth|ckpt|bin)(\.(gz|bz2|xz|z|tar))?$"
 )
-_BINARY = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]|\0\0")
 
 
 def model_suffix(name: str) -> str:
@@ -69,8 +69,8 @@ def kind_of(path: Path) -> str:
     start = decode(raw)
     if kind:
         return "conda_lock" if re.search(_CONDA_LOCK, start, re.M) else kind
-    is_binary = raw.startswith(b"\x80") or len(_BINARY.findall(start)) > 3
-    if is_binary or model_suffix(path.name.lower()):
+    is_data = raw.startswith(b"\x80") or is_binary(start) or model_suffix(path.name.lower())
+    if is_data and path.suffix.lower() not in (".txt", ".in", ".pip"):
         return "model"  # its reader refuses any other binary file
     fallback = "profile" if path.suffix.lower() == ".toml" else "requirements"
     return next((kind for sign, kind in _BY_CONTENT if re.search(sign, start, re.M)), fallback)

@@ -32,11 +32,17 @@ _TYPOGRAPHY = str.maketrans(
         **{chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width ASCII
     }
 )
+_BINARY = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]|\0\0")
 CONDA_SPEC = re.compile(r"\w[\w.*+<>=!,| -]*", re.ASCII)
 
 
 def plain(text: str) -> str:
     return text.translate(_TYPOGRAPHY)
+
+
+def is_binary(text: str) -> bool:
+    """Tell whether decoded bytes are no text at all. A stray control character is not enough."""
+    return len(_BINARY.findall(text[:8192])) > 3
 
 
 def quoted(text: str) -> str:

@@ -159,6 +159,12 @@ def test_any_other_binary_file_gets_one_line(content):
     assert not error.findings
 
 
+def test_a_folders_damaged_list_is_not_passed_over():
+    write({"requirements.txt": b"alpha\n" + bytes(99), "app.py": "import flask\n"})
+    with pytest.raises(InputError, match="a binary file"):
+        read_source(".")
+
+
 def test_a_pointer_to_a_model_says_how_to_fetch_it():
     assert "git lfs pull" in refusal("version https://git-lfs.example/spec/v1\n", "m.pkl").hint
 

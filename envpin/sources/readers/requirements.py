@@ -14,7 +14,7 @@ from envpin.sources import limits
 from envpin.sources.corrections import add_requirement
 from envpin.sources.draft import Draft
 from envpin.sources.entries import add_entry
-from envpin.sources.lines import plain, quoted
+from envpin.sources.lines import is_binary, plain, quoted
 from envpin.sources.origins import is_direct
 from envpin.sources.readers.options import Option, apply_option, parse_options, words
 
@@ -70,6 +70,10 @@ class RequirementsFile:
 
     def read(self, where: str = "") -> None:
         text = plain(self.draft.read(self.path, where=where))
+        if is_binary(text):
+            raise InputError(
+                "this is a binary file, not a list of packages", where=shown(self.path)
+            )
         self._is_conda = bool(_CONDA_FILE.search(text))
         if self._is_conda:
             from envpin.sources.readers.conda_specs import read_platform
