@@ -1,4 +1,4 @@
-"""A plan is one solution with the claims behind it. A review gives its verdict on a plan."""
+"""A plan is one solution with the claims behind it. A review assesses a plan."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class Proposal(NamedTuple):
         return tuple(dict.fromkeys(c for c in (*claims, *self.add) if c not in self.withdraw))
 
 
-class Verdict(NamedTuple):
+class Assessment(NamedTuple):
     """What one review makes of one plan."""
 
     flaws: tuple[int, ...]  # how many it has of each sort, the gravest sort first
@@ -74,4 +74,4 @@ class Verdict(NamedTuple):
     doubts: int = 0  # flaws that may lie in dead code, and so weigh less than any review's others
 
 
-Review = Callable[[Plan], Verdict]
+Review = Callable[[Plan], Assessment]

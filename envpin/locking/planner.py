@@ -52,9 +52,9 @@ def score(plan: Plan, given: Claims, reviews: Sequence[Review]) -> tuple[int, ..
     # A review that moves the Python overrules the ranking, which is a guess.
     lost += ["guess" for claim in plan.claims if claim.kind == "python" and claim not in given]
     guess, prose, *firm = map(lost.count, STRENGTHS)
-    verdicts = [review(plan) for review in reviews]
-    flaws = (count for verdict in verdicts for count in verdict.flaws)
-    return (*reversed(firm), *flaws, sum(each.doubts for each in verdicts), prose, guess)
+    assessments = [review(plan) for review in reviews]
+    flaws = (count for assessment in assessments for count in assessment.flaws)
+    return (*reversed(firm), *flaws, sum(each.doubts for each in assessments), prose, guess)
 
 
 def load_reviews(context: Context) -> dict[str, Review]:

@@ -160,9 +160,12 @@ class Locker:
         before = context.earlier.kept(program.target)
         kept = "kept from the previous lock" if before else "shared with another platform"
         plan, resolution, findings = self._with_groups(program, kept)
-        verdicts = [review(program) for review in self._reviews.values()]
-        findings += [*notes.claim_findings(program), *(f for v in verdicts for f in v.findings)]
-        unheard = (*context.spec.overruled, *(c for verdict in verdicts for c in verdict.unmet))
+        assessments = [review(program) for review in self._reviews.values()]
+        findings += [*notes.claim_findings(program), *(f for v in assessments for f in v.findings)]
+        unheard = (
+            *context.spec.overruled,
+            *(c for assessment in assessments for c in assessment.unmet),
+        )
         of_groups = [claim for claim in notes.settled_claims(plan, ()) if claim.purpose != "run"]
         resolution = replace(
             resolution, claims=(*notes.settled_claims(program, unheard), *of_groups)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from envpin.locking.context import Context
-from envpin.locking.plan import Plan, Proposal, Verdict
+from envpin.locking.plan import Assessment, Plan, Proposal
 from envpin.model.claim import Claim, rank
 from envpin.model.finding import Finding
 from envpin.model.pythons import USABLE_PYTHONS
@@ -22,7 +22,7 @@ class Reviewer:
     def __init__(self, context: Context) -> None:
         self._context = context
 
-    def __call__(self, plan: Plan) -> Verdict:
+    def __call__(self, plan: Plan) -> Assessment:
         # An earlier lock's native layer may still fit, and then the channel is not asked.
         if not (self._context.earlier.lock or self._context.options.native == "never"):
             self._context.channels.open_early(plan.solution)
@@ -30,7 +30,7 @@ class Reviewer:
         served = _pythons_with_wheels(plan, compiled)
         older = [each for each in served if each.python_released < plan.target.python_released]
         findings = [_warning(plan, compiled, older[0])] if older else []
-        return Verdict((len(compiled),), _proposals(plan, compiled, served), findings)
+        return Assessment((len(compiled),), _proposals(plan, compiled, served), findings)
 
 
 def _pythons_with_wheels(plan: Plan, compiled: list[str]) -> list[Target]:

@@ -10,7 +10,7 @@ from envpin.knowledge.conda_names import ONLY_ON_CONDA_FORGE, conda_name_of
 from envpin.knowledge.import_map import is_well_known
 from envpin.locking.context import Context
 from envpin.locking.native.needs import FROM_FILE
-from envpin.locking.plan import Plan, Proposal, Verdict
+from envpin.locking.plan import Assessment, Plan, Proposal
 from envpin.model.claim import Claim, Claims, Strength
 from envpin.model.errors import SurroundingsError
 from envpin.model.finding import Finding
@@ -27,11 +27,11 @@ class Reviewer:
     def __init__(self, context: Context) -> None:
         self._context = context
 
-    def __call__(self, plan: Plan) -> Verdict:
+    def __call__(self, plan: Plan) -> Assessment:
         # The channel is asked about one Python, so it has one say in a lock.
         found = () if plan.from_conda else stand_ins(self._context, plan.target, plan.solution)
         python = Claim.of_python(plan.target.python, "code", plan.python.reason)
-        return Verdict((len(found),), [Proposal((*found, python))] if found else [])
+        return Assessment((len(found),), [Proposal((*found, python))] if found else [])
 
 
 def stand_ins(context: Context, target: Target, solution: Solution | None) -> Claims:

@@ -9,7 +9,7 @@ from envpin.knowledge.conda_names import ONLY_ON_CONDA_FORGE
 from envpin.knowledge.import_map import is_well_known
 from envpin.locking.claims import claim_of_import
 from envpin.locking.context import Context
-from envpin.locking.plan import Plan, Proposal, Verdict
+from envpin.locking.plan import Assessment, Plan, Proposal
 from envpin.model.claim import Claim, Claims
 from envpin.model.finding import Finding
 from envpin.model.names import name_of
@@ -26,7 +26,7 @@ class Reviewer:
         self._imports = self._finder.split(usage.implied if usage else context.imports)
         self._module_of: dict[Claim, str] = {}  # for each claim that was proposed
 
-    def __call__(self, plan: Plan) -> Verdict:
+    def __call__(self, plan: Plan) -> Assessment:
         added = {
             claim: self._module_of[claim] for claim in plan.standing if claim in self._module_of
         }
@@ -42,7 +42,7 @@ class Reviewer:
         useless = tuple(claim for claim in added if claim.package not in useful)
         without = self._context.spec.without
         told = (each for each in missing if name_of(each.requirement or each.module) not in without)
-        return Verdict(
+        return Assessment(
             (len(missing), len(useless)),
             self._proposals(plan, missing, useless),
             [_unresolved(each) for each in told],

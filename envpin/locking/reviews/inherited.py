@@ -12,7 +12,7 @@ from envpin.distributions.reach import every_want, wants_of_submodules
 from envpin.knowledge.frameworks import NEED_MORE_THAN_PIP
 from envpin.knowledge.import_map import look_up
 from envpin.locking.context import Context
-from envpin.locking.plan import Plan, Verdict
+from envpin.locking.plan import Assessment, Plan
 from envpin.locking.reviews import imports, names
 from envpin.model.names import name_of, normalise
 from envpin.model.spec import Import, Usage, Use
@@ -28,7 +28,7 @@ class Reviewer:
         self._reviews: tuple[imports.Reviewer, names.Reviewer] | None = None
         self._is_read = False
 
-    def __call__(self, plan: Plan) -> Verdict:
+    def __call__(self, plan: Plan) -> Assessment:
         # The first plan's releases are read. Later plans are attempts to serve them.
         if not self._is_read:
             self._is_read, usage = True, self._widened(plan.solution)
@@ -36,9 +36,9 @@ class Reviewer:
                 context = self._context
                 self._reviews = imports.Reviewer(context, usage), names.Reviewer(context, usage)
         if not self._reviews:
-            return Verdict(())
+            return Assessment(())
         first, second = (review(plan) for review in self._reviews)
-        return Verdict(
+        return Assessment(
             first.flaws + second.flaws,
             chain(first.proposals, second.proposals),
             [*first.findings, *second.findings],

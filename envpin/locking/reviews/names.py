@@ -11,7 +11,7 @@ from typing import NamedTuple
 from envpin.base.threads import Once
 from envpin.distributions.modules import installed_path
 from envpin.locking.context import Context
-from envpin.locking.plan import Plan, Proposal, Verdict
+from envpin.locking.plan import Assessment, Plan, Proposal
 from envpin.model.claim import Claim, Claims, Kind, rank
 from envpin.model.finding import Finding
 from envpin.model.release import Contents
@@ -89,13 +89,13 @@ class Reviewer:
             self._uses.setdefault(use.name.partition(".")[0], []).append(use)
         self._checked: Once[tuple[object, ...], Shortfall | None] = Once()
 
-    def __call__(self, plan: Plan) -> Verdict:
+    def __call__(self, plan: Plan) -> Assessment:
         found = [s for s in self._shortfalls(plan.solution) if s.use not in self._passed_over]
         warnings = [each.warning() for each in found]
         unmet = tuple(each.limit(each.nearest) for each in found if each.nearest)
         certain = sum(each.use.is_certain for each in found)
         proposals = self._proposals(plan, found)
-        return Verdict((certain,), proposals, warnings, unmet, len(found) - certain)
+        return Assessment((certain,), proposals, warnings, unmet, len(found) - certain)
 
     def _proposals(self, plan: Plan, shortfalls: Sequence[Shortfall]) -> Iterator[Proposal]:
         """Yield every move at once, then each alone, then each without the date that it implies."""

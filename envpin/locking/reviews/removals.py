@@ -15,7 +15,7 @@ from envpin.distributions.modules import importable_modules, provides
 from envpin.index.listing import RemoteFile, address
 from envpin.knowledge.build_tools import RESTORED_BY
 from envpin.locking.context import Context
-from envpin.locking.plan import Plan, Proposal, Verdict
+from envpin.locking.plan import Assessment, Plan, Proposal
 from envpin.model.claim import Claim
 from envpin.model.finding import Finding
 from envpin.model.names import normalise
@@ -74,7 +74,7 @@ class Reviewer:
         self._imported = sorted({use.name for use in uses if use.is_certain})
         self._read: Once[RemoteFile, _Removals] = Once()
 
-    def __call__(self, plan: Plan) -> Verdict:
+    def __call__(self, plan: Plan) -> Assessment:
         spec = self._context.spec
         # A built-in profile's smoke test has shown that it runs.
         found = [] if spec.builtin else self._outdated(plan.solution)
@@ -83,7 +83,7 @@ class Reviewer:
         is_open = not (spec.python or spec.committed)
         claims = [e.claim for e in certain if e.last_python != "2.7" or (e.is_imported and is_open)]
         proposals = [Proposal((claim,)) for claim in claims]
-        return Verdict((len(certain),), proposals, [e.finding() for e in found], tuple(claims))
+        return Assessment((len(certain),), proposals, [e.finding() for e in found], tuple(claims))
 
     def _outdated(self, solution: Solution) -> list[Outdated]:
         """Return the gravest thing that each package needs in vain."""

@@ -33,7 +33,7 @@ _PARAMETERS = re.compile(r"^[ \t]*(?:async )?def (\w+)\(([^)]{0,500})", re.MULTI
 _MOST_NOTEBOOKS = 50
 
 
-class Project(NamedTuple):
+class GroupSources(NamedTuple):
     """What the groups are read from."""
 
     tree: FolderTree
@@ -42,7 +42,7 @@ class Project(NamedTuple):
     lists: Lists
 
 
-def read_groups(project: Project, given: EntryPoints, shown: EntryPoints) -> tuple[Group, ...]:
+def read_groups(project: GroupSources, given: EntryPoints, shown: EntryPoints) -> tuple[Group, ...]:
     """Return the groups that the project has. `shown` are the README's commands."""
     notebooks = [path for path in shown.scripts if path.endswith(".ipynb")]
     groups = (
@@ -61,7 +61,7 @@ def suggested_test(shown: EntryPoints, groups: Sequence[Group]) -> tuple[str, ..
     return next(iter([*of_tests, *usual, *commands]), ())
 
 
-def _test_group(project: Project, named: Sequence[str], tools: Collection[str]) -> Group:
+def _test_group(project: GroupSources, named: Sequence[str], tools: Collection[str]) -> Group:
     """Return what the tests need. `named` are the files, and `tools` the runners, of a command."""
     tree, lists = project.tree, project.lists
     tests = [path for path in tree.paths if _TEST.fullmatch(path) and not _NOT_TESTS.search(path)]
@@ -86,7 +86,7 @@ def _test_group(project: Project, named: Sequence[str], tools: Collection[str]) 
     return _with_lists(group, project, tests, listed, mixed, tool_claims)
 
 
-def _notebook_group(project: Project, named: Sequence[str]) -> Group:
+def _notebook_group(project: GroupSources, named: Sequence[str]) -> Group:
     """Return a kernel for any notebook, and what those outside the docs import."""
     every = [p for p in project.tree.paths if p.endswith(".ipynb") and not p.startswith(".")]
     if not every:
@@ -100,14 +100,16 @@ def _notebook_group(project: Project, named: Sequence[str]) -> Group:
     )
 
 
-def _example_group(project: Project, named: Sequence[str]) -> Group:
+def _example_group(project: GroupSources, named: Sequence[str]) -> Group:
     """Return what the scripts that the README runs import, or else the examples."""
     scripts = list(named) or list(filter(_EXAMPLE.fullmatch, project.tree.paths))
     group = _of_code("examples", project, scripts, named)
     return _with_lists(group, project, scripts, (), project.lists.named("examples?|demos?"), ())
 
 
-def _of_code(name: Purpose, project: Project, paths: Sequence[str], sure: Sequence[str]) -> Group:
+def _of_code(
+    name: Purpose, project: GroupSources, paths: Sequence[str], sure: Sequence[str]
+) -> Group:
     """Return the imports of some files. Those of the `sure` ones, or of many, are no guess."""
     graph, own = project.graph, project.own
 
@@ -130,7 +132,7 @@ def _of_code(name: Purpose, project: Project, paths: Sequence[str], sure: Sequen
 
 def _with_lists(
     group: Group,
-    project: Project,
+    project: GroupSources,
     paths: Sequence[str],
     listed: Iterable[Listed],
     mixed: Iterable[Listed],

@@ -27,7 +27,7 @@ from envpin.sources.folder.evidence import models, readme
 from envpin.sources.folder.evidence.code import python2_sign
 from envpin.sources.folder.evidence.facts import ProjectFacts
 from envpin.sources.folder.evidence.python_vote import vote_on_python
-from envpin.sources.folder.groups import Project, read_groups, suggested_test
+from envpin.sources.folder.groups import GroupSources, read_groups, suggested_test
 from envpin.sources.folder.needs import add_needs
 from envpin.sources.folder.own import own_modules
 from envpin.sources.folder.reach import ImportGraph
@@ -90,7 +90,7 @@ def _read_for(major: str, root: Path, selection: Selection) -> tuple[Spec, bool]
     entry_points.add_command_needs(draft, root, given, loaded, own)
     entries = given if test else shown_in_readme
     entry_points.mark_side_imports(draft, files, loaded or entry_points.code_of(entries, graph))
-    groups = read_groups(Project(tree, graph, own, Lists(tree, found)), given, shown_in_readme)
+    groups = read_groups(GroupSources(tree, graph, own, Lists(tree, found)), given, shown_in_readme)
     draft.set(
         groups=groups,
         commands=tuple(entries.commands),
