@@ -1,12 +1,10 @@
-"""Copies files and folders, as clones where the file system can make them."""
+"""Copies files, as clones where the file system can make them."""
 
 from __future__ import annotations
 
 import os
 import shutil
-import stat
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 _FICLONE = 0x40049409  # from Linux's <linux/fs.h>
@@ -20,25 +18,6 @@ def copy_file(source: str | Path, destination: str | Path) -> None:
         shutil.copystat(source, destination)
     else:
         shutil.copy2(source, destination, follow_symlinks=False)
-
-
-def copy_folder(
-    source: Path, destination: Path, leave_out: Callable[[Path], bool] = lambda _: False
-) -> Path:
-    """Copy a folder to a new one, without following links, and return the copy.
-
-    Sockets, pipes and devices are left out, as is each source path that `leave_out` accepts.
-    """
-
-    def is_copied(path: Path) -> bool:
-        kind = stat.S_IFMT(path.lstat().st_mode)
-        return kind in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK) and not leave_out(path)
-
-    def ignored(folder: str, names: list[str]) -> list[str]:
-        return [name for name in names if not is_copied(Path(folder, name))]
-
-    shutil.copytree(source, destination, symlinks=True, ignore=ignored, copy_function=copy_file)
-    return destination
 
 
 def _clone(source: str | Path, destination: str | Path) -> bool:

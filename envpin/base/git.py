@@ -68,6 +68,14 @@ def run_git(
     return output.decode(errors="surrogateescape").strip()
 
 
+def ask_git(folder: Path, *arguments: str) -> str:
+    """Return what git prints, or nothing where there is no git or no history."""
+    try:
+        return run_git(arguments, folder)
+    except GitFailed:
+        return ""
+
+
 def _stop(process: subprocess.Popen[bytes]) -> None:
     """Kill git and its helpers, which would otherwise keep the pipes open."""
     if sys.platform == "win32":

@@ -10,9 +10,9 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_part
 from envpin.commands.locate import find_lock, open_lock
-from envpin.commands.parts import Part, part_of
 from envpin.environments.download import download
 from envpin.environments.host import narrowed
+from envpin.lockfile.parts import Part, part_of
 from envpin.model.settings import Settings
 from envpin.sources.profile import builtin_names
 

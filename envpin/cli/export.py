@@ -7,10 +7,10 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_part
 from envpin.commands.locate import open_lock
-from envpin.commands.parts import Part, part_of
 from envpin.environments.host import narrowed
 from envpin.export.formats import FORMATS, Export
 from envpin.export.saving import destination, save
+from envpin.lockfile.parts import Part, part_of
 from envpin.model.settings import Settings
 
 

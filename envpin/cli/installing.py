@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from envpin.cli.common import python_option, with_options
-from envpin.commands.parts import Part
 from envpin.environments.host import InstallChoice
+from envpin.lockfile.parts import Part
 
 _CHOICE = (
     click.option(

@@ -15,11 +15,11 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_choice, with_part
 from envpin.commands.locate import open_lock
-from envpin.commands.parts import Part, to_install
 from envpin.environments.cached import cached_environment
 from envpin.environments.host import InstallChoice, host_resolution
 from envpin.environments.venv import no_such_command
 from envpin.freshness.warning import warn_if_stale
+from envpin.lockfile.parts import Part, to_install
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings

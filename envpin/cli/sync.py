@@ -12,12 +12,12 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_choice, with_part
 from envpin.commands.locate import open_lock
-from envpin.commands.parts import Part, to_install
 from envpin.environments.host import InstallChoice, system_findings
 from envpin.environments.interpreters import describe
 from envpin.environments.sync import sync
 from envpin.environments.venv import Venv
 from envpin.freshness.warning import warn_if_stale
+from envpin.lockfile.parts import Part, to_install
 from envpin.model.lock import Lock
 from envpin.model.settings import Settings
 

@@ -12,11 +12,11 @@ from envpin.cli.common import COPY_OPTIONS, with_options, with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_choice, with_part
 from envpin.commands.locate import open_lock
-from envpin.commands.parts import Part, to_install
 from envpin.environments.host import InstallChoice
 from envpin.environments.stage import TestOptions
 from envpin.environments.verify import verify
 from envpin.freshness.warning import warn_if_stale
+from envpin.lockfile.parts import Part, to_install
 from envpin.model.errors import InputError
 from envpin.model.settings import Settings
 

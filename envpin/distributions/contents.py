@@ -7,16 +7,12 @@ import re
 import zlib
 from fnmatch import fnmatchcase
 
-from envpin.distributions.files import SourceTree, table
+from envpin.distributions.files import table
 from envpin.distributions.project import SourceProject, strings
 from envpin.distributions.setup_py.values import UNKNOWN, is_unknown
 from envpin.model.release import Contents
 
 _NOT_INSTALLED = ("test", "tests", "doc", "docs", "example", "examples", "benchmarks", "build")
-
-
-def source_contents(tree: SourceTree) -> Contents:
-    return contents_of(SourceProject(tree))
 
 
 def contents_of(project: SourceProject) -> Contents:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from envpin.base.copying import copy_file
 from envpin.base.digests import digest_of, file_digest
-from envpin.base.git import GitFailed, run_git
+from envpin.base.git import GitFailed, ask_git, run_git
 from envpin.base.trust import repository_of
 from envpin.distributions.shipped import shipped_files
 
@@ -34,7 +34,7 @@ class ProjectSources:
     @cached_property
     def top(self) -> Path:
         repository = repository_of(self.folder)
-        is_tracked = repository not in (None, self.folder) and _git(self.folder, "ls-files")
+        is_tracked = repository not in (None, self.folder) and ask_git(self.folder, "ls-files")
         is_home = repository and Path.home().is_relative_to(repository)
         return repository if repository and is_tracked and not is_home else self.folder
 
@@ -49,11 +49,11 @@ class ProjectSources:
         A commit is not worth compiling again for, but a release is.
         """
         asked = ("describe", "--tags", "--abbrev=0") if compiles else ("describe", "--tags")
-        version = _git(self.folder, *asked, *(() if compiles else ("--always",)))
+        version = ask_git(self.folder, *asked, *(() if compiles else ("--always",)))
         sources = {path for path in self.paths if _SOURCE.search(path)}
         stems = [path.removesuffix(".pyx") for path in sources if path.endswith(".pyx")]
         if generated := sources & {stem + end for stem in stems for end in _CYTHONS_OUTPUT}:
-            sources -= generated - set(_git(self.top, "ls-files", "-z").split("\0"))
+            sources -= generated - set(ask_git(self.top, "ls-files", "-z").split("\0"))
         return digest_of(version + self.digest_of_files(sources))
 
     def digest_of_files(self, paths: Iterable[str]) -> str:
@@ -72,9 +72,9 @@ class ProjectSources:
             if path.endswith(".pyx") and not (copy / path).is_symlink():
                 os.utime(copy / path)  # so that Cython never takes old C for current
         for each in cloned:
-            _git(copy / each, "submodule", "init")
+            ask_git(copy / each, "submodule", "init")
             # The builder may add to this file, which must not make the version a dirty one.
-            _git(copy / each, "update-index", "--assume-unchanged", "setup.cfg")
+            ask_git(copy / each, "update-index", "--assume-unchanged", "setup.cfg")
         return "" in cloned
 
 
@@ -92,11 +92,3 @@ def _clone(repository: Path, copy: Path) -> bool:
             run_git(["read-tree", "HEAD"], copy)
             return True
     return False
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    """Return what git prints, or nothing where there is no git or no history."""
-    try:
-        return run_git(arguments, folder)
-    except GitFailed:
-        return ""

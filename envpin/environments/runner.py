@@ -52,7 +52,7 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
-class Result:
+class TestResult:
     verdict: Verdict
     status: int | None = None  # None if it never started, or was still running
     log: str = ""  # the last KEPT_BYTES of its output and errors, interleaved
@@ -122,7 +122,7 @@ def run_test(
     variables: Mapping[str, str] | None = None,
     timeout: float | None = None,
     pass_after: float | None = None,
-) -> Result:
+) -> TestResult:
     """Run a command in `folder` with the environment activated, and kill what it leaves running.
 
     `variables` are added to the user's own, from which Python's and pip's settings are removed.
@@ -132,11 +132,11 @@ def run_test(
     seconds = min((each for each in (pass_after, timeout) if each is not None), default=None)
     with watching(venv, activated) as witness:
         if not (program := venv.find_program(words[0], witness.variables, folder)):
-            return Result(Verdict.NOT_FOUND, program=words[0])
+            return TestResult(Verdict.NOT_FOUND, program=words[0])
         command = [program, *words[1:]]
         status, log = _run(command, folder, witness.variables, seconds, progress)
         if witness.host_program:
-            return Result(Verdict.HOST_PROGRAM, status, log, witness.host_program)
+            return TestResult(Verdict.HOST_PROGRAM, status, log, witness.host_program)
         if status is None and seconds != pass_after:
             verdict = Verdict.TIMED_OUT
         elif status or (status is None and _HAS_DIED.search(log)):
@@ -145,7 +145,7 @@ def run_test(
             verdict = Verdict.PASSED
         else:
             verdict = Verdict.NO_PYTHON
-    return Result(verdict, status, log)
+    return TestResult(verdict, status, log)
 
 
 def _run(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from envpin.environments.process import Outcome
-from envpin.environments.runner import Result, SmokeTest, run_test
+from envpin.environments.runner import SmokeTest, TestResult, run_test
 from envpin.environments.venv import Venv
 from envpin.failures.logs import excerpt
 from envpin.model.errors import EnvpinError, HashMismatch, InputError, Refusal, SurroundingsError
@@ -29,7 +29,9 @@ class Sandbox:
     """An environment that is ready to test."""
 
     resolution: Resolution
-    run: Callable[[SmokeTest], Result]  # a script in a scratch folder, a command in the current one
+    run: Callable[
+        [SmokeTest], TestResult
+    ]  # a script in a scratch folder, a command in the current one
     findings: tuple[Finding, ...] = ()
     has_project: bool = False
     venv: Venv | None = None  # if it is on this machine
@@ -38,11 +40,11 @@ class Sandbox:
 
 def local_runner(
     venv: Venv, variables: Mapping[str, str], scratch: Path, settings: Settings
-) -> Callable[[SmokeTest], Result]:
+) -> Callable[[SmokeTest], TestResult]:
     """Return the `run` of a sandbox whose environment is on this machine."""
     (work := scratch / "work").mkdir()
 
-    def run(test: SmokeTest) -> Result:
+    def run(test: SmokeTest) -> TestResult:
         folder = work if test.script else Path.cwd()
         return run_test(test.words, venv, folder, settings.progress, variables=variables)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from envpin.environments.host import project_folder
 from envpin.environments.process import isolated_variables
-from envpin.environments.runner import Result, SmokeTest, given_test, run_test
+from envpin.environments.runner import SmokeTest, TestResult, given_test, run_test
 from envpin.environments.venv import Venv
 from envpin.environments.workspace import Workspace, roots_for
 from envpin.lockfile.recording import runnable
@@ -72,7 +72,7 @@ class Stage:
         variables: Mapping[str, str],
         progress: Progress,
         timeout: float | None = None,
-    ) -> Result:
+    ) -> TestResult:
         """Run a test in the copy. The paths in its output are those of the real files."""
         workspace, inherited = self.workspace, isolated_variables()
         if self.given and "PYTHONPATH" in os.environ:

@@ -20,7 +20,7 @@ from packaging.version import InvalidVersion, Version
 from envpin.distributions.core import read_core_metadata
 from envpin.environments.host import InstallChoice, project_folder, system_findings
 from envpin.environments.process import SCRIPTS
-from envpin.environments.runner import Result, SmokeTest, Verdict, default_test, given_test
+from envpin.environments.runner import SmokeTest, TestResult, Verdict, default_test, given_test
 from envpin.environments.sandbox import Sandbox, local_runner
 from envpin.environments.stage import Stage, TestOptions
 from envpin.environments.sync import sync
@@ -108,7 +108,7 @@ def verify(
 
 def _run_staged(
     stage: Stage, stored: StoredLock, sandbox: Sandbox, settings: Settings, test: SmokeTest
-) -> Result:
+) -> TestResult:
     assert sandbox.venv
     variables, project = dict(sandbox.variables), stored.lock.project
     if project and (folder := project_folder(stored)) and not sandbox.has_project:
@@ -119,7 +119,7 @@ def _run_staged(
 def _check(
     sandbox: Sandbox,
     test: SmokeTest | None,
-    run: Callable[[SmokeTest], Result],
+    run: Callable[[SmokeTest], TestResult],
     scripts: Path,
     settings: Settings,
 ) -> None:
@@ -140,7 +140,7 @@ def _check(
         raise Refusal("the environment does not match the lock", findings=unlike)
 
 
-def _hint(result: Result) -> str:
+def _hint(result: TestResult) -> str:
     if result.verdict in (Verdict.HOST_PROGRAM, Verdict.NO_PYTHON):
         return "add the tool's package to the lock with --with, or start the test with `python`"
     return "-v shows all of its output, and `envpin repair` looks for pins that pass"

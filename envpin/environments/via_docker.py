@@ -17,7 +17,7 @@ from envpin.base.secrets import filled
 from envpin.base.urls import VARIABLE, userinfo
 from envpin.environments.host import InstallChoice
 from envpin.environments.process import Outcome, call
-from envpin.environments.runner import Result, SmokeTest, Verdict
+from envpin.environments.runner import SmokeTest, TestResult, Verdict
 from envpin.environments.sandbox import Sandbox, failure, rendered_file
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.finding import Finding
@@ -94,14 +94,14 @@ def docker_sandbox(
     if outcome.status:
         raise failure("building the Dockerfile", outcome)
 
-    def run(test: SmokeTest) -> Result:
+    def run(test: SmokeTest) -> TestResult:
         if script := test.script:  # its whole folder is mounted, so it can import its neighbours
             options, words = mount_options(script), ["python", "-u", f"/smoke/{script.name}"]
         else:
             options = ["-v", f"{Path.cwd()}:/smoke:ro", "--user", "0"]
             words = ["sh", "-c", 'cd /smoke && exec "$@"', "sh", *test.words]
         status, log = engine.run(tag, options, words)
-        return Result(Verdict.FAILED if status else Verdict.PASSED, status, log)
+        return TestResult(Verdict.FAILED if status else Verdict.PASSED, status, log)
 
     try:
         yield Sandbox(usable[0], run)

@@ -12,8 +12,8 @@ from envpin.environments.errors import BuildFailed
 from envpin.environments.host import host_resolution, project_folder
 from envpin.environments.removal import files_of, installed_in
 from envpin.environments.runner import (
-    Result,
     SmokeTest,
+    TestResult,
     Verdict,
     default_test,
 )
@@ -98,7 +98,7 @@ class Tester:
             self.only_imports = "" if stored.lock.smoke else test.title
         return self._defaults[number]
 
-    def _log_of(self, result: Result) -> str:
+    def _log_of(self, result: TestResult) -> str:
         """Return the output of a failed test. Raise InputError if no lock could mend it."""
         if result.verdict in (Verdict.FAILED, Verdict.TIMED_OUT):
             return result.log

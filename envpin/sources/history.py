@@ -1,4 +1,7 @@
-"""What git knows of a dependency file: when a person last changed it, and what bots did since."""
+"""What git knows of a dependency file: when a person last changed it, and what bots did since.
+
+Only plumbing commands are run, which no setting of a stranger's repository can subvert.
+"""
 
 import re
 import shlex
@@ -8,6 +11,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from envpin.base.git import GitFailed, ask_git, run_git
 from envpin.base.paths import shown
 from envpin.base.trust import checkout_of
 from envpin.model.errors import SurroundingsError
@@ -31,19 +35,9 @@ class _Commit(NamedTuple):
     is_bots: bool
 
 
-def _git(folder: Path, *arguments: str) -> str:
-    """Run a plumbing command, which no setting of a stranger's repository can subvert."""
-    from envpin.base.git import GitFailed, run_git  # subprocess is slow to import
-
-    try:
-        return run_git(arguments, folder)
-    except GitFailed:
-        return ""
-
-
 def _commits(folder: Path, pathspecs: Sequence[str], most: int, *limits: str) -> list[_Commit]:
     options = (f"-{most}", *limits, "--format=%H %ct %an")
-    listed = _git(folder, "rev-list", *options, "HEAD", "--", *pathspecs)
+    listed = ask_git(folder, "rev-list", *options, "HEAD", "--", *pathspecs)
     rows = re.findall(r"^([0-9a-f]{40,}) (\d{1,11}) (.*)", listed, re.MULTILINE)
     return [_Commit(id, int(time), bool(_BOT.search(author))) for id, time, author in rows]
 
@@ -64,7 +58,7 @@ def take_date(draft: Draft, folder: Path, pathspecs: Sequence[str]) -> None:
         return
     last = next((commit for commit in commits if not commit.is_bots), commits[-1])
     draft.set(committed=_day(last))
-    shallow = folder / _git(folder, "rev-parse", "--git-path", "shallow")
+    shallow = folder / ask_git(folder, "rev-parse", "--git-path", "shallow")
     if shallow.is_file() and last.id in shallow.read_text(errors="replace"):
         message = "this clone is shallow, so the dependency file may be older than it seems"
         hint = "run `git fetch --unshallow`, or give a date with --as-of"
@@ -73,8 +67,6 @@ def take_date(draft: Draft, folder: Path, pathspecs: Sequence[str]) -> None:
 
 def _check_readable(folder: Path) -> None:
     """Raise if there may be a history that git did not give. Today is no stand-in for its date."""
-    from envpin.base.git import GitFailed, run_git
-
     try:
         run_git(["rev-list", "-1", "--ignore-missing", "HEAD", "--", "."], folder)
     except GitFailed as error:
@@ -127,12 +119,12 @@ def _last_work(folder: Path, after: date) -> date | None:
 
 
 def _enough_lines(folder: Path) -> float:
-    sizes = re.findall(r"(?m) (\d+)\t.*\.(?:py|ipynb)$", _git(folder, "ls-tree", "-rl", "HEAD"))
+    sizes = re.findall(r"(?m) (\d+)\t.*\.(?:py|ipynb)$", ask_git(folder, "ls-tree", "-rl", "HEAD"))
     return min(sum(map(int, sizes)) / _BYTES_A_LINE * _REAL_WORK_SHARE, _REAL_WORK_LINES)
 
 
 def _changed_lines(folder: Path, commit: str) -> int:
-    counts = _git(folder, "diff-tree", "-r", "--numstat", commit, "--", *_CODE)
+    counts = ask_git(folder, "diff-tree", "-r", "--numstat", commit, "--", *_CODE)
     return sum(map(int, re.findall(r"(?m)^(\d+)\t", counts)))
 
 
@@ -148,7 +140,7 @@ def doubt_bumps(draft: Draft, folder: Path) -> None:
     bumped = set()
     for commit in _commits(top, pathspecs, MOST_COMMITS):
         if commit.is_bots:
-            patch = _git(top, "diff-tree", "-p", "-U0", commit.id, "--", *pathspecs)
+            patch = ask_git(top, "diff-tree", "-p", "-U0", commit.id, "--", *pathspecs)
             bumped |= {(normalise(name), version) for name, version in _ADDED_PIN.findall(patch)}
     draft.requirements = [
         replace(need, optional=True, reason="raised by a bot")

@@ -100,6 +100,21 @@ def test_extras_and_groups_are_selected(selection, more):
     assert spec.requirements[0].where == "pyproject.toml:4"
 
 
+def test_flits_own_table_declares_as_pep_621_does():
+    text = """\
+        [tool.flit.metadata]
+        module = "demo"
+        requires = ["a >=1,<=2", "b (>=3)"]
+        requires-python = ">=3.6"
+        [tool.flit.metadata.requires-extra]
+        test = ["c"]
+        doc = ["d"]
+    """
+    spec = read(text, "pyproject.toml", extras=["test"])
+    assert (spec.name, spec.requires_python) == ("demo", ">=3.6")
+    assert texts(spec) == ["a<=2,>=1", "b>=3", "c"]
+
+
 def test_a_misspelt_extra_is_refused():
     assert refusal(PEP_621, "pyproject.toml", extras=["plto"]).hint == "did you mean `plot`?"
 

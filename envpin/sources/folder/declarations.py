@@ -58,6 +58,11 @@ class Declarations:
     # The others, each with its reading if it is sound and was needed.
     passed_over: dict[str, Draft | None] = field(default_factory=dict)
 
+    @property
+    def others(self) -> dict[str, Draft]:
+        """The readings of the files that were passed over."""
+        return {path: other for path, other in self.passed_over.items() if other}
+
 
 def _kind(tree: FolderTree, path: str) -> str:
     pure = PurePosixPath(path.lower())

@@ -50,69 +50,90 @@ def read_folder(root: Path, selection: Selection) -> Spec:
 
 
 def _read_for(major: str, root: Path, selection: Selection) -> tuple[Spec, bool]:
+    """Read the files of one major Python, and tell whether there are others."""
     tree = FolderTree(root)
     foreign = paths_for_other_python(tree.paths, major)
     tree.paths = dict.fromkeys(path for path in tree.paths if path not in foreign)
-    if (root / "envpin.lock").is_file() and (root / "requirements.txt").is_file():
-        hint = "lock its source again, or use `envpin sync` to install it"
-        raise InputError("this folder is a lock, not a project", where=shown(root), hint=hint)
-    found = declarations.choose(tree, selection)
-    draft = found.chosen or found.blank
-    draft.check_selection(shown(root))
-    if found.path.endswith(".ipynb"):
-        _doubt_python(draft)
-    others = {path: other for path, other in found.passed_over.items() if other}
-    _learn_from_others(draft, others)
-    _report_choice(draft, found, root)
-
-    code = read_project_code(tree, found)
-    files = code.files
-    own = own_modules(tree, files)
-    _report_unreadable(draft, files, root)
-    take_date_of_project(draft, root)
-    take_date_of_download(draft, tree)
-    notes = readme.notes(tree)
-    saved = models.find(tree, [*files, *code.notebooks], notes)
-    facts = ProjectFacts(code, own, draft.spec.committed, notes, others, saved)
-    graph, test = ImportGraph(tree, [*files, *code.notebooks]), selection.test
-    readme_texts = (text for path, text in facts.notes.items() if not readme.is_dockerfile(path))
-    shown_in_readme = entry_points.of_readme(readme_texts, graph)
-    given = entry_points.of_command(test, graph, root) if test else EntryPoints()
-    loaded = entry_points.code_of(given, graph)
-    entry_points.claim_python(draft, loaded)
-    vote_on_python(draft, tree, facts)
-    named = {
-        need.name for other in others.values() for need in other.requirements if not need.origin
-    }
-    named |= {*readme.installed_names(facts.notes), *(c.package for c in readme.versions(facts))}
-    add_needs(draft, root, code, own, named)
-    models.add_imports(draft, facts)
-    entry_points.add_command_needs(draft, root, given, loaded, own)
-    entries = given if test else shown_in_readme
-    entry_points.mark_side_imports(draft, files, loaded or entry_points.code_of(entries, graph))
-    groups = read_groups(GroupSources(tree, graph, own, Lists(tree, found)), given, shown_in_readme)
-    draft.set(
-        groups=groups,
-        commands=tuple(entries.commands),
-        suggested=suggested_test(shown_in_readme, groups),
-        provides=tuple(filter(None, (draft.project, *(m.name for m in draft.spec.members)))),
-    )
-    add_claims(draft, facts)
-    doubt_bumps(draft, root)
-    add_binder_files(draft, tree)
-    if not draft.requirements and not draft.spec.imports:
-        if not files and not found.passed_over:
-            raise InputError(
-                "the folder has no dependency file and no Python code", where=shown(root)
-            )
-        draft.tell("warning", "empty", "the project asks for no packages", shown(root))
-    draft.set(exhaustive=False, root=root)
+    draft = _read_project(tree, selection)
     if foreign:
         message = f"the files for the other major Python were passed over: {some_of(foreign)}"
         hint = "to take those, give --python"
         draft.tell("note", "variants", message, shown(root), hint=hint)
         draft.claim(Claim("python", "<3" if major == "2" else ">=3", "prose", "the files chosen"))
     return draft.finish(), bool(foreign)
+
+
+def _read_project(tree: FolderTree, selection: Selection) -> Draft:
+    """Start from the declaration, and add the date, the Python, the imports and the groups."""
+    root = tree.root
+    if (root / "envpin.lock").is_file() and (root / "requirements.txt").is_file():
+        hint = "lock its source again, or use `envpin sync` to install it"
+        raise InputError("this folder is a lock, not a project", where=shown(root), hint=hint)
+    found = declarations.choose(tree, selection)
+    draft = _declaration(found, root)
+    take_date_of_project(draft, root)
+    take_date_of_download(draft, tree)
+    facts = _read_facts(draft, tree, found)
+    _add_code(draft, tree, found, facts)
+    add_claims(draft, facts)
+    doubt_bumps(draft, root)
+    add_binder_files(draft, tree)
+    if not draft.requirements and not draft.spec.imports:
+        if not facts.code.files and not found.passed_over:
+            message = "the folder has no dependency file and no Python code"
+            raise InputError(message, where=shown(root))
+        draft.tell("warning", "empty", "the project asks for no packages", shown(root))
+    draft.set(exhaustive=False, root=root)
+    return draft
+
+
+def _declaration(found: Declarations, root: Path) -> Draft:
+    draft = found.chosen or found.blank
+    draft.check_selection(shown(root))
+    if found.path.endswith(".ipynb"):
+        _doubt_python(draft)
+    _learn_from_others(draft, found.others)
+    _report_choice(draft, found, root)
+    return draft
+
+
+def _read_facts(draft: Draft, tree: FolderTree, found: Declarations) -> ProjectFacts:
+    code, notes = read_project_code(tree, found), readme.notes(tree)
+    _report_unreadable(draft, code.files, tree.root)
+    saved = models.find(tree, [*code.files, *code.notebooks], notes)
+    own = own_modules(tree, code.files)
+    return ProjectFacts(code, own, draft.spec.committed, notes, found.others, saved)
+
+
+def _add_code(draft: Draft, tree: FolderTree, found: Declarations, facts: ProjectFacts) -> None:
+    """Add what the program, the command and the groups need, and their vote on the Python."""
+    root, code, own, test = tree.root, facts.code, facts.own, draft.selection.test
+    graph = ImportGraph(tree, [*code.files, *code.notebooks])
+    readme_texts = (text for path, text in facts.notes.items() if not readme.is_dockerfile(path))
+    in_readme = entry_points.of_readme(readme_texts, graph)
+    given = entry_points.of_command(test, graph, root) if test else EntryPoints()
+    loaded = entry_points.code_of(given, graph)
+    entry_points.claim_python(draft, loaded)
+    vote_on_python(draft, tree, facts)
+
+    listed = (need for other in found.others.values() for need in other.requirements)
+    named = {need.name for need in listed if not need.origin}
+    named |= {*readme.installed_names(facts.notes), *(c.package for c in readme.versions(facts))}
+    add_needs(draft, root, code, own, named)
+    models.add_imports(draft, facts)
+    entry_points.add_command_needs(draft, root, given, loaded, own)
+    entries = given if test else in_readme
+    entry_points.mark_side_imports(
+        draft, code.files, loaded or entry_points.code_of(entries, graph)
+    )
+
+    groups = read_groups(GroupSources(tree, graph, own, Lists(tree, found)), given, in_readme)
+    draft.set(
+        groups=groups,
+        commands=tuple(entries.commands),
+        suggested=suggested_test(in_readme, groups),
+        provides=tuple(filter(None, (draft.project, *(m.name for m in draft.spec.members)))),
+    )
 
 
 def add_imports_of_file(draft: Draft, path: Path) -> None:

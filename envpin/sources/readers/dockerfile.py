@@ -16,7 +16,7 @@ from envpin.model.errors import InputError
 from envpin.sources.draft import Draft
 from envpin.sources.lines import plain, quoted
 from envpin.sources.readers.docker_syntax import Instruction, instructions, substituted
-from envpin.sources.readers.installing import Installer
+from envpin.sources.readers.installing import InstallLog
 from envpin.sources.readers.options import words
 from envpin.sources.readers.shell import Install, commands, installs
 
@@ -64,7 +64,7 @@ class _Step:
 
 def read(draft: Draft, path: Path) -> None:
     stage = _last_stage(plain(draft.read(path)), path)
-    installer, debian = Installer(draft, path, "the Dockerfile"), []
+    installer, debian = InstallLog(draft, path, "the Dockerfile"), []
     if image := _FRAMEWORK_IMAGE.match(stage.base.text):
         name, series = image[1].removeprefix("py"), ".*" * (image[2].count(".") == 1)
         installer.replay(Install("pip", f"{name}=={image[2]}{series}", ""), stage.base.where)

@@ -37,7 +37,7 @@ _OWN_FILES = {
 }
 
 
-class Installer:
+class InstallLog:
     """Holds what has been installed so far. `who` is the source, as in `the notebook`."""
 
     def __init__(self, draft: Draft, path: Path, who: str) -> None:

@@ -16,7 +16,7 @@ from envpin.distributions.files import table
 from envpin.sources import limits
 from envpin.sources.draft import Draft
 from envpin.sources.lines import plain
-from envpin.sources.readers.installing import Installer
+from envpin.sources.readers.installing import InstallLog
 from envpin.sources.readers.requirements import logical_lines
 from envpin.sources.readers.shell import Install, installs
 
@@ -88,7 +88,7 @@ class Notebook(Document):
 def read(draft: Draft, path: Path) -> None:
     notebook = Notebook(path, draft.read(path, limits.NOTEBOOK_BYTES))
     draft.name_python(notebook.python, "the notebook's metadata", notebook.where("language_info"))
-    installer = Installer(draft, path, "the notebook")
+    installer = InstallLog(draft, path, "the notebook")
     for line, where in notebook.commands():
         for install in _installs(line):
             installer.replay(install, where)

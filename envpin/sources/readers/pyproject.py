@@ -19,15 +19,17 @@ from envpin.sources.readers.indexes import NamedIndexes
 
 Trail = tuple[str, ...]
 
-_EXTRAS = ("project", "optional-dependencies")
+_FLIT = ("tool", "flit", "metadata")  # what flit read before PEP 621, with other names for its keys
 _PROJECT_ROOT = re.compile(r"file:/+\$\{PROJECT_ROOT\}|\{root:uri\}")  # PDM's and Hatch's
 
 
 def read(draft: Draft, path: Path) -> None:
     document = draft.document(path)
     project, of_poetry = document.at(dict, "project"), document.at(dict, *poetry.TOP)
-    draft.name_project(project.get("name") or of_poetry.get("name"))
-    python = document.at(str, "project", "requires-python")
+    of_flit = document.at(dict, *_FLIT)
+    names = (project.get("name"), of_poetry.get("name"), *map(of_flit.get, ("dist-name", "module")))
+    draft.name_project(next(filter(None, names), None))
+    python = document.at(str, *(_FLIT if of_flit else ("project",)), "requires-python")
     draft.limit_python(mend_specifier(python), "requires-python in pyproject.toml")
     lists, indexes = _Lists(draft, document), NamedIndexes(draft)
     if document.at(dict, "tool", "pixi"):
@@ -50,13 +52,18 @@ class _Lists:
 
     def __init__(self, draft: Draft, document: Document) -> None:
         self._draft, self._document = draft, document
-        self._extras = {normalise(key): key for key in document.at(dict, *_EXTRAS)}
+        self._required: Trail = ("project", "dependencies")
+        self._optional: Trail = ("project", "optional-dependencies")
+        if document.at(dict, *_FLIT):
+            self._required, self._optional = (*_FLIT, "requires"), (*_FLIT, "requires-extra")
+        self._extras = {normalise(key): key for key in document.at(dict, *self._optional)}
         self._added: set[tuple[str, str]] = set()
 
     def read_project(self) -> None:
         for extra, key in self._extras.items():
-            self._draft.extras[extra] = set(map(name_of, self._document.strings(*_EXTRAS, key)))
-        self._add_all(("project", "dependencies"), "")
+            texts = self._document.strings(*self._optional, key)
+            self._draft.extras[extra] = set(map(name_of, texts))
+        self._add_all(self._required, "")
         for extra in self._draft.selection.extras:
             self._add_extra(extra, "")
 
@@ -80,7 +87,7 @@ class _Lists:
     def _add_extra(self, extra: str, marker: str) -> None:
         if extra in self._extras and self._added.isdisjoint({(extra, ""), (extra, marker)}):
             self._added.add((extra, marker))
-            self._add_all((*_EXTRAS, self._extras[extra]), marker)
+            self._add_all((*self._optional, self._extras[extra]), marker)
 
     def _add_all(self, trail: Trail, marker: str) -> None:
         for text in self._document.strings(*trail):
