@@ -150,7 +150,11 @@ def _of_era(
         early = _earliest(channel, specs, day, present, limits)
         if caps := _as_built(channel, specs, early, present):
             early = _earliest(channel, specs, day, present, limits + caps) or early
-        preferred = [each for each in early if each.name.normalized not in EVERGREEN]
+        preferred = [
+            each
+            for each in early
+            if each.name.normalized not in EVERGREEN and not _was_mended(channel, each)
+        ]
     asked = set(map(spec_name, specs))
     held = [f"{r.name.normalized} =={r.version}" for r in preferred if r.name.normalized in asked]
     installer = [_INSTALLER] if channel.records([_INSTALLER]) else []
@@ -176,6 +180,14 @@ def _earliest(
         with suppress(NoSolution):
             return channel.solve(existing, until=day, present=present, constraints=limits)
     return []
+
+
+def _was_mended(channel: Channel, record: RepoDataRecord) -> bool:
+    """Tell whether a build declares nothing, though a rebuild shows what it loads."""
+    if record.depends:
+        return False
+    builds = channel.records([f"{record.name.normalized} =={record.version}"])
+    return any(set(locked(each).depends) - EVERGREEN for each in builds)
 
 
 def _as_built(

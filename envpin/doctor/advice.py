@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from envpin.doctor.report import command_line
@@ -53,10 +53,12 @@ class InstallCommand:
 
     lock: str = ""
     windows: bool = False
+    companions: Callable[[Sequence[str]], list[str]] = lambda _: []  # which a lock finds itself
 
     def install(self, requirements: Sequence[str]) -> str:
         if not self.lock:
-            return command_line(["pip", "install", *requirements], windows=self.windows)
+            pins = [*requirements, *self.companions(requirements)]
+            return command_line(["pip", "install", *pins], windows=self.windows)
         return self._relock("--with", requirements)
 
     def install_native(self, specs: Sequence[str]) -> str:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 from envpin.checks.nightlies import stable_name
 from envpin.doctor.advice import InstallCommand
+from envpin.doctor.companions import companions
 from envpin.doctor.errors import (
     bound_finding,
     family_finding,
@@ -28,6 +31,7 @@ from envpin.model.finding import Finding, in_order
 from envpin.model.names import is_nightly, name_of
 from envpin.model.rule import Subject
 from envpin.model.target import Target
+from envpin.resolver.problem import Problem
 
 # For rules' markers when the text names no Python: old stacks and new ones both run on it.
 _ASSUMED_PYTHON = "3.10"
@@ -43,6 +47,9 @@ def examine_text(text: str, rules: RuleBook, here: Path, index: Index | None = N
     installed, failure = listing.versions, read_failure(text)
     target = Target.parse(listing.python or _ASSUMED_PYTHON, listing.platform)
     installer = InstallCommand(lock_behind(plain, here), target.os == "windows")
+    if index:
+        problem = Problem(target, (), rules=rules)
+        installer = replace(installer, companions=partial(companions, problem, index))
     diagnoses = diagnose(failure, installed, rules)
     errors = [each for each in diagnoses if not each.is_warning]
     prescribed = {name_of(text) for each in errors for text in (*each.cap, *each.add)}

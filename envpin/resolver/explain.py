@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from envpin.model.platforms import PLATFORMS
 from envpin.model.pythons import PYTHONS
-from envpin.model.requirement import Requirement
+from envpin.model.requirement import Requirement, admits
 from envpin.model.target import Target
 from envpin.resolver.catalogue import split_node
 from envpin.resolver.problem import Unsolvable
@@ -31,7 +31,8 @@ def blocked_roots(search: Search, blocked: Sequence[Requirement]) -> Unsolvable:
         nearest = _nearest(project, root)
         line = f"{_who_needs(search)} {root}, but {_why_none(search, project, root)}"
         lines.append(line + (f" (nearest usable: {', '.join(nearest)})" if nearest else ""))
-        pin = root._replace(specifier=f"=={nearest[-1]}") if nearest else None
+        fitting = [each for each in nearest if _suits_the_rest(search, root.name, each)] or nearest
+        pin = root._replace(specifier=f"=={fitting[-1]}") if fitting else None
         flags.append(f"--with {shlex.quote(str(pin))}" if pin else f"--without {root.name}")
         pins += [(pin.name, pin.specifier)] if pin else []
     hints = [*_other_targets(search, blocked), " ".join(flags)]
@@ -133,6 +134,19 @@ def _nearest(project: Project, requirement: Requirement) -> list[str]:
     older = next(project.usable(below & project.ordinary), None)
     newer = next((at for at in sorted(descending(above)) if not project.offer(at).refusal), None)
     return [project.versions[at] for at in (older, newer) if at is not None]
+
+
+def _suits_the_rest(search: Search, name: str, version: str) -> bool:
+    """Tell whether the user's other pins, and the rules about them, allow a release."""
+    catalogue = search.catalogue
+    for root in search.roots:
+        if root.name != name and root.is_exact:
+            at = next(catalogue.project(root.name).usable(catalogue.mask(root)), None)
+            wants = catalogue.wants(root.name, at) if at is not None else ()
+            limits = (want.requirement for want in wants if want.requirement.name == name)
+            if not all(admits(limit.specifier, version) for limit in limits):
+                return False
+    return True
 
 
 def _other_targets(search: Search, blocked: Sequence[Requirement]) -> list[str]:

@@ -1,6 +1,7 @@
 """Errors that no rule knows, warnings, and what `--search` learns from the index."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -83,6 +84,16 @@ def search(index, envpin):
 def test_the_index_gives_the_bound(search, error, listing, bound):
     finding = search(error, listing)
     assert (finding["hint"], finding["packages"]) == (f"run `pip install '{bound}'`", ["labkit"])
+
+
+def test_a_bound_comes_with_what_the_rules_hold_back_for_that_release(index, envpin):
+    old, new = {"labkit.py": "def old(): pass"}, {"labkit.py": ""}
+    index.wheel("labkit", "1", ["base"], files=old), index.wheel("labkit", "2", ["base"], files=new)
+    rule = "id = 'r'\nreason = 'Why.'\nmatch = 'labkit<2'\ncap = ['base<5', 'unused<1']"
+    Path("rules.toml").write_text(f"format = 1\n[[rule]]\n{rule}")
+    text = traceback("ImportError: cannot import name 'old' from 'labkit'")
+    result = envpin("doctor", "-", "--search", "--rule-file", "rules.toml", stdin=text, status=1)
+    assert "`pip install 'labkit<2' 'base<5'`" in result.stdout
 
 
 def test_a_name_that_no_release_has(search):

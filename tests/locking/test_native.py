@@ -74,6 +74,13 @@ def test_an_extension_gets_the_library_that_it_was_built_with(locked, channel):
     assert layer() == {"binding": "1", "libtool": "1"}
 
 
+def test_a_build_that_forgot_its_needs_gives_way_to_the_rebuild(locked, channel):
+    channel.package("libtool", "1", ["libbelow"], date="2030-01-01", build=1)
+    channel.package("libbelow", "1", date="2030-01-01")
+    locked("a", "--as-of", "2025-01-01", rule="conda = 'tool'")
+    assert layer() == {"libbelow": "1", "libtool": "1", "tool": "1"}
+
+
 def test_the_layer_is_kept_until_it_is_upgraded(locked, channel):
     locked("a", "--as-of", "now", rule="conda = 'tool'")
     channel.program("tool", "3")

@@ -25,6 +25,12 @@ def test_every_unlisted_pin_comes_at_once_with_flags_that_work(index, lock):
     assert lock("a==1.1\nb==3\nghost", *flags)["packages"] == {"a": "1.2", "b": "2.0"}
 
 
+def test_the_nearest_pin_is_one_that_the_other_pins_and_their_rules_allow(index, lock):
+    index.wheel("jax", "0.4.14"), index.wheel("jaxlib", "0.4.13"), index.wheel("jaxlib", "0.4.18")
+    text = failure(lock("jax==0.4.14\njaxlib==0.4.14", status=1))
+    assert text.endswith("try --with jaxlib==0.4.13")
+
+
 def test_dropped_candidates_have_their_reasons(index, lock):
     index.wheel("app", "1", ["lib"])
     index.wheel("lib", "1", tag="cp37-cp37m-manylinux1_x86_64")

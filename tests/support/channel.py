@@ -57,14 +57,23 @@ class LoopbackChannel:
         return self.package(name, version, depends, files=files, **more)
 
     def package(
-        self, name, version, depends=(), *, files=None, date="2019-01-01", lists=True, on=None
+        self,
+        name,
+        version,
+        depends=(),
+        *,
+        files=None,
+        date="2019-01-01",
+        lists=True,
+        on=None,
+        build=0,
     ):
         """A `Path` among the files is a symbolic link. `lists`: it has a paths.json.
 
         `on` names another channel than conda-forge.
         """
         files = files or {f"share/{name}": version}
-        record = {"name": name, "version": version, "build": "0", "build_number": 0}
+        record = {"name": name, "version": version, "build": str(build), "build_number": build}
         record |= {"depends": list(depends), "subdir": self.subdir}
         record["timestamp"] = int(
             datetime.fromisoformat(date).replace(tzinfo=UTC).timestamp() * 1e3
@@ -75,7 +84,9 @@ class LoopbackChannel:
             info["paths"] = {"paths": paths, "paths_version": 1}
         else:
             files = files | {"info/files": "\n".join(files)}
-        path = self.folder / (on or "conda-forge") / self.subdir / f"{name}-{version}-0.tar.bz2"
+        path = (
+            self.folder / (on or "conda-forge") / self.subdir / f"{name}-{version}-{build}.tar.bz2"
+        )
         path.parent.mkdir(parents=True, exist_ok=True)
         with tarfile.open(path, "w:bz2") as archive:
             for member in (

@@ -15,8 +15,9 @@ from envpin.sources.folder.scope import sources_of
 _ROOTS = ("", "src", "lib")
 _MOST_FILES = 2000
 _IMPORT = re.compile(
-    r"^([ \t]*)(?:import +([\w., ]+)|from +(\.*[\w.]*) +import +(?:\(([^)]{0,5000})\)|([\w., ]*)))"
-    r"|importorskip\(\s*['\"]([\w.]+)",
+    r"^([ \t]*+)(?:import +([\w., ]+)|from +(\.*[\w.]*) +import +(?:\(([^)]{0,5000})\)|([\w., ]*))"
+    # A file that is skipped for want of a package tests nothing.
+    r"|[^\n#]{0,200}?importorskip\(\s*['\"]([\w.]+))",
     re.MULTILINE,
 )
 
@@ -129,4 +130,4 @@ def _imports_in(text: str) -> Iterator[tuple[str, bool]]:
         names = re.findall(r"(?:^|,)\s*([\w.]+)", re.sub(r"#.*", "", plain or enclosed or listed))
         prefix = module if module.endswith(".") or not module else f"{module}."
         for name in [prefix + name for name in names] or [module or skipped]:
-            yield name, not (indent or skipped)
+            yield name, not indent

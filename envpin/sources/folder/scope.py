@@ -16,7 +16,9 @@ from envpin.sources.folder.code import Code, read_code
 from envpin.sources.folder.declarations import ASIDE, SECONDARY, Declarations
 from envpin.sources.readers.notebook import Notebook
 
-_CHORE = re.compile(r"(.*/)?(setup|conftest|noxfile|fabfile|versioneer|test_.*|.*_tests?)\.py")
+_CHORE = re.compile(
+    r"ci/.*|(.*/)?(setup|conftest|noxfile|fabfile|versioneer|test_.*|.*_tests?)\.py"
+)
 _SAMPLED_NOTEBOOKS = 10
 _UNREADABLE = "?"  # no Python can parse it, so the file is reported
 
