@@ -16,11 +16,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from envpin.base.secrets import concealed
 from envpin.base.text import decode
 from envpin.environments.process import SCRIPTS, Outcome, Tail, isolated_variables, start
 from envpin.environments.venv import Venv
 from envpin.environments.witness import watching
 from envpin.model.errors import InputError
+from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Resolution
 from envpin.model.settings import Progress
 
@@ -61,6 +63,15 @@ class TestResult:
     @property
     def passed(self) -> bool:
         return self.verdict is Verdict.PASSED
+
+    @property
+    def still_running(self) -> Finding | None:
+        """A note on a test that passed by not ending, whose output tells work from hanging."""
+        if not self.passed or self.status is not None:
+            return None
+        lines = [concealed(line)[:200] for line in self.log.splitlines() if line.strip()][-5:]
+        ending = "\n".join(["Its output ended:", *lines]) if lines else "It had printed nothing."
+        return Finding("still-running", "note", f"the test was stopped as it ran. {ending}")
 
     @property
     def reason(self) -> str:

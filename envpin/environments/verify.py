@@ -13,10 +13,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from packaging.version import InvalidVersion, Version
 
+from envpin.base.scratch import scratch_folder
 from envpin.distributions.core import read_core_metadata
 from envpin.environments.host import InstallChoice, project_folder, system_findings
 from envpin.environments.process import SCRIPTS
@@ -74,15 +74,15 @@ def verify(
         for name in altered_files(stored)
     ]
     try:
-        with TemporaryDirectory(prefix="envpin-verify-", ignore_cleanup_errors=True) as scratch:
-            (scripts := Path(scratch, "test")).mkdir(mode=0o755)
+        with scratch_folder("envpin-verify-") as scratch:
+            (scripts := scratch / "test").mkdir(mode=0o755)
             given, stage = given_test(options.words, options.script, scripts), None
             if recorded and uses_recorded and not given and via != "docker":
                 options = options.or_recorded(recorded, stored.folder)
-                stage = Stage(options, project_folder(stored), Path(scratch))
+                stage = Stage(options, project_folder(stored), scratch)
                 given, stored = stage.given, stage.prepare(stored)
                 given = given and replace(given, title=shlex.join(recorded.command))
-            with make(stored, choice, Path(scratch), settings) as sandbox:
+            with make(stored, choice, scratch, settings) as sandbox:
                 test = given or default_test(
                     stored.lock, sandbox.resolution, scripts, has_project=sandbox.has_project
                 )
@@ -130,6 +130,8 @@ def _check(
         result = run(test)
         if result.verdict is Verdict.NOT_FOUND:
             raise no_such_command(result.program)
+        if note := result.still_running:
+            settings.progress.notice(note)
         if not result.passed:
             raise SmokeFailed(
                 f"the smoke test failed ({result.reason}):\n{excerpt(result.log)}",

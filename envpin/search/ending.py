@@ -64,6 +64,7 @@ def untested(lab: Lab, best: Trial) -> Iterator[Finding]:
         suggested = shlex.join(lab.drafter.job.spec.suggested)
         hint = "give its command after --" + (f", such as: -- {suggested}" if suggested else "")
         yield Finding("imports-only", "warning", message, hint=hint)
+    yield from filter(None, map(lab.tester.still_running.get, best.digest))
     tested = best.resolution.target.platform
     if others := [each for each in best.stored.lock.platforms if each != tested]:
         message = f"the test ran on {tested}, and not on the lock's {', '.join(others)}"

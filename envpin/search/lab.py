@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from envpin.base.scratch import scratch_folder
 from envpin.environments.host import host_resolution
 from envpin.environments.stage import Stage, TestOptions
 from envpin.index.client import Index
@@ -49,17 +49,16 @@ def open_lab(
     drafter: Drafter, test: TestOptions, bounds: Bounds, settings: Settings
 ) -> Iterator[Lab]:
     """Open a lab. Whatever stops the search in it, the error lists what was tried."""
-    with (
-        TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as scratch,
-        closing(Index(settings, drafter.job.spec.indexes)) as index,
-    ):
-        lab = Lab(drafter, test, Path(scratch).resolve(), index, bounds, settings)
-        try:
-            yield lab
-        except KeyboardInterrupt:
-            raise _with_history(Interrupted("interrupted"), lab) from None
-        except EnvpinError as error:
-            raise _with_history(error, lab) from None
+    lab = None
+    try:
+        with (
+            scratch_folder(SCRATCH_PREFIX) as scratch,
+            closing(Index(settings, drafter.job.spec.indexes)) as index,
+        ):
+            yield (lab := Lab(drafter, test, scratch, index, bounds, settings))
+    except (KeyboardInterrupt, EnvpinError) as stop:
+        error = stop if isinstance(stop, EnvpinError) else Interrupted("interrupted")
+        raise (_with_history(error, lab) if lab else error) from None
 
 
 class Lab:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from envpin.base.secrets import concealed
 from envpin.environments.errors import BuildFailed
-from envpin.environments.host import host_resolution, project_folder
+from envpin.environments.host import host_resolution, project_folder, resolution_digest
 from envpin.environments.removal import files_of, installed_in
 from envpin.environments.runner import (
     SmokeTest,
@@ -23,6 +23,7 @@ from envpin.environments.venv import no_such_command
 from envpin.failures.failure import Failure, LogContext, read_failure
 from envpin.knowledge.error_shapes import Family
 from envpin.model.errors import InputError
+from envpin.model.finding import Finding
 from envpin.model.lock import Resolution, StoredLock
 from envpin.model.settings import Settings
 from envpin.releases.providers import provider_of, provider_of_program
@@ -39,6 +40,7 @@ class Tester:
         self.folder = stage.options.folder
         self.project_folders = stage.project or [self.folder]  # where the user's own modules are
         self.only_imports = ""  # what was imported, if that was the whole test
+        self.still_running: dict[str, Finding] = {}  # by the digest of what was installed
 
     def test(
         self, stored: StoredLock, seconds_left: Callable[[], float]
@@ -68,6 +70,8 @@ class Tester:
         timeout = seconds_left() if options.pass_after else min(options.timeout, seconds_left())
         unset = {k: v for k, v in resolution.system.env.items() if k not in os.environ}
         result = stage.run(test, venv, unset, self._settings.progress, timeout)
+        if note := result.still_running:
+            self.still_running[resolution_digest(resolution)] = note
         if result.passed:
             return None
         log = concealed(self._log_of(result))

@@ -267,11 +267,13 @@ def test_a_failure_leaves_an_earlier_lock_as_it_was(world, lib):
 
 
 def test_a_long_run_passes_only_when_told_to(world, lib):
-    script = "import time; time.sleep(60)"
+    script = "import time; print('epoch', 1); time.sleep(60)"
     answer = world.revive("lib", script, "--timeout", "0.5", status=1)
     assert "--pass-after" in finding(answer, "unrepaired")["hint"]
     assert answer["trials"] == 1
-    assert world.revive("lib", script, "--pass-after", "0.5")["trials"] == 1
+    answer = world.revive("lib", script, "--pass-after", "2")
+    assert answer["trials"] == 1
+    assert finding(answer, "still-running")["message"].endswith("epoch 1")
 
 
 def test_a_run_that_hangs_after_its_worker_died_has_not_passed(world, lib):
