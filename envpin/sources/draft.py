@@ -1,4 +1,4 @@
-"""A Spec while it is being read."""
+"""Collects what the readers find in a source, and makes a Spec of it."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def slug(text: str) -> str:
 
 
 class Draft:
-    """Readers add to it. Faults are collected, so that one run reports them all."""
+    """A Spec that is being read. Faults are collected, so that one run reports them all."""
 
     def __init__(self, name: str, selection: Selection) -> None:
         self.spec = Spec(slug(name), committed=selection.committed, exhaustive=True)
@@ -139,7 +139,7 @@ class Draft:
             self.set(requires_python=specifier)
 
     def read(self, path: Path, limit: int = limits.LIST_BYTES, where: str = "") -> str:
-        """A file's text. `where` is the line that names the file, if another file does."""
+        """Return a file's text. `where` is the line that names the file, if another file does."""
         with self.reading(path, where):
             limits.check_size(path, limit)
             return decode(path.read_bytes())
@@ -159,7 +159,7 @@ class Draft:
         self.files.append(Path(os.path.abspath(path)))
 
     def _check_place(self, path: Path, where: str) -> None:
-        """The first file that is read, the source itself, shows where the project is."""
+        """Refuse a file outside the project. The first file that is read shows where that is."""
         self._home = self._home or path.parent
         is_shipped = trust.is_within(path, profiles_folder())
         if not is_shipped and not trust.check_input(path, self._home, where):
@@ -171,7 +171,7 @@ class Draft:
         return not repository or trust.is_within(folder, repository)
 
     def note_place(self, path: Path, where: str) -> None:
-        """For a local package or a folder of them, which may well lie beside the project."""
+        """Add a note if a local package, or a folder of them, lies outside the project."""
         home = self._home or path
         if not trust.is_within(path, trust.repository_of(home) or home):
             self._remark_outside(path, where)

@@ -1,4 +1,4 @@
-"""Jupyter notebooks: their install commands, their Python and their code. Never their outputs."""
+"""Reads a Jupyter notebook's install commands, its Python and its code."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Notebook(Document):
                 yield "".join(map(str, source))
 
     def commands(self) -> Iterator[tuple[str, str]]:
-        """Each shell line, magic or call that may install something, and where it is."""
+        """Yield each shell line, magic or call that may install something, and where it is."""
         for cell in self.cells():
             is_shell, lines = _SHELL_CELL.match(cell), cell.split("\n")
             for number, line in logical_lines(cell):
@@ -68,7 +68,7 @@ class Notebook(Document):
 
     @cached_property
     def _line_numbers(self) -> dict[str, deque[int]]:
-        """Jupyter saves each line of a cell as a line of the file."""
+        """Where the lines of the cells are in the file, in which Jupyter gives each its own."""
         found: dict[str, deque[int]] = {}
         for number, line in enumerate(self.text.split("\n"), 1):
             if len(line) < limits.LINE_LENGTH and (_WORTH_A_LOOK.search(line) or "pip" in line):
@@ -78,7 +78,7 @@ class Notebook(Document):
         return found
 
     def code(self) -> Iterator[str]:
-        """Each cell, less what only IPython understands."""
+        """Yield each cell, less what only IPython understands."""
         for cell in self.cells():
             if not _SHELL_CELL.match(cell):
                 cell = re.sub(r"(?m)^%(matplotlib|pylab)\b.*", "import matplotlib", cell)
