@@ -45,6 +45,7 @@ _VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUIL
 _CORES = ("CMAKE_BUILD_PARALLEL_LEVEL", "NPY_NUM_BUILD_JOBS", "MAX_JOBS")
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 _WITH_EASY_INSTALL = {"setuptools": "<52"}  # build tools that fetch `setup_requires` themselves
+_WITH_DISPLACED_FLAGS = {"numpy": "<1.16"}  # LDFLAGS displaces their `-shared` for Fortran
 _HOST_HEADER = re.compile(r"(?<!\S)/usr/include/")
 _EASY_INSTALL_SECTION = re.compile(rb"(?ms)^\[easy_install\].*?(?=^\[|\Z)")
 _UNLOCKED = re.compile(r"suitable distribution for Requirement\.parse\(u?'([^\s']+)")
@@ -106,8 +107,10 @@ class Builder:
         output.mkdir()
         variables = venv.activated({**self.toolchain().variables, **self.resolution.system.env})
         variables["PIP_NO_INDEX"] = "1"  # so that setup_requires fetches nothing that is not locked
-        if any(map(_has_easy_install, package.build)):
+        if _has_one_of(_WITH_EASY_INSTALL, package.build):
             _forbid_easy_install(tree)
+        if _has_one_of(_WITH_DISPLACED_FLAGS, package.build) and "LDSHARED" in variables:
+            variables["LDSHARED"] += f" {variables.pop('LDFLAGS', '')}"
         if not ((tree / "PKG-INFO").is_file() or (own and own.has_history)):
             variables = _without_history(tree, package) | variables
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
@@ -204,8 +207,8 @@ def _without_history(tree: Path, package: Package) -> dict[str, str]:
     return dict.fromkeys(_VERSION_VARIABLES, package.version or "0")
 
 
-def _has_easy_install(tool: Package) -> bool:
-    return tool.name in _WITH_EASY_INSTALL and admits(_WITH_EASY_INSTALL[tool.name], tool.version)
+def _has_one_of(releases: Mapping[str, str], tools: Sequence[Package]) -> bool:
+    return any(t.name in releases and admits(releases[t.name], t.version) for t in tools)
 
 
 def _forbid_easy_install(tree: Path) -> None:

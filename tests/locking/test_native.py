@@ -159,6 +159,20 @@ def test_a_build_that_trips_on_the_hosts_headers_gets_them_last(
 
 
 @linux_only
+@pytest.mark.parametrize(("numpy", "holder"), [("1.15", "LDSHARED"), ("1.16", "LDFLAGS")])
+def test_link_flags_do_not_displace_an_old_numpys_own(
+    locked, index, channel, envpin, monkeypatch, numpy, holder
+):
+    holders = "[name for name, value in os.environ.items() if '-Lsomewhere' in value]"
+    extension(index, channel, f"import os\nassert {holders} == ['{holder}']")
+    index.wheel("numpy", numpy)
+    locked("a==2", rule="build = 'numpy'")
+    monkeypatch.setenv("LDFLAGS", "-Lsomewhere")
+    envpin("sync", "lock", "--venv", "env")
+    assert held() == ["a-2"]
+
+
+@linux_only
 def test_builds_use_compilers_that_stay_out_of_the_environment(locked, index, channel, envpin):
     script = "import subprocess as s\nassert s.getoutput('$CC; tool') == 'gcc 9\\ntool 1'"
     extension(index, channel, script)
