@@ -135,6 +135,7 @@ _NATIVE = (
     Shape(Family.LIBRARY, r"(?P<name>libstdc\+\+\.so\.6): version (?:GLIBCXX|CXXABI)\S+ not found"),
     Shape(Family.LIBRARY, r"Library not loaded: \S*?(?P<name>lib[\w.+-]+\.dylib)"),
     Shape(Family.LIBRARY, r"(?i:failed to|could not|unable to) (?:find|load) (?P<name>lib\w{2,})"),
+    Shape(Family.LIBRARY, r"did not manage to locate a library called (?P<name>[\w.+-]+)"),
     Shape(Family.LIBRARY, r"cannot find -l(?P<name>[\w+-]+)"),
     Shape(Family.LIBRARY, r"Library (?P<name>\w+) not found"),
     Shape(Family.HEADER, rf"error: (?P<name>[\w./+-]+\.h(?:pp)?):? (?:{_NO_FILE}|file not found)"),

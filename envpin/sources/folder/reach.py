@@ -16,8 +16,7 @@ _ROOTS = ("", "src", "lib")
 _MOST_FILES = 2000
 _IMPORT = re.compile(
     r"^([ \t]*+)(?:import +([\w., ]+)|from +(\.*[\w.]*) +import +(?:\(([^)]{0,5000})\)|([\w., ]*))"
-    # A file that is skipped for want of a package tests nothing.
-    r"|[^\n#]{0,200}?importorskip\(\s*['\"]([\w.]+))",
+    r"|[^\n#]{0,200}?(_?)importorskip\(\s*['\"]([\w.]+))",
     re.MULTILINE,
 )
 
@@ -126,8 +125,9 @@ class ImportGraph:
 def _imports_in(text: str) -> Iterator[tuple[str, bool]]:
     """Yield each imported name, and whether it is imported at the top level."""
     text = re.sub(r'(?s)""".*?"""', "", text)  # tests hold much code as data
-    for indent, plain, module, enclosed, listed, skipped in _IMPORT.findall(text):
+    for indent, plain, module, enclosed, listed, helper, skipped in _IMPORT.findall(text):
         names = re.findall(r"(?:^|,)\s*([\w.]+)", re.sub(r"#.*", "", plain or enclosed or listed))
         prefix = module if module.endswith(".") or not module else f"{module}."
         for name in [prefix + name for name in names] or [module or skipped]:
-            yield name, not indent
+            # pytest's own importorskip skips the whole file, whereas a project's marks some tests.
+            yield name, not (indent or helper)

@@ -81,6 +81,7 @@ def test_of_a_mixed_list_only_what_the_tests_use_is_taken(added, files):
         ({"tests/test_b.py": "from .helper import a", "tests/helper.py": "import mock"}, ["mock"]),
         ({"tests/test_b.py": "m = pytest.importorskip('mock')"}, ["mock"]),
         ({"tests/test_b.py": "def test():\n    pytest.importorskip('mock')"}, []),
+        ({"tests/test_b.py": "has, needs = _importorskip('mock')"}, []),
         ({"ci/check.py": "import mock, nowhere"}, []),
         ({"tests/data/test_sample.py": "import mock"}, []),
         ({"tests/test_b.py": 'SAMPLE = """\nimport mock\n"""'}, []),
