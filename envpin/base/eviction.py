@@ -21,9 +21,11 @@ DEFAULT_LIMIT = "20GB"
 WHEEL_STORE = "unpacked/uv"  # uv's own cache
 CONDA_STORE = "conda/unpacked"  # rattler's
 PYTHON_USERS = ".envpin-users"  # in a fetched Python: the environments that were made from it
+_TRASH = "removed"
 
 # The folders of the cache, and the names that their entries have. Nothing else is touched.
 _SECTIONS = {
+    _TRASH: r".*",
     "*-v[0-9]*": r"[0-9a-f]{32}",
     **dict.fromkeys(("archives", "git"), r"[0-9a-f]{40,64}|[0-9a-f]{32}\.(url|ref)"),
     **dict.fromkeys(("built", "envs", "files"), r"[0-9a-f]{16,}"),
@@ -126,7 +128,7 @@ def _measure(root: Path, *, every_entry: bool = False) -> tuple[int, list[Entry]
 
 def _entries(section: Path, names: str, sizes: _Sizes) -> list[Entry]:
     """List a section's entries. A folder is walked only if `sizes`, which is updated, lacks it."""
-    is_entry = re.compile(rf"(removed-\d+-)*({names}|{re.escape(TEMPORARY_PREFIX)}.*)").fullmatch
+    is_entry = re.compile(f"{names}|{re.escape(TEMPORARY_PREFIX)}.*").fullmatch
     earlier, entries = dict(sizes), []
     sizes.clear()
     for name in filter(is_entry, os.listdir(section)):
@@ -154,7 +156,8 @@ def _evict(
     doomed, kept = [], []
     with held_entries(root) as held:
         is_running = any(each.parent.name == "envs" for each in held)
-        for entry in sorted(entries):
+        # What another command is still removing is as good as freed.
+        for entry in sorted(entries, key=lambda e: (Path(e.path).parent.name != _TRASH, e)):
             path = Path(entry.path)
             if excess <= 0:
                 break
@@ -169,10 +172,9 @@ def _evict(
                 excess -= entry.size
         if root / WHEEL_STORE not in held:  # uv's index of hard links would keep their bytes
             doomed += (root / WHEEL_STORE).glob("*files-v*")
-        # Renamed first, so that nothing half removed is ever used.
-        renamed = {
-            path: path.with_name(f"removed-{os.getpid()}-{path.name}"[:200]) for path in doomed
-        }
+        # Moved away first, so that nobody who lists a section meets anything half removed.
+        (root / _TRASH).mkdir(exist_ok=True)
+        renamed = {path: root / _TRASH / os.urandom(8).hex() for path in doomed}
         for path, aside in renamed.items():
             with suppress(OSError):
                 path.rename(aside)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import get_ident
+from typing import Any
 
 TEMPORARY_PREFIX = ".envpin-tmp-"
 _PACKAGE = Path(__file__).parents[1]
@@ -58,7 +59,12 @@ def remove_tree(path: Path) -> None:
         for file in path.rglob("*"):
             if not file.is_symlink():
                 file.chmod(0o700)
-    shutil.rmtree(path)
+
+    def unless_gone(*details: Any) -> None:
+        if not isinstance(error := details[2][1], FileNotFoundError):  # another command removed it
+            raise error
+
+    shutil.rmtree(path, onerror=unless_gone)
 
 
 def shown(path: Path, line: int = 0) -> str:

@@ -70,6 +70,22 @@ def test_the_entries_used_longest_ago_go_first_unless_they_are_held():
     assert [entry.exists() for entry in entries] == [True, False, True, True]
 
 
+def test_what_is_being_removed_is_out_of_sight_and_goes_first(monkeypatch):
+    root = cache_folder(Path("cache"))
+    section = root / eviction.WHEEL_STORE / "archive-v0"
+    for age, name in enumerate("abc"):
+        write({"wheel": "x" * 10**6}, section / name)
+        os.utime(section / name, (age, age))
+    monkeypatch.setenv("ENVPIN_CACHE_LIMIT", "2.5MB")
+    with monkeypatch.context() as patch:  # as while another command is still at it
+        patch.setattr(eviction, "remove_tree", lambda _: None)
+        eviction.trim(root)
+    assert sorted(os.listdir(section)) == ["b", "c"]
+    os.utime(next((root / "removed").iterdir()))
+    eviction.trim(root)
+    assert sorted(os.listdir(section)) == ["b", "c"] and bytes_in(root) < 2_500_000
+
+
 def test_an_unchanged_cache_is_not_listed_again(monkeypatch):
     root = cache_folder(Path("cache"))
     write({"wheel": "x"}, root / "files" / ("a" * 32))
