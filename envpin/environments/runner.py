@@ -33,6 +33,8 @@ _HAS_DIED = re.compile(
     r"|^(?:Exception in thread .*|Process \S+):\nTraceback",
     re.MULTILINE,
 )
+_PYTEST_SUMMARY = re.compile(r"(?m)^=* ?(\d+ \w+(?:,| and)?(?: \d+ \w+,?)*) in [\d.]+ ?s")
+_UNITTEST_SUMMARY = re.compile(r"(?m)^Ran (\d+) tests? in .*\n\nOK(?: \(skipped=(\d+)\))?")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Verdict(Enum):
     PASSED = auto()
     FAILED = auto()
     TIMED_OUT = auto()
+    SKIPPED = auto()  # a test runner succeeded, but ran no test
     NOT_FOUND = auto()  # its first word is no program
     HOST_PROGRAM = auto()  # it started a Python, or a Python tool, that is not the lock's
     NO_PYTHON = auto()  # it succeeded without ever starting the lock's Python
@@ -78,6 +81,7 @@ class TestResult:
         """Why it did not pass, in words."""
         reasons = {
             Verdict.TIMED_OUT: "it ran out of time",
+            Verdict.SKIPPED: "every test was skipped, or none was found",
             Verdict.NOT_FOUND: f"`{self.program}` is not a command in the environment or on PATH",
             Verdict.HOST_PROGRAM: f"`{self.program}` is not in the lock, and is the host's",
             Verdict.NO_PYTHON: "it never started the lock's Python",
@@ -152,11 +156,22 @@ def run_test(
             verdict = Verdict.TIMED_OUT
         elif status or (status is None and _HAS_DIED.search(log)):
             verdict = Verdict.FAILED  # a program whose worker died may wait for it for ever
+        elif _ran_no_test(log):
+            verdict = Verdict.SKIPPED
         elif witness.saw_own_python or venv.has_program(program):
             verdict = Verdict.PASSED
         else:
             verdict = Verdict.NO_PYTHON
     return TestResult(verdict, status, log)
+
+
+def _ran_no_test(log: str) -> bool:
+    """Tell whether a log has summaries of pytest or unittest, and none counts a test that ran."""
+    plain = re.sub(r"\x1b\[[\d;]*m", "", log)
+    of_pytest = _PYTEST_SUMMARY.findall(plain)
+    idle = [" skipped" in each and not re.search("passed|failed", each) for each in of_pytest]
+    idle += [ran == (skipped or "0") for ran, skipped in _UNITTEST_SUMMARY.findall(plain)]
+    return bool(idle) and all(idle)
 
 
 def _run(

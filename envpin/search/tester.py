@@ -106,6 +106,8 @@ class Tester:
         """Return the output of a failed test. Raise InputError if no lock could mend it."""
         if result.verdict in (Verdict.FAILED, Verdict.TIMED_OUT):
             return result.log
+        if result.verdict is Verdict.SKIPPED:
+            return f"{result.log}\nRuntimeError: {result.reason}\n"
         if provider_of_program(result.program):
             return f"sh: {result.program}: not found\n"
         if result.verdict is Verdict.NOT_FOUND:

@@ -38,6 +38,24 @@ def test_a_given_test_replaces_the_locks_and_shows_its_cause(stack, envpin):
     assert "noise" not in message
 
 
+@pytest.mark.parametrize(
+    ("summary", "status"),
+    [
+        ("==== 3 skipped, 1 warning in 0.09s ====", 1),
+        ("\x1b[33m1 skipped\x1b[0m in 0.1 seconds", 1),
+        ("Ran 0 tests in 0.000s\n\nOK", 1),
+        ("Ran 2 tests in 0.1s\n\nOK (skipped=2)", 1),
+        ("Ran 2 tests in 0.1s\n\nOK (skipped=1)", 0),
+        ("== 1 passed, 3 skipped in 0.09s ==", 0),
+        ("== 1 passed in 0.09s ==\n== 3 skipped in 0.09s ==", 0),
+        ("3 files in 0.5 s", 0),
+    ],
+)
+def test_a_runner_that_ran_no_test_has_not_passed(stack, envpin, summary, status):
+    stack.lock(stack.wheel("a"), smoke=f"print({summary!r})")
+    assert ("was skipped" in envpin("verify", "lock", status=status).stderr) == bool(status)
+
+
 def test_running_nothing_is_not_called_a_pass(stack, envpin):
     stack.lock(stack.wheel("a"))
     message = envpin("verify", "lock").stderr

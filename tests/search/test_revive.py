@@ -276,6 +276,18 @@ def test_a_long_run_passes_only_when_told_to(world, lib):
     assert finding(answer, "still-running")["message"].endswith("epoch 1")
 
 
+def test_a_release_on_which_the_test_is_skipped_does_not_pass(world, lib):
+    script = """
+import lib, unittest
+class Test(unittest.TestCase):
+    @unittest.skipUnless(hasattr(lib, "new"), "too old")
+    def test(self): pass
+unittest.main()
+"""
+    answer = world.revive("lib", script, "--as-of", "2020-02-15")
+    assert answer["trials"] > 1 and answer["packages"]["lib"] >= "2.1"
+
+
 def test_a_run_that_hangs_after_its_worker_died_has_not_passed(world, lib):
     script = "import threading, time\nthreading.Thread(target=lambda: lbi).start()\ntime.sleep(60)"
     world.revive("lib", script, "--pass-after", "2", status=1)
