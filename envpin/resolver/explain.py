@@ -28,8 +28,11 @@ def blocked_roots(search: Search, blocked: Sequence[Requirement]) -> Unsolvable:
     lines, flags, pins = [], [], []
     for root in blocked:
         project = search.catalogue.project(root.name)
-        nearest = _nearest(project, root)
         line = f"{_who_needs(search)} {root}, but {_why_none(search, project, root)}"
+        if since := _taken_over_since(search, project, root):
+            line, nearest = f"{line} (the name has been another project's since {since})", []
+        else:
+            nearest = _nearest(project, root)
         lines.append(line + (f" (nearest usable: {', '.join(nearest)})" if nearest else ""))
         fitting = [each for each in nearest if _suits_the_rest(search, root.name, each)] or nearest
         pin = root._replace(specifier=f"=={fitting[-1]}") if fitting else None
@@ -124,12 +127,26 @@ def _dropped(project: Project, mask: int) -> str:
     return "; ".join(shown[:3]) + ("; and more" if len(shown) > 3 else "")
 
 
+def _taken_over_since(search: Search, project: Project, pin: Requirement) -> str:
+    """Return the day on which a name began again below the pin, if that is after the source's."""
+    day, first = (
+        search.problem.dating.day or search.problem.dating.fallback,
+        min(project.days or [""]),
+    )
+    is_below = pin.is_exact and not project.ordinary & ~_below(project, pin)
+    return first if day and is_below and first > str(day) else ""
+
+
+def _below(project: Project, requirement: Requirement) -> int:
+    bound = requirement.clauses[0].lstrip("<>=!~").removesuffix(".*").partition("+")[0]
+    return project.matching(f"<{bound}")
+
+
 def _nearest(project: Project, requirement: Requirement) -> list[str]:
     """Return the usable releases on either side of what was asked for."""
     if not requirement.specifier:
         return []
-    bound = requirement.clauses[0].lstrip("<>=!~").removesuffix(".*").partition("+")[0]
-    below = project.matching(f"<{bound}")
+    below = _below(project, requirement)
     above = project.ordinary & ~span(0, below.bit_length())
     older = next(project.usable(below & project.ordinary), None)
     newer = next((at for at in sorted(descending(above)) if not project.offer(at).refusal), None)

@@ -31,6 +31,13 @@ def test_the_nearest_pin_is_one_that_the_other_pins_and_their_rules_allow(index,
     assert text.endswith("try --with jaxlib==0.4.13")
 
 
+def test_a_later_owner_of_a_name_is_not_offered_for_a_lost_pin(index, lock):
+    index.wheel("a", "0.2", date="2025-08-02")
+    text = failure(lock("a==0.5+cpu", "--as-of", "2019-11-01", status=1))
+    assert "another project's since 2025-08-02" in text and text.endswith("try --without a")
+    assert failure(lock("a==0.5", "--as-of", "2026-01-01", status=1)).endswith("--with a==0.2")
+
+
 def test_dropped_candidates_have_their_reasons(index, lock):
     index.wheel("app", "1", ["lib"])
     index.wheel("lib", "1", tag="cp37-cp37m-manylinux1_x86_64")
