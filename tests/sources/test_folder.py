@@ -58,6 +58,15 @@ def lock_folder(envpin):
             "requirements/test.txt",
         ),
         (
+            {
+                "environment.yml": "dependencies:\n- python=3.6\n- sphinx=2",
+                ".readthedocs.yml": "conda:\n  environment: environment.yml",
+                "pyproject.toml": "[project]\nname = 'p'\ndependencies = ['a']",
+            },
+            "pyproject.toml",
+            "environment.yml",
+        ),
+        (
             {"environment.yml": "dependencies:\n- pip:\n  - -r reqs.txt", "reqs.txt": "a"},
             "environment.yml",
             "",

@@ -116,14 +116,22 @@ def _candidates(tree: FolderTree) -> list[tuple[str, str]]:
     return sorted(found, key=lambda candidate: _rank(*candidate))
 
 
+def _environments_of_docs(tree: FolderTree) -> set[str]:
+    """Return the conda files with which Read the Docs is told to build."""
+    settings = (p for p in tree.paths if re.fullmatch(r"\.?readthedocs\.ya?ml", p))
+    named = r"(?m)^ +(?:file|environment): *['\"]?(?:\./)?([\w./-]+\.ya?ml)"
+    return {name for path in settings for name in re.findall(named, read_text(tree, path) or "")}
+
+
 def choose(tree: FolderTree, selection: Selection) -> Declarations:
     """Read the folder's dependency files, and choose the one that declares the project."""
     found = Declarations(Draft("project", selection))
-    candidates = _candidates(tree)
+    for_docs = _environments_of_docs(tree)
+    candidates = sorted(_candidates(tree), key=lambda candidate: candidate[0] in for_docs)
     unselectable: InputError | None = None
     for position, (path, kind) in enumerate(candidates):
         is_last_resort = _rank(path, kind)[0] == 2
-        if position >= MAX_READ or (found.chosen and kind == "notebook"):
+        if position >= MAX_READ or (found.chosen and (kind == "notebook" or path in for_docs)):
             found.passed_over |= {} if kind == "notebook" else {path: None}
             continue
         try:
