@@ -94,7 +94,8 @@ def test_a_checkpoint_survives_however_the_test_reaches_it(
 def test_what_one_trial_left_does_not_make_the_next_pass(world, revive, where):
     for name in ("six", "toml"):
         world.series(name, "1.0")
-    code = f"if not os.path.exists({where}):\n import toml; os.mkdir({where}, 0o500)\nimport six"
+    code = f"if not os.path.exists({where}):\n import toml; os.mkdir({where}, 0o500)\n"
+    code += "exec('import six')"  # out of sight of `lock`, which reads the command
     revive("--", "python", "-c", f"import os, tempfile\n{code}")
     assert remedies() == ["add six", "add toml"]
 

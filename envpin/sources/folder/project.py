@@ -185,6 +185,7 @@ def _learn_from_others(draft: Draft, others: Mapping[str, Draft]) -> None:
         if "/" not in path and other.project:
             draft.name_project(draft.project or other.project)
             draft.limit_python(other.spec.requires_python, path)
+        if "/" not in path:
             draft.extras = other.extras | draft.extras
     if not draft.project and draft.spec.name.startswith(("requirement", "pipfile", "environment")):
         draft.set(name=slug("project"))
