@@ -15,7 +15,7 @@ from envpin.model.lock import RecordedTest
 _SECRET = r"[\w-]*(?:token|secret|passw(?:or)?d|(?:api|access|secret|private)[-_]?key|credentials?)"
 _ASSIGNED = re.compile(rf"(?i)(?<![\w-])(--{_SECRET}[ =]|{_SECRET}=)(?!\$)([^\s;&|'\"]+)")
 _PATH = re.compile(r"(?<![\w:/.$})*\]-])(?:/|[A-Za-z]:[\\/])[\w.+@~-][^\s:;,&|'\"()<>]*")
-_ON_EVERY_HOST = re.compile(r"/(dev|proc|bin|usr/bin|etc)/|/tmp/?$")
+_ON_EVERY_HOST = re.compile(r"/(dev(?!/shm/.)|proc|bin|usr/bin|etc)/|/tmp/?$")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HERE = "PWD"
 

@@ -99,6 +99,11 @@ def test_a_heavy_package_comes_only_if_the_command_reaches_it(index, lock_for, s
     assert ("mujoco-py" in lock_for(files, "python", script)["packages"]) == is_locked
 
 
+def test_a_folder_in_shared_memory_is_the_hosts(lock_for):
+    lock_for({"a.py": "import six"}, "python", "a.py", "/dev/shm/out")
+    assert "/dev/shm" not in " ".join(recorded().command)
+
+
 def test_no_secret_and_no_path_of_the_host_is_recorded(lock_for, monkeypatch, tmp_path):
     monkeypatch.setenv("MY_TOKEN", "value-from-a-variable")
     script = f"API_KEY=typed1 python {Path.cwd()}/a.py --out={tmp_path}/elsewhere/x /api/v1"
