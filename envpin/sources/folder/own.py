@@ -4,10 +4,10 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+from envpin.base.git import ask_git
 from envpin.base.trust import repository_of
 from envpin.distributions.files import FolderTree, read_text
 from envpin.knowledge.frameworks import FRAMEWORKS
@@ -58,11 +58,8 @@ def _modules_beyond(root: Path, around: Sequence[Path], top: Path | None) -> lis
     """List, as `../name.py`, what a change of `sys.path` could import from outside the root."""
     found = {path for up in around for kind in ("*.py", "*/__init__.py") for path in up.glob(kind)}
     if top and around:
-        from envpin.base.git import GitFailed, run_git
-
-        with suppress(GitFailed):
-            listed = set(run_git(["ls-files", "-z", "*.py"], top).split("\0")) - {""}
-            found |= {top / path for path in listed if f"{_home(path)}/__init__.py" not in listed}
+        listed = set(ask_git(top, "ls-files", "-z", "*.py").split("\0")) - {""}
+        found |= {top / path for path in listed if f"{_home(path)}/__init__.py" not in listed}
     paths = (Path(os.path.relpath(path, root)).as_posix() for path in found)
     return sorted(path for path in paths if path.startswith("../"))
 
