@@ -1,6 +1,5 @@
 """The listings of conda-forge and of any other channels, and their solver, by py-rattler."""
 
-import asyncio
 import json
 import os
 import warnings
@@ -19,6 +18,7 @@ from envpin.base.cache_folder import cache_folder
 from envpin.base.cache_holds import FOR_COMMAND
 from envpin.base.pip_config import pip_setting
 from envpin.base.urls import userinfo, without_credentials
+from envpin.conda.waiting import wait_for
 from envpin.model.errors import InputError, NoSolution, SurroundingsError
 from envpin.model.native import CHANNEL, CondaPackage
 from envpin.model.platforms import PLATFORMS
@@ -176,7 +176,7 @@ def locked(record: RepoDataRecord) -> CondaPackage:
 def _finish(work: Coroutine[Any, Any, _T], names: Sequence[str]) -> _T:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return asyncio.run(work)
+            return wait_for(work)
     except (SolverError, InvalidMatchSpecError) as error:
         raise NoSolution(str(error).strip()) from None
     except Exception as error:  # rattler's other errors share no base class

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import os
 import shutil
 import subprocess
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import rattler
 
+from envpin.conda.waiting import wait_for
 from envpin.model.errors import SurroundingsError
 from envpin.model.native import CondaPackage
 
@@ -32,7 +32,7 @@ def install(archives: Mapping[CondaPackage, Path], prefix: Path, store: Path) ->
         config=rattler.Config.from_toml("allow-hard-links = false"),
     )
     try:
-        asyncio.run(installing)
+        wait_for(installing)
     except Exception as error:  # rattler's errors share no base class
         message = f"cannot install the conda packages: {error}"
         raise SurroundingsError(message, where=str(prefix)) from None
