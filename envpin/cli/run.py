@@ -16,6 +16,7 @@ from envpin.cli.console import Console
 from envpin.cli.installing import with_choice, with_part
 from envpin.commands.locate import open_lock
 from envpin.environments.cached import cached_environment
+from envpin.environments.cards import card_findings
 from envpin.environments.host import InstallChoice, host_resolution
 from envpin.environments.venv import no_such_command
 from envpin.freshness.warning import warn_if_stale
@@ -66,6 +67,8 @@ def command(
             console.notice(Finding("host-program", "warning", message, hint=hint))
         else:  # a shell or a wrapper may yet start one
             variables = guarded(venv, variables)
+    for finding in card_findings(resolution):
+        console.notice(finding)
     console.pause()
     if sys.platform == "win32":  # exec there returns to the shell before the command ends
         signal.signal(signal.SIGINT, lambda *_: None)

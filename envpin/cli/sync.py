@@ -12,6 +12,7 @@ from envpin.cli.common import with_settings
 from envpin.cli.console import Console
 from envpin.cli.installing import with_choice, with_part
 from envpin.commands.locate import open_lock
+from envpin.environments.cards import card_findings
 from envpin.environments.host import InstallChoice, system_findings
 from envpin.environments.interpreters import describe
 from envpin.environments.sync import sync
@@ -48,6 +49,7 @@ def command(
     check_output(venv)
     synced = sync(stored, venv, settings, choice)
     findings = [*synced.findings, *system_findings(synced.resolution)]
+    findings += card_findings(synced.resolution)
     console.findings(findings)
     changes = f"{len(synced.installed)} installed, {len(synced.removed)} removed"
     if synced.removed:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rattler import RepoDataRecord
 
 from envpin.conda.channel import Channel, locked, spec_name
-from envpin.knowledge.conda_names import distribution_of
+from envpin.knowledge.conda_names import distribution_of, is_cuda
 from envpin.knowledge.native import EVERGREEN
 from envpin.model.errors import NoSolution, SurroundingsError
 from envpin.model.native import CondaPackage
@@ -82,7 +82,8 @@ def _attainable(channel: Channel, python: str, specs: Sequence[str]) -> dict[str
     channel.solve([python])
     met: dict[str, str] = {}
     for spec in specs:
-        for form in dict.fromkeys((spec, spec_name(spec))):
+        # A framework opens CUDA's libraries by their versions, so no other will do.
+        for form in dict.fromkeys((spec, spec if is_cuda(spec) else spec_name(spec))):
             if can_solve(channel, [python, *met.values(), form]):
                 met[spec] = form
                 break

@@ -17,6 +17,9 @@ from envpin.doctor.known import known_issues
 from envpin.doctor.managed import lock_of
 from envpin.doctor.needs import requirements_on, unmet_finding
 from envpin.doctor.report import Report
+from envpin.environments import elf
+from envpin.environments.cards import undriven
+from envpin.knowledge.cuda import cuda_builds
 from envpin.knowledge.rules.book import RuleBook
 from envpin.model.finding import Finding, in_order
 from envpin.model.names import name_of
@@ -66,7 +69,13 @@ class _Examination:
 
     def report(self, lock: str) -> Report:
         findings = in_order(
-            [*self._collisions(), *self._doubles(), *self._lost_files(), *self._requirements()]
+            [
+                *self._collisions(),
+                *self._doubles(),
+                *self._lost_files(),
+                *self._requirements(),
+                *self._machine(),
+            ]
         )
         if lock:
             steps = commands_through_lock(self.fixes, self.environment, self.needs, lock)
@@ -161,6 +170,23 @@ class _Examination:
         for issue in known_issues(list(subjects.values()), self.rules, complete=True):
             yield issue.finding
             self.fixes.wanted += [(issue.subject, text) for text in issue.wanted]
+
+    def _machine(self) -> Iterator[Finding]:
+        """Yield what this machine's cards and loader cannot do with the environment."""
+        site, edits = self.environment.site, [elf.without_executable_stack]
+        yield from undriven(cuda_builds(self.versions, self.target.platform, gpu=self._has_cuda()))
+        for name, each in self.by_name.items() if elf.refuses_executable_stacks() else ():
+            if paths := [p for p in each.files if ".so" in p and elf.changes_to(site / p, edits)]:
+                message = (
+                    f"{name} {each.version} asks for an executable stack, which this machine's"
+                    f" glibc refuses, in {with_examples(paths, 'file')}."
+                )
+                yield Finding("executable-stack", "warning", message, (name,), elf.STACK_ADVICE)
+
+    def _has_cuda(self) -> bool:
+        """Tell whether the environment holds CUDA's libraries, from conda or from the index."""
+        in_layer = any(self.environment.root.glob("conda-meta/cudatoolkit-*.json"))
+        return in_layer or any(name.startswith("nvidia-cuda-runtime") for name in self.versions)
 
     def _subject(self, name: str, version: str) -> Subject:
         files = self.by_name[name].files if name in self.by_name else ()

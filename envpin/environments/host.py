@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from envpin.base.digests import digest_of
 from envpin.base.locations import absolute
+from envpin.environments import elf
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Resolution, StoredLock
@@ -66,16 +67,22 @@ def resolution_digest(resolution: Resolution) -> str:
     return digest_of(ascii([*parts, *(package.sha256 for package in resolution.native.packages)]))
 
 
+def loader_mark() -> str:
+    """Return what sets an environment for this machine apart from one for an older glibc."""
+    return "-noexecstack" if elf.refuses_executable_stacks() else ""
+
+
 def environment_digest(stored: StoredLock, resolution: Resolution) -> str:
     """Return a digest of what would be installed, and of the project that is linked into it."""
     folder, digest = project_folder(stored), resolution_digest(resolution)
-    return digest_of(ascii([digest, str(folder), stored.lock.project])) if folder else digest
+    digest = digest_of(ascii([digest, str(folder), stored.lock.project])) if folder else digest
+    return digest + loader_mark()
 
 
 def system_findings(resolution: Resolution) -> list[Finding]:
     """Return notes on what the lock needs and the environment does not hold."""
-    system, findings = resolution.system, []
-    specs, apt = resolution.native.left_to_host, resolution.apt(to_build=False)
+    specs = [spec for spec in resolution.native.left_to_host if spec not in resolution.system.cuda]
+    apt, findings = resolution.apt(to_build=False), []
     if specs or apt:
         message = f"the host must supply {', '.join(specs) or 'some system packages'}"
         hint = f"on Debian or Ubuntu: apt-get install {' '.join(apt)}" if apt else ""
@@ -84,8 +91,8 @@ def system_findings(resolution: Resolution) -> list[Finding]:
         message = "the lock is for Intel Macs, so it runs under Rosetta"
         hint = "if that is missing: softwareupdate --install-rosetta"
         findings.append(Finding("rosetta", "note", message, hint=hint))
-    if system.cuda:
-        message = f"a GPU is used only if the system has {', '.join(system.cuda)}"
-        hint = "the lock's environment.yml and Dockerfile include them"
+    if cuda := resolution.cuda_outside_layer:
+        message = f"a GPU is used only if the system has {', '.join(cuda)}"
+        hint = "to have `sync` install them, lock again with --native auto"
         findings.append(Finding("system-cuda", "note", message, hint=hint))
     return findings

@@ -24,6 +24,7 @@ from envpin.base.locations import absolute
 from envpin.base.threads import in_batches
 from envpin.base.urls import as_url
 from envpin.distributions.entry_points import SCRIPT_GROUPS, parse_entry_points
+from envpin.environments import elf
 from envpin.environments.interpreters import describe
 from envpin.environments.process import Outcome, call
 from envpin.environments.stores import installing_from
@@ -61,9 +62,20 @@ class Installer:
             yield arrived
 
     def install(self, venv: Venv, wheels: Sequence[Path], *, malformed: bool = False) -> None:
-        """Install wheels with uv, or with pip if uv cannot, as with many old releases."""
+        """Install wheels, so that their libraries load on this machine."""
         if not wheels:
             return
+        names = {normalise(wheel.name.partition("-")[0]) for wheel in wheels}
+        self._unpack(venv, wheels, names, malformed)
+        edits: list[elf.Edit] = [elf.without_executable_stack] * elf.refuses_executable_stacks()
+        if any(venv.root.glob("lib/libcudart.so*")):
+            edits.append(elf.with_inherited_search_path)
+        for name, folder in venv.metadata_folders().items() if edits else ():
+            if name in names:
+                elf.edit_distribution(venv, folder / "RECORD", edits)
+
+    def _unpack(self, venv: Venv, wheels: Sequence[Path], names: set[str], malformed: bool) -> None:
+        """Install wheels with uv, or with pip if uv cannot, as with many old releases."""
         logs, pip_options = "", []
         if not (malformed or venv.minor in _UNKNOWN_TO_UV):
             # A copy is a clone where the file system can make one. uv's `clone` would fall back
@@ -77,7 +89,6 @@ class Installer:
         if outcome.status:
             message = f"cannot install the wheels:\n{excerpt(logs + outcome.log)}"
             raise SurroundingsError(message, where=str(venv.root))
-        names = {normalise(wheel.name.partition("-")[0]) for wheel in wheels}
         for name, folder in venv.metadata_folders().items():
             if name in names:
                 _forget_location(folder)

@@ -15,6 +15,7 @@ from envpin.base.digests import digest_of
 from envpin.base.eviction import CONDA_STORE
 from envpin.base.paths import exclusive, remove_tree, temporary_beside
 from envpin.base.threads import concurrently
+from envpin.environments import elf
 from envpin.environments.stores import installing_from
 from envpin.environments.supply import DOWNLOADS, CondaFiles
 from envpin.environments.venv import Venv
@@ -55,6 +56,8 @@ def install_layer(archives: Mapping[CondaPackage, Path], venv: Venv, settings: S
         prefix.install(archives, venv.root, store)
         for path in filter(Path.exists, entries):
             os.utime(path)  # rattler unpacks again if the record beside a package is evicted
+    for name in layer_files(venv) if elf.refuses_executable_stacks() else ():
+        elf.edit_library(venv.root / name, [elf.without_executable_stack])
 
 
 def layer_files(venv: Venv) -> set[str]:

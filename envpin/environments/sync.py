@@ -20,6 +20,7 @@ from envpin.environments.host import (
     InstallChoice,
     environment_digest,
     host_resolution,
+    loader_mark,
     project_folder,
 )
 from envpin.environments.installer import Installer, destinations, record_origin
@@ -112,7 +113,8 @@ class _Sync:
         wanted = locked | (own.recipes() if own else {})
         outdated = {n for n, made_from in self.state.packages.items() if wanted.get(n) != made_from}
         runs = was if self.layer else host
-        if not (runs and self.state.digest and self.state.layer == layer_digest(self.layer)):
+        is_alike = self.state.digest and self.state.digest.endswith(loader_mark())
+        if not (runs and is_alike and self.state.layer == layer_digest(self.layer)):
             outdated.add(BASE)
         stale = self.files.stale(outdated)
         names = sorted(wanted.keys() - (self.files.owners.keys() - stale))

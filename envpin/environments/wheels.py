@@ -17,6 +17,7 @@ from envpin.environments.process import isolated_variables
 from envpin.environments.supply import DOWNLOADS, Supply, best_file
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package, Resolution
+from envpin.model.names import name_of
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 
@@ -75,7 +76,12 @@ def building(
     """Give a builder. With no `host`, it makes the lock's own toolchain when it first builds."""
     from envpin.environments.backend import Builder, Toolchain
 
-    settings, layer = installer.settings, resolution.native.packages
+    # No build needs the gigabytes of CUDA's libraries, which come without headers.
+    cuda = set(map(name_of, resolution.system.cuda))
+    settings, layer = (
+        installer.settings,
+        [p for p in resolution.native.packages if p.name not in cuda],
+    )
 
     def toolchain() -> Toolchain:
         if host:

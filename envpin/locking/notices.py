@@ -5,11 +5,13 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 
+from envpin.knowledge.cuda import cuda_builds
 from envpin.model.finding import Finding, Severity
 from envpin.model.lock import Departure
 from envpin.model.requirement import admits, parse
 from envpin.model.rule import AppliedRule, Effect, RuleEffect
 from envpin.resolver.catalogue import node_of
+from envpin.resolver.devices import families
 from envpin.resolver.project import NOW
 from envpin.resolver.solve import Solution
 from envpin.resolver.why import is_past_its_era
@@ -21,6 +23,24 @@ def notices(solution: Solution) -> Iterator[Finding]:
         yield from _about_metadata(solution, name)
         yield from _about_rules(solution, name)
     yield from _about_dates(solution)
+    yield from _about_devices(solution)
+
+
+def _about_devices(solution: Solution) -> Iterator[Finding]:
+    target, pins = solution.catalogue.problem.target, solution.graph.pins
+    versions = {name: solution.version(name) for name in pins}
+    for family in families(solution.catalogue, pins):
+        listed = ", ".join(f"{name} {versions[name]}" for name in family)
+        if len(set(family.values())) > 1:
+            message = f"these are builds for different devices, and may not load together: {listed}"
+            hint = "pin releases that have one build in common, with --with"
+            yield Finding("mixed-builds", "warning", message, tuple(family), hint)
+        elif target.gpu and "cpu" in family.values():
+            hint = "name a CUDA build with --with, and its index with --extra-index-url"
+            yield Finding("gpu", "warning", f"no GPU is used by {listed}", tuple(family), hint)
+    for build in cuda_builds(versions, target.platform, gpu=target.gpu):
+        if target.gpu or "+" in build.version:
+            yield Finding("gpu-range", "note", str(build), (build.name,))
 
 
 def _about_release(solution: Solution, name: str) -> Iterator[Finding]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import date
 
+from envpin.base.pip_config import pip_setting
+from envpin.knowledge.cuda import device_label, maker_of_index, other_maker
 from envpin.knowledge.frameworks import FRAMEWORKS, plain_build
 from envpin.locking.claims import overruled
 from envpin.locking.context import Context
@@ -85,6 +87,7 @@ def problem_of(context: Context, target: Target, claims: Claims) -> Problem:
         ),
         without=frozenset([*spec.without, *own, *(claim.package for claim in of_kind("conda"))]),
         overridden=frozenset(spec.overridden),
+        makers=_makers(context, claims),
         pre=spec.pre,
         only_binary=frozenset([*spec.only_binary, *doubtful]),
         no_binary=frozenset(spec.no_binary),
@@ -95,6 +98,16 @@ def problem_of(context: Context, target: Target, claims: Claims) -> Problem:
         rules=context.rules,
         ask_backend=backends.metadata if backends else None,
     )
+
+
+def _makers(context: Context, claims: Claims) -> frozenset[str]:
+    """Return the makers other than NVIDIA whose builds a pin, a file or an index asks for."""
+    pins = [claim.allows for claim in claims]
+    pins += (each.metadata.version for each in context.directs.values())
+    indexes = context.spec.indexes
+    main = context.settings.index_url or indexes.index_url or pip_setting("index-url")
+    places = map(maker_of_index, (main, *indexes.extra_urls, *indexes.find_links))
+    return frozenset([*places, *(other_maker(device_label(pin)) for pin in pins)]) - {""}
 
 
 def _dating(context: Context, target: Target, claims: list[Claim]) -> Dating:

@@ -130,6 +130,12 @@ class Resolution:
         return sorted(names) if self.target.os == "linux" else []
 
     @property
+    def cuda_outside_layer(self) -> tuple[str, ...]:
+        """Return the specs of the CUDA libraries that the native layer does not hold."""
+        held = {package.name for package in self.native.packages}
+        return tuple(spec for spec in self.system.cuda if name_of(spec) not in held)
+
+    @property
     def groups(self) -> list[str]:
         return sorted({group for package in self.packages for group in package.groups})
 

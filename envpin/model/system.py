@@ -23,7 +23,7 @@ class System:
     def needs_of(self, by: str) -> tuple[NativeNeed, ...]:
         is_translated = self.conda or self.build_conda
         return (
-            *(NativeNeed(spec, by) for spec in self.conda),
+            *(NativeNeed(spec, by) for spec in (*self.conda, *self.cuda)),
             *(NativeNeed(spec, by, "build") for spec in self.build_conda),
             *(NativeNeed(n, by, "apt") for n in (*self.apt, *self.build_apt) if not is_translated),
         )

@@ -165,7 +165,7 @@ def _libraries(resolution: Resolution) -> list[str]:
             specs = [
                 spec for spec in specs if spec not in COMPILERS and (native.needs or not system.apt)
             ]
-    return [checked("conda package", spec) for spec in (*specs, *system.cuda)]
+    return [checked("conda package", spec) for spec in (*specs, *resolution.cuda_outside_layer)]
 
 
 def _departures(lock: Lock) -> list[str]:

@@ -51,6 +51,7 @@ class Image(NamedTuple):
     secrets: list[str]  # variables that the lock's URLs name
     has_layer: bool  # then the environment is a conda prefix of the lock's own packages
     has_build_layer: bool
+    cuda_apart: list[str]  # the specs of the CUDA libraries that the layer does not hold
 
     @property
     def workdir(self) -> str:
@@ -64,8 +65,8 @@ class Image(NamedTuple):
         if self.python_from_conda:
             maker = "virtualenv" if self.target.python_info < (3, 0) else "pip"
             prefixes[CONDA_PYTHON] = [f"python={conda_python(self.target)}", maker]
-        if self.system.cuda:  # apart, so that only CUDA goes on the library path
-            prefixes[CUDA] = [checked("conda package", spec) for spec in self.system.cuda]
+        if self.cuda_apart:  # so that only CUDA goes on the library path
+            prefixes[CUDA] = [checked("conda package", spec) for spec in self.cuda_apart]
         return prefixes
 
     @property
@@ -83,7 +84,9 @@ class Image(NamedTuple):
 
     @property
     def variables(self) -> dict[str, str]:
-        cuda = {"LD_LIBRARY_PATH": f"{CUDA}/lib", "NVIDIA_VISIBLE_DEVICES": "all"}
+        # The loader reads $ORIGIN as the program's folder, so no other program sees the layer.
+        libraries = f"{CUDA}/lib" if self.cuda_apart else "$ORIGIN/../lib"
+        cuda = {"LD_LIBRARY_PATH": libraries, "NVIDIA_VISIBLE_DEVICES": "all"}
         return {"LANG": "C.UTF-8", **(cuda if self.system.cuda else {})} | checked_variables(
             self.system.env
         )
@@ -136,6 +139,7 @@ def image(lock: Lock, plan: InstallPlan, platform: str | None = None) -> Image:
         has_layer=layered,
         has_build_layer=layered
         and any(n.kind == "build" for r in resolutions for n in r.native.needs),
+        cuda_apart=sorted({spec for r in resolutions for spec in r.cuda_outside_layer}),
     )
 
 

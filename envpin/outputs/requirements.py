@@ -116,7 +116,8 @@ def _host_needs(resolutions: Sequence[Resolution]) -> list[str]:
     purposes: dict[str, set[str]] = {}
     for resolution in resolutions:
         for need in resolution.native.needs:
-            if need.kind != "apt" and name_of(need.spec) not in resolution.native.provided:
+            is_apart = need.kind == "apt" or need.spec in resolution.system.cuda
+            if not is_apart and name_of(need.spec) not in resolution.native.provided:
                 purpose = f"{'to build' if need.kind == 'build' else 'for'} {need.by}"
                 purposes.setdefault(need.spec, set()).add(purpose)
     return [f"{spec} ({', '.join(sorted(each))})" for spec, each in sorted(purposes.items())]

@@ -60,6 +60,7 @@ class Problem:
     dating: Dating = field(default_factory=Dating)
     without: frozenset[str] = frozenset()
     overridden: frozenset[str] = frozenset()  # other packages' limits on these do not count
+    makers: frozenset[str] = frozenset()  # `rocm` or `xpu`, if such builds were asked for
     pre: bool = False
     only_binary: frozenset[str] = frozenset()
     no_binary: frozenset[str] = frozenset()

@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 
 from envpin.distributions.lenient import mend_specifier
 from envpin.index.listing import Listing, RemoteFile, is_compiled, mask_of, pooled
+from envpin.knowledge.cuda import device_label, other_maker
 from envpin.model.errors import BadArchive
 from envpin.model.requirement import parse
 from envpin.model.rule import Effect, Substitute
@@ -140,6 +141,9 @@ class Project:
 
     def _own_offer(self, position: int) -> Offer:
         problem, target = self._problem, self._problem.target
+        maker = other_maker(device_label(self.versions[position]))
+        if maker and maker not in problem.makers and not all(maker in v for v in self.versions):
+            return Offer(refusal=f"a build for {maker}, which nothing asks for")
         files = self.listing.files(position)
         files = [file for file in files if not file.yanked] or files
         wheels = [

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from envpin.model.errors import EnvpinError
+from envpin.model.errors import EnvpinError, NoSolution
 from envpin.model.pythons import python_release
 from envpin.model.requirement import Requirement, admits
 from envpin.resolver import greedy
 from envpin.resolver.catalogue import Catalogue
+from envpin.resolver.devices import better_builds, families
 from envpin.resolver.eras import Eras, eras_of, pinned_names
 from envpin.resolver.graph import Graph, walk
 from envpin.resolver.problem import Problem, Source
@@ -48,7 +51,19 @@ class Solution(NamedTuple):
 
 
 def solve(problem: Problem, source: Source) -> Solution:
-    """Solve a problem, or raise NoSolution."""
+    """Solve a problem, or raise NoSolution. A framework's packages get one build if they can."""
+    first = solution = _solve(problem, source)
+    for family in families(first.catalogue, first.graph.pins):
+        for pins in better_builds(first.catalogue, first.graph.pins, family):
+            limits = (*problem.limits, *((pin, "the choice of one build") for pin in pins))
+            with suppress(NoSolution):
+                solution = _solve(replace(problem, limits=limits), source)
+                problem = solution.catalogue.problem
+                break
+    return solution
+
+
+def _solve(problem: Problem, source: Source) -> Solution:
     search = Search(Catalogue(problem, source))
     graph = first_guess(search)
     seen: list[dict[str, int]] = []

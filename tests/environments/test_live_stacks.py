@@ -39,7 +39,7 @@ def verify(envpin):
     return run
 
 
-@pytest.mark.parametrize("via", ["conda", "docker"])
+@pytest.mark.parametrize("via", TOOLS)
 def test_the_loader_finds_the_cuda_that_tensorflow_names(envpin, verify, via):
     envpin("lock", "keras-rl2", "--gpu", "--out", "lock")
     verify(via, CUDA_SMOKE)

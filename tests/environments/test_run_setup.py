@@ -2,8 +2,11 @@
 
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 from zipfile import ZipFile
+
+import pytest
 
 from envpin.environments.process import SCRIPTS
 
@@ -19,13 +22,13 @@ for scheme in INSTALL_SCHEMES.values():
 REFUSAL = "import sys\nif 'bdist_wheel' in sys.argv: raise RuntimeError('no wheels')\n"
 
 
-def build(script):
+def build(script, runner=("run_setup.py", "out")):
     Path("old").mkdir()
     for name in ("old/__init__.py", "page.html"):
         Path(name).touch()
     Path("setup.py").write_text(script)
-    command = [sys.executable, SCRIPTS / "run_setup.py", "out"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    command = [sys.executable, *(SCRIPTS / w if w.endswith(".py") else w for w in runner)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     files = []
     for wheel in Path().glob("out/*.whl"):
         with ZipFile(wheel) as archive:
@@ -48,3 +51,32 @@ def test_a_script_that_refuses_to_make_a_wheel_makes_one():
 def test_a_build_that_has_started_is_not_tried_again():
     files, done = build("print('ran')  # bdist_wheel" + SETUP.replace("page.html", "lost.html"))
     assert (files, done.returncode, done.stdout.split().count("ran")) == ([], 1, 1)
+
+
+POOL = """
+import multiprocessing
+with multiprocessing.get_context({method!r}).Pool(1) as pool:
+    print("gave", pool.apply_async({function}, [-2]).get(30))
+"""
+OWN_FUNCTION = "def run(number):\n    return -number\n"
+BACKEND = ("call_backend.py", "wheel", "out", "setuptools.build_meta")
+
+
+@pytest.mark.parametrize(
+    "runner", [("run_setup.py", "out"), BACKEND, ("in_parallel.py", "run_setup.py", "out")]
+)
+def test_a_pool_whose_children_import_the_main_program_starts_no_second_build(runner):
+    files, done = build(POOL.format(method="spawn", function="abs") + SETUP, runner)
+    assert "old/__init__.py" in files and done.stdout.count("gave 2") == 1
+
+
+def test_a_pool_runs_a_function_of_a_script_that_has_a_guard():
+    body = textwrap.indent(POOL.format(method="spawn", function="run") + SETUP, "    ")
+    files, done = build(f"{OWN_FUNCTION}if __name__ == '__main__':{body}")
+    assert "old/__init__.py" in files and done.stdout.count("gave 2") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there was forking ever the default")
+def test_a_pool_runs_a_function_of_a_script_that_counts_on_forking():
+    files, done = build(OWN_FUNCTION + POOL.format(method=None, function="run") + SETUP)
+    assert "old/__init__.py" in files and done.stdout.count("gave 2") == 1

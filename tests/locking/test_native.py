@@ -314,3 +314,27 @@ def test_conda_packages_are_not_put_among_the_users_files(locked, envpin):
     shutil.rmtree("env/share")
     envpin("sync", "lock", "--venv", "env")
     assert Path("env/share/libtool").read_text() == "1"
+
+
+CUDA = "gpu = true\ncuda = ['cudatoolkit=10.1']"
+
+
+@linux_only
+def test_cuda_is_in_the_layer_under_gpu_and_in_no_second_place(locked, channel, envpin):
+    channel.package("cudatoolkit", "10.1", files={"lib/libcudart.so.10.1": ""})
+    channel.package("cudatoolkit", "11.0")
+    locked("a", rule=CUDA)
+    assert not layer()
+    locked("a", "--gpu", rule=CUDA)
+    assert layer() == {"cudatoolkit": "10.1"}
+    report = json.loads(envpin("sync", "lock", "--venv", "env", "--json").stdout)
+    assert Path("env/lib/libcudart.so.10.1").exists() and not report["findings"]
+    assert Path("lock/environment.yml").read_text().count("cudatoolkit") == 1
+    dockerfile = Path("lock/Dockerfile").read_text()
+    assert "/opt/cuda" not in dockerfile and 'LD_LIBRARY_PATH="\\$ORIGIN/../lib"' in dockerfile
+
+
+def test_no_other_cuda_stands_in_for_the_one_that_is_opened(locked, channel):
+    channel.package("cudatoolkit", "11.0")
+    assert "must supply cudatoolkit=10.1" in said(locked("a", "--gpu", rule=CUDA))
+    assert not layer()

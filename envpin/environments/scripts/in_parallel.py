@@ -51,6 +51,7 @@ def build_at_once(command):
     build_extensions(command)
 
 
-BuildExt.build_extensions = build_at_once
-del sys.argv[0]
-runpy.run_path(sys.argv[0], run_name="__main__")
+if __name__ == "__main__":  # a child of multiprocessing imports this file again
+    BuildExt.build_extensions = build_at_once
+    del sys.argv[0]
+    runpy.run_path(sys.argv[0], run_name="__main__")
