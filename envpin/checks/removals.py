@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from envpin.distributions.exports import Exports
 from envpin.distributions.reach import reached
+from envpin.distributions.survey import Survey
 from envpin.distributions.syntax import PYTHON_3
 from envpin.distributions.uses import uses_in
 from envpin.knowledge.stdlib_names import removed_in
@@ -23,7 +24,7 @@ def removals(exports: Exports, modules: Iterable[str]) -> Iterator[Removal]:
         if until:
             syntax = "Python 2 syntax" if until == PYTHON_3 else "`async` as a name"
             yield Removal(until, syntax, path, True)
-        for dotted, sighting in uses_in(tree).items():
+        for dotted, sighting in uses_in(Survey(tree.body)).items():
             python, name = removed_in(dotted)
             # Much code holds a path for Python 2 that it never takes on 3.
             if python and (sighting.is_certain or python != PYTHON_3):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from envpin.distributions.bindings import absolute_module
 from envpin.distributions.exports import Exports
+from envpin.distributions.survey import Survey
 from envpin.distributions.syntax import parse_any
 from envpin.distributions.uses import always_run, imported, uses_in
 from envpin.knowledge.import_map import look_up
@@ -67,7 +68,7 @@ class ForeignName(NamedTuple):
 def every_want(exports: Exports, names: Sequence[str]) -> Iterator[ForeignName]:
     """Yield what the release needs from others in all the files that importing `names` runs."""
     for path, tree, _ in reached(exports, names):
-        for dotted, (_, modules, is_certain) in uses_in(tree).items():
+        for dotted, (_, modules, is_certain) in uses_in(Survey(tree.body)).items():
             if is_certain and _is_anothers(dotted, exports, path):
                 yield ForeignName(dotted, path, modules)
 

@@ -18,8 +18,6 @@ _FILENAME = "<project source>"
 warnings.filterwarnings("ignore", module=_FILENAME)  # old escapes are not our user's concern
 _PARSING = threading.Lock()  # ast.parse is not thread-safe before Python 3.11.8
 
-_LEAVES = frozenset({ast.Constant, str, int, bool, type(None)})
-
 _STRING_OR_COMMENT = re.compile(
     r"""#.*|(?P<quote>'''|\"\"\")(?:\\[\s\S]|[^\\])*?(?:(?P=quote)|\\?\Z)"""
     r"""|'(?:\\[\s\S]|[^\\'\n])*+'?|"(?:\\[\s\S]|[^\\"\n])*+"?"""
@@ -78,23 +76,6 @@ def syntax_error(source: str) -> tuple[str, int]:
     except (ValueError, RecursionError, MemoryError):
         pass
     return "it is too large, or nests too deeply", 0
-
-
-def children(node: ast.AST, *, annotations: bool = True) -> list[ast.AST]:
-    """Return a node's children, except constants, operators and contexts, which say nothing."""
-    if type(node) is ast.Constant:
-        return []
-    found: list[Any] = []
-    for field in _telling(node._fields, annotations):
-        value = getattr(node, field, None)
-        found += value if type(value) is list else (value,)
-    return [each for each in found if type(each) not in _LEAVES]
-
-
-@cache
-def _telling(fields: tuple[str, ...], annotations: bool) -> list[str]:
-    skipped = {"ctx", "op", "ops", *(() if annotations else ("annotation", "returns"))}
-    return [field for field in fields if field not in skipped]
 
 
 def _is_too_large(source: str) -> bool:

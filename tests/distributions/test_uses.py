@@ -2,11 +2,12 @@ import ast
 
 import pytest
 
+from envpin.distributions.survey import Survey
 from envpin.distributions.uses import uses_in
 
 
 def uses(source):
-    return uses_in(ast.parse(source))
+    return uses_in(Survey(ast.parse(source).body))
 
 
 @pytest.mark.parametrize(
@@ -38,5 +39,5 @@ def test_a_use_knows_its_line_its_modules_and_whether_it_runs_on_import():
 
 
 def test_a_chain_keeps_the_modules_of_the_import_that_it_starts_from():
-    found = uses_in(ast.parse("from a.b import c\nimport d.e as f\nc.x, f.y"))
+    found = uses_in(Survey(ast.parse("from a.b import c\nimport d.e as f\nc.x, f.y").body))
     assert (found["a.b.c.x"].modules, found["d.e.y"].modules) == (2, 2)

@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from envpin.distributions.syntax import PYTHON_3, children, parse_any
-from envpin.distributions.uses import ImportNode, NameUse, always_run, imported, uses_in
+from envpin.distributions.survey import Survey
+from envpin.distributions.syntax import PYTHON_3, parse_any
+from envpin.distributions.uses import NameUse, always_run, imported, uses_in
 from envpin.knowledge.frameworks import REWRITES, Rewrite
 from envpin.knowledge.stdlib import STDLIB, in_stdlib
 from envpin.knowledge.stdlib_names import UNTIL
 
 _FLOORS: dict[type, tuple[int, int]] = {
     **dict.fromkeys((ast.Nonlocal, ast.YieldFrom), (3, 4)),
-    ast.AsyncFunctionDef: (3, 5),
+    **dict.fromkeys((ast.AsyncFunctionDef, ast.MatMult), (3, 5)),
     **dict.fromkeys((ast.JoinedStr, ast.AnnAssign), (3, 6)),
     ast.NamedExpr: (3, 8),
     ast.Match: (3, 10),
@@ -57,7 +58,7 @@ class Code:
 
 def read_code(path: str, sources: Iterable[str]) -> Code:
     """Read one file's code. A notebook has a source for each cell."""
-    code, statements = Code(path), []
+    code, surveys = Code(path), []
     for source in sources:
         tree, until = parse_any(source)
         if tree is None:
@@ -69,16 +70,16 @@ def read_code(path: str, sources: Iterable[str]) -> Code:
                 for name in re.findall(r"(?:^|,) *([A-Za-z_][\w.]*)", match[1] or match[2]):
                     code.always.setdefault(name, line)
             continue
-        statements += tree.body
+        surveys.append(Survey(tree.body))
         code.until = until or code.until
-        _read_tree(code, tree)
+        _read_tree(code, surveys[-1])
         _read_text(code, source)
-    code.uses = uses_in(ast.Module(statements, []))
+    code.uses = uses_in(*surveys)
     every = {*code.always, *code.sometimes}
-    heads = (tuple(name.split(".")[:2]) for name in code.always)
-    code.predates |= {rewrite for head in heads for key, rewrite in _REMOVED.items() if key == head}
-    code.predates -= {r for r in REWRITES if r.shim and any(n.startswith(r.shim) for n in every)}
-    code.predates -= {r for r in REWRITES if not r.shim and not _needs_removed(code, r)}
+    heads = {tuple(name.split(".")[:2]) for name in code.always}
+    code.predates |= {rewrite for head, rewrite in _REMOVED.items() if head in heads}
+    code.predates -= {r for r in code.predates if r.shim and any(n.startswith(r.shim) for n in every)}
+    code.predates -= {r for r in code.predates if not r.shim and not _needs_removed(code, r)}
     tops = {name.partition(".")[0] for name in code.always} & STDLIB
     code.python2 |= any(in_stdlib(top, "2.7") and not in_stdlib(top, "3.4") for top in tops)
     code.python2 |= code.until == PYTHON_3
@@ -102,34 +103,26 @@ def _read_text(code: Code, source: str) -> None:
         code.rules_out_python2 |= is_undeclared or bool(re.match("#!.*python3", source))
 
 
-def _read_tree(code: Code, tree: ast.Module) -> None:
-    certain = {id(statement) for statement in always_run(tree.body)}
-    nodes: list[ast.AST] = [tree]
-    for node in nodes:
-        if type(node) is ast.Name:
-            continue
-        nodes += children(node)
-        if isinstance(getattr(node, "op", None), ast.MatMult):
-            code.floor = max(code.floor, (3, 5))
-        elif type(node) in _FLOORS:
-            code.floor = max(code.floor, _FLOORS[type(node)])
-        elif isinstance(node, ast.Attribute):
-            if rewrite := _REMOVED.get((getattr(node.value, "id", ""), node.attr)):
-                code.predates.add(rewrite)
-        elif isinstance(node, ImportNode):
-            found = code.always if id(node) in certain else code.sometimes
-            for name in imported(node):
-                found.setdefault(name, node.lineno)
-                if name == "__future__.annotations":
-                    code.floor = max(code.floor, (3, 7))
-        elif isinstance(node, ast.Call | ast.arguments | ast.arg | ast.Starred | ast.Raise):
-            code.rules_out_python2 |= _is_python3(node)
+def _read_tree(code: Code, survey: Survey) -> None:
+    certain = set(always_run(survey.body))
+    for node, _ in sorted(survey.imports, key=lambda each: each[1].depth):
+        found = code.always if node in certain else code.sometimes
+        for name in imported(node):
+            found.setdefault(name, node.lineno)
+            if name == "__future__.annotations":
+                code.floor = max(code.floor, (3, 7))
+    code.floor = max([code.floor, *(_FLOORS[kind] for kind in _FLOORS if survey.nodes[kind])])
+    heads = {(parts[0], parts[1]) for parts, *_ in survey.chains if len(parts) > 1}
+    code.predates.update(_REMOVED[head] for head in heads & _REMOVED.keys())
+    code.rules_out_python2 |= _is_python3(survey)
 
 
-def _is_python3(node: ast.AST) -> bool:
-    match node:
-        case ast.Call(ast.Name("print"), keywords=[_, *_]) | ast.arguments(kwonlyargs=[_, *_]):
-            return True
-        case ast.arg(annotation=ast.expr()) | ast.Raise(cause=ast.expr()):
-            return True
-    return isinstance(node, ast.Starred) and isinstance(node.ctx, ast.Store)
+def _is_python3(survey: Survey) -> bool:
+    nodes = survey.nodes
+    return (
+        any(parts == ["print"] for parts, *_ in survey.chains)  # with keywords
+        or any(node.kwonlyargs for node in nodes[ast.arguments])
+        or any(node.annotation for node in nodes[ast.arg])
+        or any(node.cause for node in nodes[ast.Raise])
+        or any(isinstance(node.ctx, ast.Store) for node in nodes[ast.Starred])
+    )
