@@ -1,5 +1,7 @@
 """Doing each piece of work once, and some of it ahead of need."""
 
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -10,6 +12,11 @@ from typing import Generic, TypeVar
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 V = TypeVar("V")
+
+
+def cores() -> int:
+    """Return how many cores this process may use, which on a cluster are few of the machine's."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def concurrently(work: Callable[[T], V], items: Iterable[T], threads: int) -> list[V]:

@@ -30,7 +30,7 @@ def check_lock(argument: str, settings: Settings) -> CheckReport:
     from envpin.locking.options import applied
 
     stored = open_lock(argument, settings)
-    findings, spec = local_findings(stored)
+    findings, spec = local_findings(stored, settings)
     if not settings.offline:
         findings += index_findings(stored, settings)
     lock = stored.lock

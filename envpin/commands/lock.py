@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -33,15 +34,17 @@ def lock_source(
         report = LockReport._make(answer)
         return report._replace(findings=[Finding(*fields) for fields in answer[5]])
 
+    from envpin.freshness.warning import note_as_current
     from envpin.lockfile import store
     from envpin.locking import pipeline
     from envpin.model.lock import Options
 
     named = [each for key in _NAME_PLACES for each in options.get(key) or ()]
     settings = replace(settings, named=(*settings.named, *named, options.get("dates_from") or ""))
+    start = time.time()
     made = pipeline.make(source, Options(**options), settings, out, how)
     report, saved = pipeline.save(made, strict=strict)
-    spec = made.job.spec
+    note_as_current(saved.folder, spec := made.job.spec, start, settings)
     # What conda-forge did not give may only have been out of reach.
     is_whole = not any(each.native.unmet for each in saved.lock.resolutions)
     if is_repeat and is_whole and rests_on_its_files(spec, settings):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, Protocol
 
 from envpin.base.cache_folder import MARKER
@@ -50,14 +51,19 @@ class FolderTree:
             found += [prefix + name for name in files - {".git"}]
         return dict.fromkeys(sorted(found))
 
+    @cached_property
+    def _real_root(self) -> str:
+        return os.path.join(os.path.realpath(self.root), "")
+
     def read(self, path: str) -> bytes | None:
         """Return the bytes of a regular file that is inside the folder and within the limit."""
-        try:
-            file = (self.root / path).resolve()
-            if file.is_relative_to(self.root.resolve()) and file.is_file():
-                return file.read_bytes() if file.stat().st_size <= MAX_FILE_SIZE else None
-        except (OSError, ValueError, RuntimeError):
-            pass
+        with suppress(OSError, ValueError):
+            file = os.path.realpath(os.path.join(self._real_root, path))
+            if os.path.normcase(file).startswith(os.path.normcase(self._real_root)):
+                status = os.stat(file)
+                if S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_SIZE:
+                    with open(file, "rb", buffering=0) as opened:
+                        return opened.readall()
         return None
 
 

@@ -14,9 +14,13 @@ _CATCHES = frozenset({"ImportError", "ModuleNotFoundError", "AttributeError", "E
 _DEFERRING = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.If, ast.IfExp})
 _ANNOTATIONS = ("annotation", "returns")  # which often never run
 _SILENT = {"ctx", "ops", "name", "names", "arg", "module", "level", "type_comment", *_ANNOTATIONS}
-_KINDS = [kind for kind in vars(ast).values() if isinstance(kind, type) and hasattr(kind, "_fields")]
+_KINDS = [
+    kind for kind in vars(ast).values() if isinstance(kind, type) and hasattr(kind, "_fields")
+]
 # For each kind of node, the fields that hold its children, last first.
-_FIELDS = {kind: [f for f in vars(kind).get("_fields", ()) if f not in _SILENT][::-1] for kind in _KINDS}
+_FIELDS = {
+    kind: [f for f in vars(kind).get("_fields", ()) if f not in _SILENT][::-1] for kind in _KINDS
+}
 _BLOCKS = {ast.BoolOp, ast.Match, *(kind for kind in _KINDS if "body" in _FIELDS[kind])}
 _ANNOTATED = {ast.arg: "annotation", ast.AnnAssign: "annotation"}
 _ANNOTATED |= {ast.FunctionDef: "returns", ast.AsyncFunctionDef: "returns"}

@@ -5,9 +5,8 @@ import re
 import threading
 import warnings
 from collections.abc import Iterator
-from functools import cache, reduce
+from functools import reduce
 from itertools import islice
-from typing import Any
 
 MAX_SOURCE = 2_000_000
 MAX_TOKENS = 200_000  # the parser takes some 500 bytes for each, and only data has so many

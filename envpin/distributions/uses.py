@@ -79,7 +79,9 @@ def uses_in(*surveys: Survey) -> dict[str, NameUse]:
                 aliases.setdefault(alias, set()).add(meaning if is_needed else "")
             for name in imported(node) if is_needed else ():
                 modules = name.count(".") + isinstance(node, ast.Import)
-                _keep(found, name.removesuffix(".*"), NameUse(node.lineno, modules, node in certain))
+                _keep(
+                    found, name.removesuffix(".*"), NameUse(node.lineno, modules, node in certain)
+                )
     rebound = {name for survey in surveys for name in _rebound_in(survey)}
     meanings = {a: min(each) for a, each in aliases.items() if len(each) == 1 and a not in rebound}
     _add_chains(found, meanings, surveys)

@@ -19,7 +19,7 @@ from envpin.outputs.folder import render
 _THREADS = 16
 
 
-def local_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
+def local_findings(stored: StoredLock, settings: Settings) -> tuple[list[Finding], Spec | None]:
     """Return what can be found with no network, and the source if it could be read."""
     run = f"run `{relock_command(stored)}`"
     altered = altered_files(stored)
@@ -32,7 +32,7 @@ def local_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
     if today != stored.lock.rendered:
         message = "this envpin would render the lock's files differently"
         findings.append(Finding("newer-templates", "note", message, hint=f"to update them, {run}"))
-    stale, spec = stale_findings(stored)
+    stale, spec = stale_findings(stored, settings)
     findings += stale
     if spec:
         findings += _rule_findings(stored, spec, run)

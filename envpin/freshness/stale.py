@@ -14,6 +14,7 @@ from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.lock import StoredLock
 from envpin.model.names import name_of
+from envpin.model.settings import Settings
 from envpin.model.spec import Spec
 from envpin.sources.source import is_environment
 
@@ -30,9 +31,9 @@ def shown_source(stored: StoredLock) -> str:
     return f".{os.sep}{source}" if os.path.isdir(source) and source != "." else source
 
 
-def stale_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
+def stale_findings(stored: StoredLock, settings: Settings) -> tuple[list[Finding], Spec | None]:
     """Return what has changed, and the source if it could be read."""
-    findings, spec = source_findings(stored)
+    findings, spec = source_findings(stored, settings)
     run = f"run `{relock_command(stored)}`"
     local = (
         Finding("stale", "error", text, (name,), run) for name, text in changed_packages(stored)
@@ -40,7 +41,7 @@ def stale_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
     return [*findings, *local], spec
 
 
-def source_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
+def source_findings(stored: StoredLock, settings: Settings) -> tuple[list[Finding], Spec | None]:
     request, source = stored.lock.request, source_of(stored)
     run = f"run `{relock_command(stored)}`"
     if request.captured and not is_environment(Path(source)):
@@ -51,7 +52,7 @@ def source_findings(stored: StoredLock) -> tuple[list[Finding], Spec | None]:
         hint = "restore it, or lock its new place with --out " + shlex.quote(str(stored.folder))
         return [Finding("stale", "error", message, hint=hint)], None
     try:
-        spec = read_again(stored)
+        spec = read_again(stored, settings)
     except InputError:
         if not request.builtin:
             raise

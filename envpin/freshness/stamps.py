@@ -46,9 +46,10 @@ def _digest(path: Path) -> tuple[str, list[str]]:
 
 
 class Stamps:
-    def __init__(self, settings: Settings, *question: object) -> None:
+    def __init__(self, settings: Settings, *question: object, start: float = 0) -> None:
+        """`start` is when the files were first read, if that was before now."""
         self._cache = Cache(cache_folder(settings.cache_dir))
-        self._start = time.time()
+        self._start = start or time.time()
         self._key = repr((os.getcwd(), _index(settings), *question))  # only its digest is saved
 
     def recall(self) -> Any:

@@ -96,14 +96,16 @@ def read_job(
     ) -> Spec:
         key = (replace(options, remedies=None, as_of=options.as_of and "given"), folder, day)
         if key not in readings or options.allow_build:  # a backend's answers are noted as read
-            readings[key] = read_spec(source, options, folder, day, asked, needs_date=True)
+            readings[key] = read_spec(
+                source, options, folder, settings, day, asked, needs_date=True
+            )
         return readings[key]
 
     spec = None
     if not out:
         with suppress(SurroundingsError):  # the lock that is there may have the date that git lacks
             spec = read(given, Path())
-    folder = out or _default_folder(source, spec or read_spec(source, given, Path()))
+    folder = out or _default_folder(source, spec or read_spec(source, given, Path(), settings))
     trust.check_output(folder)
     _check_folder(folder, Path(source))
     previous, merge_findings = _previous(folder, how.reset)

@@ -9,6 +9,8 @@ from datetime import date
 from pathlib import Path
 
 from envpin.base import trust
+from envpin.base.cache import Cache
+from envpin.base.cache_folder import cache_folder
 from envpin.base.digests import digest_of
 from envpin.base.locations import absolute, relative, relative_indexes
 from envpin.base.paths import profiles_folder
@@ -18,6 +20,7 @@ from envpin.locking.options import applied, stored_text
 from envpin.model.errors import InputError
 from envpin.model.lock import Options, Request, StoredLock
 from envpin.model.names import name_of
+from envpin.model.settings import Settings
 from envpin.model.spec import Need, Spec
 from envpin.sources.draft import Selection
 from envpin.sources.source import is_environment, read_source, with_lists
@@ -29,6 +32,7 @@ def read_spec(
     source: str,
     options: Options,
     folder: Path,
+    settings: Settings | None = None,
     committed: date | None = None,
     answers: ProjectAnswers | None = None,
     *,
@@ -49,17 +53,20 @@ def read_spec(
         committed=committed,
         needs_date=needs_date and not options.as_of,
         ask_backend=answers.metadata if answers and options.allow_build else None,
+        cache=Cache(cache_folder(settings.cache_dir)) if settings else None,
     )
     lists = [Path(absolute(each, folder)) for each in options.requirement_files or ()]
     return with_lists(spec, lists, python) if lists else spec
 
 
-def read_again(stored: StoredLock) -> Spec:
+def read_again(stored: StoredLock, settings: Settings | None = None) -> Spec:
     """Read the lock's source as it is now, with the options that it was locked with."""
     check_recorded_files(stored)
     request = stored.lock.request
     answers = ProjectAnswers(request.answers)
-    return read_spec(source_of(stored), request.options, stored.folder, request.committed, answers)
+    return read_spec(
+        source_of(stored), request.options, stored.folder, settings, request.committed, answers
+    )
 
 
 def check_recorded_files(stored: StoredLock) -> None:

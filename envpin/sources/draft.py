@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from envpin.base import trust
+from envpin.base.cache import Cache
 from envpin.base.document import Document
 from envpin.base.paths import profiles_folder, shown
 from envpin.base.text import decode
@@ -42,6 +43,7 @@ class Selection(NamedTuple):
     ask_backend: Callable[[Path, Metadata], Metadata] | None = None
     test: RecordedTest | None = None  # the user's command, with an absolute folder
     needs_date: bool = False  # so a history that git cannot read is an error
+    cache: Cache | None = None  # for what was read of a project's code
 
     @classmethod
     def of(

@@ -10,6 +10,7 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from envpin.base.cache import Cache
 from envpin.base.paths import profiles_folder, shown
 from envpin.model.errors import InputError, did_you_mean
 from envpin.model.lock import RecordedTest
@@ -30,13 +31,14 @@ def read_source(
     ask_backend: Callable[[Path, Metadata], Metadata] | None = None,
     needs_date: bool = False,
     test: RecordedTest | None = None,
+    cache: Cache | None = None,
 ) -> Spec:
     """Read a profile, an environment, a folder or a file. A profile's name wins over a folder's.
 
     `committed` is the date that a lock recorded. It stands in for git's, which clones may lack.
     """
     selection = Selection.of(python, extras, groups, committed)
-    selection = selection._replace(needs_date=needs_date, test=test)
+    selection = selection._replace(needs_date=needs_date, test=test, cache=cache)
     if ask_backend:
         selection = selection._replace(ask_backend=partial(_if_own, source, ask_backend))
     path = Path(source)

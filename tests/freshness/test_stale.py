@@ -57,21 +57,6 @@ def test_run_and_sync_warn_of_a_changed_source_but_not_of_a_missing_one(
     assert warnings() == []
 
 
-def test_a_project_is_read_again_for_a_new_import_but_not_for_every_edit(
-    index, envpin, monkeypatch
-):
-    index.wheel("a", "1")
-    write({"requirements.txt": "a", "main.py": "import a"})
-    envpin("lock", "--python", PYTHON)
-    assert "warning" not in envpin("sync").stderr
-    write({"main.py": "import a\nprint(1)"})
-    with monkeypatch.context() as patch:
-        patch.delattr("envpin.freshness.stale.source_findings")
-        assert "warning" not in envpin("sync").stderr
-    write({"main.py": "import a\nimport yaml"})
-    assert "the source has changed" in envpin("sync").stderr
-
-
 def test_a_requirement_that_leaves_an_extra_makes_the_lock_stale(index, envpin):
     index.wheel("a", "1"), index.wheel("b", "1")
     text = "[project]\nname = 'p'\nversion = '1'\ndependencies = {}\noptional-dependencies.x = {}"

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from envpin.freshness import stale
 from envpin.lockfile import store
 from tests.sources.sources import write
 
@@ -37,3 +38,20 @@ def test_settings_that_appear_beside_a_source_are_read(index, envpin):
     envpin(*words)
     write({"uv.toml": 'constraint-dependencies = ["a<2"]'})
     assert json.loads(envpin(*words).stdout)["packages"] == {"a": "1"}
+
+
+def test_a_project_is_read_again_only_after_an_edit_that_may_matter(index, envpin, monkeypatch):
+    index.wheel("numpy", "1"), index.wheel("scipy", "1")
+    write({"app.py": "import numpy"})
+    envpin("lock", ".", "--python=3.11")
+    readings, original = [], stale.read_again
+    monkeypatch.setattr(stale, "read_again", lambda *a: readings.append(a) or original(*a))
+    for code, count, is_stale in [
+        (None, 0, False),
+        ("import numpy\nx = 1", 1, False),
+        ("import numpy\nx = 22", 1, False),
+        ("import scipy\nx = 22", 2, True),
+    ]:
+        write({"app.py": code} if code else {})
+        assert ("is older than" in envpin("sync").stderr) == is_stale
+        assert len(readings) == count

@@ -137,6 +137,11 @@ class TreeFiles:
             self._texts[relative] = read_text(self.tree, relative)
         return self._texts.get(relative)
 
+    def are_in(self, tree: SourceTree) -> bool:
+        """Tell whether a tree has these paths, and the same text in each file that was read."""
+        texts = self._texts.items()
+        return self.paths == set(tree.paths) and all(read_text(tree, p) == t for p, t in texts)
+
     def parsed(self, source: str) -> ast.Module | None:
         if source not in self._trees:
             self._trees[source] = parse(source)[0]

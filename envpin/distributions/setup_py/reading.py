@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
 from envpin.distributions.declared import extra_requirements, requirement_lines
-from envpin.distributions.files import SourceTree
+from envpin.distributions.files import FolderTree, SourceTree
 from envpin.distributions.lenient import with_marker
 from envpin.distributions.setup_py.library import TreeFiles, World
 from envpin.distributions.setup_py.markers import Cell, marker_for
@@ -43,9 +44,23 @@ class SetupReading:
         return str(value) if isinstance(value, str | int | float) and not is_unknown(value) else ""
 
 
-def read_setup_py(tree: SourceTree, script_path: str = "setup.py") -> SetupReading:
-    files = TreeFiles(tree)
-    script = files.parsed(files.text(script_path) or "")
+_recent: deque[tuple[TreeFiles, SetupReading]] = deque(maxlen=4)
+
+
+def read_setup_py(tree: SourceTree) -> SetupReading:
+    """Read a tree's setup.py. Many ask about a project's own, which is walked only once."""
+    if not isinstance(tree, FolderTree):
+        return _read(TreeFiles(tree))
+    for files, reading in list(_recent):
+        if files.are_in(tree):
+            return reading
+    reading = _read(files := TreeFiles(tree))
+    _recent.append((files, reading))
+    return reading
+
+
+def _read(files: TreeFiles) -> SetupReading:
+    script = files.parsed(files.text("setup.py") or "")
     if script is None:
         return SetupReading(doubt="setup.py cannot be parsed", extras_in_doubt=True)
     walks = _walk_all(files, script)

@@ -78,7 +78,9 @@ def read_code(path: str, sources: Iterable[str]) -> Code:
     every = {*code.always, *code.sometimes}
     heads = {tuple(name.split(".")[:2]) for name in code.always}
     code.predates |= {rewrite for head, rewrite in _REMOVED.items() if head in heads}
-    code.predates -= {r for r in code.predates if r.shim and any(n.startswith(r.shim) for n in every)}
+    code.predates -= {
+        r for r in code.predates if r.shim and any(n.startswith(r.shim) for n in every)
+    }
     code.predates -= {r for r in code.predates if not r.shim and not _needs_removed(code, r)}
     tops = {name.partition(".")[0] for name in code.always} & STDLIB
     code.python2 |= any(in_stdlib(top, "2.7") and not in_stdlib(top, "3.4") for top in tops)

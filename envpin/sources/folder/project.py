@@ -98,7 +98,7 @@ def _declaration(found: Declarations, root: Path) -> Draft:
 
 
 def _read_facts(draft: Draft, tree: FolderTree, found: Declarations) -> ProjectFacts:
-    code, notes = read_project_code(tree, found), readme.notes(tree)
+    code, notes = read_project_code(tree, found, draft.selection.cache), readme.notes(tree)
     _report_unreadable(draft, code.files, tree.root)
     saved = models.find(tree, [*code.files, *code.notebooks], notes)
     own = own_modules(tree, code.files)

@@ -14,11 +14,13 @@ from envpin.sources.folder.scope import sources_of
 
 _ROOTS = ("", "src", "lib")
 _MOST_FILES = 2000
-_IMPORT = re.compile(
+_STATEMENT = (
     r"^([ \t]*+)(?:import +([\w., ]+)|from +(\.*[\w.]*) +import +(?:\(([^)]{0,5000})\)|([\w., ]*))"
-    r"|[^\n#]{0,200}?(_?)importorskip\(\s*['\"]([\w.]+))",
-    re.MULTILINE,
 )
+_IMPORT_OR_SKIP = re.compile(
+    rf"(?m){_STATEMENT}|[^\n#]{{0,200}}?(_?)importorskip\(\s*['\"]([\w.]+))"
+)
+_IMPORT = re.compile(rf"(?m){_STATEMENT})()()")  # many times quicker
 
 
 class ImportGraph:
@@ -125,7 +127,8 @@ class ImportGraph:
 def _imports_in(text: str) -> Iterator[tuple[str, bool]]:
     """Yield each imported name, and whether it is imported at the top level."""
     text = re.sub(r'(?s)""".*?"""', "", text)  # tests hold much code as data
-    for indent, plain, module, enclosed, listed, helper, skipped in _IMPORT.findall(text):
+    pattern = _IMPORT_OR_SKIP if "importorskip" in text else _IMPORT
+    for indent, plain, module, enclosed, listed, helper, skipped in pattern.findall(text):
         names = re.findall(r"(?:^|,)\s*([\w.]+)", re.sub(r"#.*", "", plain or enclosed or listed))
         prefix = module if module.endswith(".") or not module else f"{module}."
         for name in [prefix + name for name in names] or [module or skipped]:

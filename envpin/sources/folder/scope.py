@@ -8,12 +8,14 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from envpin.base.cache import Cache
 from envpin.base.paths import shown
 from envpin.distributions.files import MAX_FILE_SIZE, FolderTree, read_text
 from envpin.model.errors import InputError
 from envpin.sources import limits
-from envpin.sources.folder.code import Code, read_code
+from envpin.sources.folder.code import Code
 from envpin.sources.folder.declarations import ASIDE, SECONDARY, Declarations
+from envpin.sources.folder.many import read_many
 from envpin.sources.readers.notebook import Notebook
 
 _CHORE = re.compile(
@@ -32,7 +34,7 @@ class ProjectCode(NamedTuple):
     notebook_texts: Mapping[str, str] = {}  # of some that count, with their saved outputs
 
 
-def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
+def read_project_code(tree: FolderTree, found: Declarations, cache: Cache | None) -> ProjectCode:
     paths = _main_paths(tree, found)
     notebooks = [path for path in paths if path.endswith(".ipynb")]
     wants_kernel = bool(notebooks) and len(notebooks) * 2 >= len(paths)
@@ -41,7 +43,7 @@ def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
     further = [path for path in notebooks if wants_kernel and path not in paths]
     wanted = {*paths, *further}
     sample = [path for path in tree.paths if path.endswith(".ipynb")][:_SAMPLED_NOTEBOOKS]
-    read: dict[str, Code] = {}
+    files: dict[str, list[str]] = {}
     pythons: list[str] = []
     for path in dict.fromkeys([*paths, *sample, *further]):
         if path in wanted and os.path.isfile(file := tree.root / path):
@@ -50,7 +52,8 @@ def read_project_code(tree: FolderTree, found: Declarations) -> ProjectCode:
         if python and (path in sample or path not in further):
             pythons.append(python)
         if path in wanted:
-            read[path] = read_code(path, sources)
+            files[path] = sources
+    read = read_many(tree.root, files, cache)
     texts = {path: read_text(tree, path) or "" for path in sample if path in wanted}
     main, more = [read[p] for p in paths], [read[p] for p in further]
     return ProjectCode(main, more, pythons, wants_kernel, texts)
