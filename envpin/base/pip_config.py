@@ -1,4 +1,4 @@
-"""The default index and certificates: the ones that pip would use."""
+"""pip's settings, such as its index, its certificates and its proxy."""
 
 import os
 import sys
@@ -53,6 +53,10 @@ def pip_setting(key: str) -> str:
             if value := parser.get(section, spelling, fallback="").strip():
                 return value
     return ""
+
+
+def pip_switch(key: str) -> bool:
+    return pip_setting(key).lower() in ("1", "y", "yes", "t", "true", "on")
 
 
 def _configuration_files() -> list[Path]:

@@ -138,7 +138,7 @@ class RangedFile(io.RawIOBase):
             self.size = size
             return body
 
-        body = self._http.get(self._url, read, {"Range": f"bytes={start}-{end - 1}"})
+        body = self._http.get(self._url, read, {"Range": f"bytes={start}-{end - 1}"}, resumes=True)
         if body is None:
             raise NoRanges
         return body

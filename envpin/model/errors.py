@@ -56,6 +56,18 @@ class SurroundingsError(EnvpinError):
 
     exit_status = 3
     code = "surroundings"
+    http_status = 0  # of the answer that caused it, if one did
+
+
+class Gone(SurroundingsError):
+    """An address leads to no host, or to nothing that can be had: trying again will not help."""
+
+
+class DeadPlace(SurroundingsError):
+    """An index or a page of links that only the project names cannot be read."""
+
+    code = "dead-place"
+    place = ""
 
 
 class HashMismatch(SurroundingsError):

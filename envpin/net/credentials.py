@@ -4,15 +4,17 @@ import netrc
 import os
 import re
 import shlex
+import threading
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
-from envpin.base.pip_config import is_default_index, pip_setting
+from envpin.base.pip_config import is_default_index, pip_setting, pip_switch
 from envpin.base.secrets import Secret, filled, is_secret_name
+from envpin.base.threads import Once
 from envpin.base.urls import VARIABLE, as_url, userinfo, without_credentials
-from envpin.model.errors import InputError
+from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.places import Indexes
 from envpin.model.settings import Settings
 
@@ -26,6 +28,12 @@ _PORTS = {"http": 80, "https": 443}
 def sendable(url: str) -> Secret:
     """Return the address to request, with its variables filled in and without a login."""
     return Secret(without_credentials(filled(url).reveal()), url)
+
+
+def with_login(address: str, login: Secret) -> Secret:
+    """Return an address with this login in it, for a program that takes one in no other way."""
+    user, _, password = (quote(part, safe="") for part in login.reveal().partition(":"))
+    return Secret(without_credentials(address).replace("://", f"://{user}:{password}@", 1))
 
 
 def site_of(url: str) -> Site:
@@ -83,7 +91,11 @@ def _not_allowed(names: list[str], url: str) -> InputError:
 class Credentials:
     """The logins of one run, each as `user:password`, by the site that they are for."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._lock = settings, threading.Lock()
+        self._places: dict[Site, frozenset[str]] = {}  # the indexes and pages on each site
+        self._asked: Once[str, Secret | None] = Once()
+        self._from_keyring: dict[str, Secret] = {}
         self._given: dict[Site, dict[str, Secret]] = {}
         self._from_netrc: dict[str, Secret | None] = {}
 
@@ -101,6 +113,15 @@ class Credentials:
         elif inside := userinfo(whole):
             self._remember(bare, Secret(unquote(inside if ":" in inside else f"{inside}:")))
         return bare
+
+    def adopt_place(self, url: str) -> str:
+        """As `adopt`, for an index or a page, by whose address keyring may know a login."""
+        place = self.adopt(url)
+        if not place.startswith("file:"):
+            site = site_of(place)
+            with self._lock:
+                self._places[site] = self._places.get(site, frozenset()) | {place}
+        return place
 
     def adopt_environment(self, indexes: Indexes, settings: Settings) -> None:
         """Give ENVPIN_INDEX_USERNAME and its password to the user's index and to allowed ones."""
@@ -120,6 +141,8 @@ class Credentials:
                 self._remember(index, login)
 
     def login_for(self, url: str) -> Secret | None:
+        if self._from_keyring and (login := self._from_keyring.get(self._place_of(url))):
+            return login
         site = site_of(url)
         if logins := self._given.get(site):
             # Two indexes on one site may have different accounts.
@@ -129,6 +152,25 @@ class Credentials:
             self._from_netrc[host] = _netrc_login(host)
         return self._from_netrc[host]
 
+    def ask_keyring(self, url: str) -> Secret | None:
+        """Return keyring's login for a URL that has refused us, and use it from now on.
+
+        Some keyrings make up a token for any host, so only the user's hosts are asked about.
+        """
+        if not _is_users(url, self._settings):
+            return None
+        place = self._place_of(url)
+        given = self._given.get(site_of(url), {}).get(place, Secret(""))
+        user, _, password = given.reveal().partition(":")
+        if not password and (login := self._asked.get(place, lambda: _keyring_login(place, user))):
+            self._from_keyring[place] = login
+        return self._from_keyring.get(place)
+
+    def _place_of(self, url: str) -> str:
+        site = site_of(url)
+        places = sorted(self._places.get(site, ())) or ["/".join(url.split("/")[:3])]
+        return max(places, key=lambda known: _shared_segments(known, url))
+
     def _remember(self, url: str, login: Secret) -> None:
         site = site_of(url)
         self._given[site] = {**self._given.get(site, {}), url: login}
@@ -137,6 +179,28 @@ class Credentials:
 def _shared_segments(one: str, other: str) -> int:
     pairs = zip(one.split("/"), other.split("/"), strict=False)
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+
+
+def _keyring_login(place: str, user: str) -> Secret | None:
+    """Ask as pip does, and with its code: for the index's address, and then for its host."""
+    provider = pip_setting("keyring-provider") or "auto"
+    if provider == "disabled" or (provider == "auto" and pip_switch("no-input")):
+        return None
+    from pip._internal.network.auth import get_keyring_provider
+
+    address = sendable(place).reveal()
+    try:
+        # What pip imports from its own environment may be only a program to this one.
+        keyring = get_keyring_provider("auto" if provider == "import" else provider)
+        for service in (address.rstrip("/") + "/", urlsplit(address).netloc):
+            if (found := keyring.get_auth_info(service, user or None)) and found[1]:
+                return Secret(f"{found[0] or user}:{found[1]}")
+    except Exception as error:  # a keyring's backend may raise anything
+        message = f"{place} asks for a login, and keyring failed: {error}"
+        failure = SurroundingsError(message, hint="give the login in ~/.netrc instead")
+        failure.http_status = 401
+        raise failure from None
+    return None
 
 
 def _netrc_login(host: str) -> Secret | None:

@@ -52,16 +52,17 @@ class _PacedResponse(http.client.HTTPResponse):
         self._reader.earns_time = True
 
 
-class _HttpPool(urllib3.HTTPConnectionPool):
-    class ConnectionCls(urllib3.connection.HTTPConnection):
-        response_class = _PacedResponse
-
-
-class _HttpsPool(urllib3.HTTPSConnectionPool):
-    class ConnectionCls(urllib3.connection.HTTPSConnection):
-        response_class = _PacedResponse
-
-
 def paced(manager: urllib3.PoolManager) -> urllib3.PoolManager:
-    manager.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
+    """Pace a manager's connections, be they direct or through an HTTP or a SOCKS proxy."""
+
+    def extended(base: Any, **attributes: object) -> type:
+        return type(base.__name__, (base,), attributes)
+
+    pools: dict[str, Any] = manager.pool_classes_by_scheme
+    manager.pool_classes_by_scheme = {
+        scheme: extended(
+            pool, ConnectionCls=extended(pool.ConnectionCls, response_class=_PacedResponse)
+        )
+        for scheme, pool in pools.items()
+    }
     return manager

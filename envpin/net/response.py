@@ -1,23 +1,29 @@
 """What one attempt at a request gives."""
 
 from collections.abc import Iterator, Mapping
-from math import inf
-from time import monotonic
 from typing import NamedTuple
 
 from envpin.base.limits import MB
-from envpin.model.errors import SurroundingsError
+from envpin.model.errors import Gone, SurroundingsError
 
 CUT_SHORT = "the body was cut short"
+PROXY_LOGIN = "give the proxy's login in its address, as in http://USER:PASSWORD@HOST:PORT"
 
 
 class Transient(Exception):
     """This attempt failed in a way that another might not."""
 
-    def __init__(self, cause: str, *, wait: float | None = None, stalled: bool = False) -> None:
+    def __init__(
+        self,
+        cause: str,
+        *,
+        wait: float | None = None,
+        stalled: bool = False,
+        status: int = 0,
+        no_host: bool = False,
+    ) -> None:
         super().__init__(cause)
-        self.wait = wait
-        self.stalled = stalled
+        self.wait, self.stalled, self.status, self.no_host = wait, stalled, status, no_host
 
 
 class Response(NamedTuple):
@@ -25,7 +31,6 @@ class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]  # look up with lower-case keys
     chunks: Iterator[bytes]
-    deadline: float = inf  # on the monotonic clock, for a body that is read into memory
 
     @property
     def is_framed(self) -> bool:
@@ -41,18 +46,17 @@ class Response(NamedTuple):
             yield chunk
 
     def body(self, limit: int) -> bytes:
-        chunks = []
-        for chunk in self.limited(limit):
-            if monotonic() > self.deadline:
-                raise Transient("the answer took too long to arrive", stalled=True)
-            chunks.append(chunk)
-        return b"".join(chunks)
+        return b"".join(self.limited(limit))
 
     def refusal(self) -> SurroundingsError:
-        hint = ""
+        hint = PROXY_LOGIN if self.status == 407 else ""
         if self.status in (401, 403):
             hint = (
-                "give credentials in the URL or in ~/.netrc, or name this index with --index-url "
-                "and set ENVPIN_INDEX_USERNAME and ENVPIN_INDEX_PASSWORD"
+                "give a login in the URL or in ~/.netrc; or, for a host that you name or list in "
+                "ENVPIN_ALLOW_HOSTS, in keyring or ENVPIN_INDEX_USERNAME and ENVPIN_INDEX_PASSWORD"
             )
-        return SurroundingsError(f"{self.url} answered HTTP {self.status}", hint=hint)
+        kind = Gone if self.status in (401, 403, 404, 410) else SurroundingsError
+        who = f"the proxy for {self.url}" if self.status == 407 else self.url
+        error = kind(f"{who} answered HTTP {self.status}", hint=hint)
+        error.http_status = self.status
+        return error

@@ -20,14 +20,6 @@ OK = b"HTTP/1.1 200 OK\r\n"
 PACKED = gzip.compress(b"hello")
 
 
-@pytest.fixture(autouse=True)
-def impatient_and_unproxied(monkeypatch):
-    monkeypatch.setattr("envpin.net.client.FIRST_PAUSE", 0.001)
-    for name in ("no_proxy", "all_proxy", "http_proxy", "https_proxy", "pip_proxy"):
-        monkeypatch.delenv(name, raising=False)
-        monkeypatch.delenv(name.upper(), raising=False)
-
-
 @pytest.fixture(params=["direct", "proxied"])
 def server(request, index, monkeypatch):
     if request.param == "proxied":
@@ -178,7 +170,7 @@ def test_a_certificate_must_name_its_site(make_index, monkeypatch, is_tunnelled)
         (OK + b"Long: ", b"x"),
         (b"", b"HTTP/1.1 100 Continue\r\n\r\n" * 100),
         (OK + b"Transfer-Encoding: chunked\r\n\r\n5;", b"x"),
-        (OK + b"\r\n", b"x" * 1000),
+        (OK + b"\r\n", b"x"),
     ],
     ids=["header", "interim answers", "chunk size", "body"],
 )
@@ -192,7 +184,7 @@ def test_an_answer_that_never_ends_has_a_deadline(server, monkeypatch, start, pi
     server.fault = drip
     monkeypatch.setenv("ENVPIN_TIMEOUT", "0.03")
     # Recent Pythons count interim answers themselves.
-    with pytest.raises(SurroundingsError, match=r"trickle|too long|timed out|interim responses"):
+    with pytest.raises(SurroundingsError, match=r"trickle|timed out|interim responses"):
         fetch(server.url, limit=1 << 30)
 
 
