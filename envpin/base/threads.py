@@ -112,6 +112,9 @@ class Once(Generic[K, V]):
         self._errors: dict[K, Exception] = {}
         self._locks: dict[K, threading.Lock] = {}
 
+    def __contains__(self, key: K) -> bool:
+        return key in self._values
+
     def get(self, key: K, compute: Callable[[], V]) -> V:
         if key in self._values:
             return self._values[key]

@@ -13,11 +13,10 @@ from envpin.base.cache import Cache
 from envpin.base.cache_folder import cache_folder
 from envpin.base.cache_holds import FOR_COMMAND
 from envpin.base.digests import file_digest
-from envpin.conda.channel import address
+from envpin.conda.channel import address, channel_client
 from envpin.model.native import CondaPackage
 from envpin.model.release import Contents
 from envpin.model.settings import Settings
-from envpin.net.client import Http
 
 _IN_SITE_PACKAGES = re.compile(r"(?:[Ll]ib/(?:python[\d.]+/)?)?site-packages/(.+)")
 
@@ -26,7 +25,7 @@ class Archives:
     """Fetches and reads conda packages. Several threads may use it, for different packages."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._http = settings, Http(settings)
+        self._settings, self._http = settings, channel_client(settings)
         self._cache = Cache(cache_folder(settings.cache_dir))
 
     def fetch(self, package: CondaPackage) -> Path:

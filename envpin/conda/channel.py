@@ -1,33 +1,32 @@
 """The listings of conda-forge and of any other channels, and their solver, by py-rattler."""
 
-import json
 import os
-import warnings
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, date, datetime, time
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeVar
-from urllib.parse import unquote
+from functools import partial
+from typing import Any, NamedTuple
 
 import rattler
 from rattler import RepoDataRecord
 from rattler.exceptions import InvalidMatchSpecError, SolverError
 
+from envpin.base.cache import Cache
 from envpin.base.cache_folder import cache_folder
-from envpin.base.cache_holds import FOR_COMMAND
-from envpin.base.pip_config import pip_setting
-from envpin.base.urls import userinfo, without_credentials
-from envpin.conda.waiting import wait_for
-from envpin.model.errors import InputError, NoSolution, SurroundingsError
+from envpin.base.threads import Once, concurrently
+from envpin.base.urls import without_credentials
+from envpin.conda.repodata import Subdir
+from envpin.conda.waiting import on_thread, wait_for
+from envpin.model.errors import EnvpinError, Gone, InputError, NoSolution, SurroundingsError
 from envpin.model.native import CHANNEL, CondaPackage
 from envpin.model.platforms import PLATFORMS
 from envpin.model.settings import Settings
 from envpin.model.target import Target
-from envpin.net.credentials import site_of
+from envpin.net.client import Http
 
-_T = TypeVar("_T")
-_SECONDS = 120
+# The oldest processor of each platform, by archspec's name for it.
+_PROCESSORS = {"linux-aarch64": "aarch64", "macos-arm64": "m1"}
 # The channel also calls PyPy, GraalPy and free-threaded builds `python`, and no wheel fits those.
 _ONLY_CPYTHON = [r"python[build='^(?!.*(pypy|graalpy|debug|\dt$)).*$']"]
 
@@ -36,14 +35,51 @@ class ChannelDown(SurroundingsError):
     """Its listings cannot be read."""
 
 
+class ChannelGone(ChannelDown, Gone):
+    """It cannot be reached from this machine at all."""
+
+
 def channel_url(name: str = CHANNEL) -> str:
     """Return a channel's address, with a final slash. CONDA_CHANNEL_ALIAS names a mirror."""
     alias = os.environ.get("CONDA_CHANNEL_ALIAS")
     return f"{alias.rstrip('/')}/{name}/" if alias else rattler.Channel(name).base_url
 
 
+def channel_site() -> str:
+    """Return what the addresses of all channels start with, without any login."""
+    return _source(CHANNEL).base_url.removesuffix(f"{CHANNEL}/")
+
+
 def address(package: CondaPackage) -> str:
     return f"{channel_url(package.channel_name)}{package.subdir}/{package.filename}"
+
+
+def channel_client(settings: Settings) -> Http:
+    """Make a client for the channels' site, which is the user's own choice."""
+    http = Http(replace(settings, named=(*settings.named, channel_url())))
+    http.admit(channel_url().removesuffix(f"{CHANNEL}/"))
+    return http
+
+
+class _Listed(NamedTuple):
+    """One channel, as a source that rattler can solve with."""
+
+    subdirs: dict[str, Subdir]
+    failures: list[Exception]  # of which rattler keeps only the text
+
+    def package_names(self, platform: rattler.Subdir) -> list[str]:
+        return []  # only a spec with a pattern for a name would need them
+
+    async def fetch_package_records(
+        self, platform: rattler.Subdir, name: rattler.PackageName
+    ) -> list[RepoDataRecord]:
+        subdir = self.subdirs[str(platform)]
+        read = partial(subdir.records, name.normalized)
+        try:
+            return await on_thread(read) if subdir.may_wait_for(name.normalized) else read()
+        except EnvpinError as error:
+            self.failures.append(error)
+            raise
 
 
 class _Held(NamedTuple):
@@ -78,13 +114,12 @@ class Channel:
         self._subdirs = [rattler.Subdir(self._subdir), rattler.Subdir("noarch")]
         self._names = [CHANNEL, *others]
         self._url = _source(CHANNEL).base_url
-        source = rattler.SourceConfig(
-            cache_action="force-cache-only" if settings.offline else "cache-or-fetch"
-        )
-        repodata = cache_folder(settings.cache_dir) / "conda" / "repodata"
-        FOR_COMMAND.add(repodata, grows=True)
-        self._gateway = rattler.Gateway(repodata, source, client=_client())
-        self._sources: list[Any] = list(map(_source, self._names))
+        self._settings, self._http = settings, channel_client(settings)
+        self._cache = Cache(cache_folder(settings.cache_dir))
+        self._opened: Once[str, _Listed] = Once()
+        self._failures: list[Exception] = []
+        self._gateway = rattler.Gateway(self._cache.root / "conda" / "repodata")
+        self._sources: list[Any] = list(map(self._listed, self._names))
         if kept := self.records_of(p for p in held if p.channel_name not in self._names):
             self._sources.append(_Held(kept))
 
@@ -99,10 +134,38 @@ class Channel:
             specs.setdefault(each.channel_name, []).append(spec)
         return [record for name in specs for record in self._query([name], specs[name])]
 
+    def _listed(self, name: str) -> _Listed:
+        def read() -> _Listed:
+            subdirs = {
+                each: Subdir(_source(name), each, self._http, self._cache, self._settings)
+                for each in map(str, self._subdirs)
+            }
+            with self._reading([name]):
+                concurrently(Subdir.open, subdirs.values(), len(subdirs))
+            return _Listed(subdirs, self._failures)
+
+        return self._opened.get(name, read)
+
     def _query(self, names: Sequence[str], specs: Iterable[str]) -> list[RepoDataRecord]:
-        sources = list(map(_source, names))
+        sources = list(map(self._listed, names))
         query = self._gateway.query(sources, self._subdirs, list(specs), recursive=False)
-        return [record for subdir in _finish(query, names) for record in subdir]
+        with self._reading(names):
+            return [record for subdir in wait_for(query) for record in subdir]
+
+    @contextmanager
+    def _reading(self, names: Sequence[str]) -> Iterator[None]:
+        try:
+            yield
+        except (SolverError, InvalidMatchSpecError) as error:
+            raise NoSolution(str(error).strip()) from None
+        except Exception as error:  # rattler's other errors share no base class
+            cause = self._failures[-1] if self._failures else error
+            if isinstance(cause, InputError):
+                raise cause from None
+            hints = (getattr(cause, "hint", ""), "to use a mirror, set CONDA_CHANNEL_ALIAS")
+            raise (ChannelGone if isinstance(cause, Gone) else ChannelDown)(
+                f"{' or '.join(names)} cannot be read: {cause}", hint="; ".join(filter(None, hints))
+            ) from None
 
     def solve(
         self,
@@ -129,7 +192,8 @@ class Channel:
             exclude_newer=datetime.combine(until, time.max, UTC) if until else None,
             timestamp_policy="allow-missing",
         )
-        return _finish(solving, self._names)
+        with self._reading(self._names):
+            return wait_for(solving)
 
     def placeholder(self, name: str, version: str) -> RepoDataRecord:
         """Make a record with no hash, for a distribution that a wheel supplies."""
@@ -140,7 +204,6 @@ class Channel:
 
 
 def _source(name: str) -> rattler.Channel:
-    # rattler writes a channel's address into its cache, so the login is given apart.
     return rattler.Channel(without_credentials(channel_url(name)))
 
 
@@ -157,7 +220,7 @@ def is_match(spec: str, package: CondaPackage) -> bool:
 
 
 def locked(record: RepoDataRecord) -> CondaPackage:
-    noarch, alias = record.noarch, _source(CHANNEL).base_url.removesuffix(f"{CHANNEL}/")
+    noarch, alias = record.noarch, channel_site()
     channel = (record.channel or "").removeprefix(alias).strip("/")
     return CondaPackage(
         record.name.normalized,
@@ -173,45 +236,17 @@ def locked(record: RepoDataRecord) -> CondaPackage:
     )
 
 
-def _finish(work: Coroutine[Any, Any, _T], names: Sequence[str]) -> _T:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return wait_for(work)
-    except (SolverError, InvalidMatchSpecError) as error:
-        raise NoSolution(str(error).strip()) from None
-    except Exception as error:  # rattler's other errors share no base class
-        raise ChannelDown(
-            f"cannot read {' or '.join(names)}: {error}",
-            hint="to use a mirror, set CONDA_CHANNEL_ALIAS",
-        ) from None
-
-
-def _client() -> rattler.Client:
-    """Make a client with the index's certificates and proxy, and the mirror's login."""
-    bundle = pip_setting("cert") or os.environ.get("REQUESTS_CA_BUNDLE")
-    if bundle:  # rattler takes a bundle in no other way
-        os.environ["SSL_CERT_DIR" if os.path.isdir(bundle) else "SSL_CERT_FILE"] = bundle
-    config = rattler.Config.from_toml('tls-root-certs = "system"')
-    if proxy := pip_setting("proxy"):
-        for scheme in ("http", "https"):
-            config.set(f"proxy-config.{scheme}", proxy if "://" in proxy else f"http://{proxy}")
-    with TemporaryDirectory() as folder:  # the client reads the file as it is made
-        if login := userinfo(channel_url()):
-            user, _, password = map(unquote, login.partition(":"))
-            entry = {"BasicHTTP": {"username": user, "password": password}}
-            Path(folder, "login").write_text(json.dumps({site_of(channel_url())[1]: entry}))
-            config.set("authentication-override-file", str(Path(folder, "login")))
-        return rattler.Client.from_config(config, max_retries=2, timeout=_SECONDS)
-
-
 def _virtual_packages(target: Target) -> list[rattler.GenericVirtualPackage]:
-    build = rattler.BuildString("0")
     versions = {
         "linux": {"__unix": "0", "__linux": "4.18", "__glibc": target.floor},
         "macos": {"__unix": "0", "__osx": target.floor},
         "windows": {"__win": "10"},
     }[target.os]
+    packages = [(name, version, "0") for name, version in versions.items()]
+    packages.append(("__archspec", "1", _PROCESSORS.get(target.platform, "x86_64")))
     return [
-        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), build)
-        for name, version in versions.items()
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)
+        )
+        for name, version, build in packages
     ]

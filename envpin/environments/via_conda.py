@@ -12,6 +12,7 @@ from pathlib import Path
 
 from envpin.base.pip_config import default_index_url, pip_setting
 from envpin.base.secrets import filled
+from envpin.conda.channel import channel_site
 from envpin.environments.host import InstallChoice, host_resolution
 from envpin.environments.process import call, isolated_variables
 from envpin.environments.sandbox import Sandbox, failure, local_runner, rendered_file
@@ -19,6 +20,10 @@ from envpin.environments.venv import Venv
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import StoredLock
 from envpin.model.settings import Settings
+from envpin.net.client import Http
+from envpin.net.credentials import with_login
+from envpin.net.programs import authorities_file, proxy_variables
+from envpin.net.tls import pip_path
 from envpin.outputs.conda import environment_names
 
 _SHOW_VARIABLES = "import json, os; print(json.dumps(dict(os.environ)))"
@@ -34,14 +39,17 @@ def conda_sandbox(
     file = rendered_file(stored, name, settings)
     tool = _tool()
     variables = isolated_variables() | {
-        "PIP_INDEX_URL": filled(default_index_url(settings)).reveal(),
+        "PIP_INDEX_URL": _index_for_pip(settings),
         "PWD": file.parent.as_uri().removeprefix("file://"),  # of a local git repository's URL
         "CONDA_ALWAYS_YES": "true",
         "CONDA_REGISTER_ENVS": "false",
         "MAMBA_REGISTER_ENVS": "false",
     }
-    for option in ("cert", "client-cert", "proxy", "trusted-host"):
-        if value := pip_setting(option):
+    variables |= proxy_variables(channel_site())
+    if bundle := authorities_file(scratch):
+        variables = {"CONDA_SSL_VERIFY": bundle, "MAMBA_SSL_VERIFY": bundle} | variables
+    for option in ("cert", "client-cert", "proxy", "no-proxy-env", "trusted-host", "timeout"):
+        if value := (pip_path if option.endswith("cert") else pip_setting)(option):
             variables[f"PIP_{option.upper().replace('-', '_')}"] = value
     if any(member.departures for member in names[name]):
         variables["PIP_NO_DEPS"] = "1"
@@ -62,6 +70,18 @@ def conda_sandbox(
     venv = Venv(prefix, resolution.target.minor)
     run = local_runner(venv, activated, scratch, settings)
     yield Sandbox(resolution, run, venv=venv, variables=activated)
+
+
+def _index_for_pip(settings: Settings) -> str:
+    """Return the user's index, with keyring's login if it needs that: this pip has no keyring."""
+    index, http = default_index_url(settings), Http(settings)
+    url = f"{http.admit(index).rstrip('/')}/pip/"
+    if url.startswith("http") and not settings.offline:
+        given = http.credentials.login_for(url)
+        http.get(url, lambda response: None)
+        if (login := http.credentials.login_for(url)) and login is not given:
+            return with_login(filled(index).reveal(), login).reveal()
+    return filled(index).reveal()
 
 
 def _tool() -> str:
