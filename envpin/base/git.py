@@ -13,13 +13,14 @@ from envpin.base.secrets import concealed
 from envpin.model.errors import SurroundingsError
 
 QUERY_SECONDS = 60
-FETCH_SECONDS = 1800
+STALL_SECONDS = 1800  # for a transfer, or a checkout
 
 # A hook that runs envpin has these set, and they would redirect every command.
 _INHERITED = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"),
     *("GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS"),
 )
+_CONFIG = "GIT_CONFIG_PARAMETERS"
 _DEFAULTS = {
     "GIT_HTTP_LOW_SPEED_LIMIT": "100",
     "GIT_HTTP_LOW_SPEED_TIME": "60",
@@ -41,8 +42,14 @@ def run_git(
     folder: Path,
     seconds: float = QUERY_SECONDS,
     variables: Mapping[str, str] | None = None,
+    config: Mapping[str, str] | None = None,
 ) -> str:
+    """Return what git prints. It is stopped after `seconds` in which it has shown no progress."""
     inherited = {key: value for key, value in os.environ.items() if key not in _INHERITED}
+    if config:  # unlike --config-env, every git reads this; unlike -c, no process list shows it
+        pairs = (f"{key}={value}".replace("'", "'\\''") for key, value in config.items())
+        words = (inherited.get(_CONFIG), *(f"'{pair}'" for pair in pairs))
+        inherited[_CONFIG] = " ".join(filter(None, words))
     try:
         process = subprocess.Popen(
             ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments],
@@ -57,7 +64,7 @@ def run_git(
         raise GitFailed(f"git cannot be run: {error.strerror}", hint="install git") from None
     with process:
         try:
-            output, errors = process.communicate(timeout=seconds)
+            output, errors = _communicate(process, seconds)
         except BaseException as error:
             _stop(process)
             if isinstance(error, subprocess.TimeoutExpired):
@@ -74,6 +81,23 @@ def ask_git(folder: Path, *arguments: str) -> str:
         return run_git(arguments, folder)
     except GitFailed:
         return ""
+
+
+def init_repository(folder: Path, commit: str) -> None:
+    """Make an empty repository whose hash is that of this commit, whatever git's default is."""
+    variables = {"GIT_DEFAULT_HASH": "sha256" if len(commit) == 64 else "sha1"}
+    run_git(["init", "--quiet", "--template="], folder, variables=variables)
+
+
+def _communicate(process: subprocess.Popen[bytes], seconds: float) -> tuple[bytes, bytes]:
+    shown = b""
+    while True:
+        try:
+            return process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired as error:
+            if (error.stderr or b"") == shown:
+                raise
+            shown = error.stderr or b""
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

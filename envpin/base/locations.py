@@ -1,11 +1,13 @@
 """Local paths are absolute in memory and relative in a lock, which holds no host path."""
 
 import os
+import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from envpin.base.urls import is_url, local_path, storable
+from envpin.base.paths import shown
+from envpin.base.urls import is_url, local_path, storable, without_credentials
 from envpin.model.places import Indexes
 
 
@@ -38,6 +40,18 @@ def absolute(location: str, folder: Path) -> str:
         if Path.cwd().name == location:
             return os.getcwd()
     return path
+
+
+def place_key(location: str, folder: Path) -> str:
+    """Return what all spellings of one place have in common, for the lock in `folder`."""
+    return without_credentials(relative(location, folder)).rstrip("/")
+
+
+def dropping_hint(location: str, first: str = "") -> str:
+    """Return a hint, followed by the flag that drops this place."""
+    place = without_credentials(location) if is_url(location) else shown(Path(location))
+    flag = f"if it is gone for good, lock with --without-place {shlex.quote(place)}"
+    return f"{first}; {flag}" if first else flag
 
 
 def relative_indexes(indexes: Indexes, folder: Path) -> Indexes:

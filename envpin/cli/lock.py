@@ -65,6 +65,7 @@ _OPTIONS = (
     click.option("--base-image", metavar="IMAGE", help="The Dockerfile's base."),
     _many("--extra-index-url", "extra_index_urls", "URL", "An index to ask before the main one."),
     _many("--find-links", "find_links", "PLACE", "A page or folder of wheels and sdists."),
+    _many("--without-place", "without_places", "PLACE", "Drop an address that the source names."),
     _switch("merge-indexes", "Pool all indexes, instead of the first that has a name."),
     click.option("--dates-from", metavar="PLACE", help="An index or a file with release dates."),
     click.option("--upgrade", is_flag=True, help="Let go of every pin of the previous lock."),

@@ -7,7 +7,8 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import date
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -42,6 +43,16 @@ class Zip:
         with _reading(filename):
             self._archive = zipfile.ZipFile(file)
         self.files = {i.filename: i.CRC for i in self._archive.filelist if i.filename[-1:] != "/"}
+
+    def day_of(self, path: str) -> str:
+        """Return the day on which a member was written, unless its builder made the time up."""
+        time = self._archive.NameToInfo[path].date_time
+        is_fixed = all(each.date_time == time for each in self._archive.filelist)
+        if is_fixed or time[4:] == (0, 0) or time[0] < 2012:  # there were no wheels before
+            return ""
+        with suppress(ValueError):
+            return str(date(*time[:3]))
+        return ""
 
     def span(self, path: str) -> tuple[int, int] | None:
         """Return roughly where a member lies, if it is small enough to be read."""

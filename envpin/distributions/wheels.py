@@ -13,6 +13,7 @@ class WheelFacts(NamedTuple):
     metadata: bytes
     files: dict[str, int]  # path: CRC-32
     entry_points: str
+    built: str  # YYYY-MM-DD, if it tells
 
 
 def read_wheel(file: IO[bytes], filename: str) -> WheelFacts:
@@ -20,7 +21,8 @@ def read_wheel(file: IO[bytes], filename: str) -> WheelFacts:
     folder = _dist_info_folder(wheel.files, filename)
     entry_points = wheel.read(f"{folder}/entry_points.txt") or b""
     metadata = wheel.read(f"{folder}/METADATA") or b""
-    return WheelFacts(metadata, wheel.files, entry_points.decode(errors="replace"))
+    built = wheel.day_of(f"{folder}/METADATA")
+    return WheelFacts(metadata, wheel.files, entry_points.decode(errors="replace"), built)
 
 
 def read_local_wheel(path: Path) -> tuple[Metadata, Contents]:

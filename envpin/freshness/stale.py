@@ -9,6 +9,7 @@ from pathlib import Path
 
 from envpin.base.locations import relative_indexes
 from envpin.freshness.local import changed_packages
+from envpin.locking.places import without_places
 from envpin.locking.request import read_again, request_of, source_of
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
@@ -99,6 +100,7 @@ def _build_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Findin
 
 def _place_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Finding]:
     """Yield the packages that the source no longer takes from the place that served them."""
+    spec = without_places(spec, stored.lock.request.options, stored.folder)
     was, now = stored.lock.indexes, relative_indexes(spec.indexes, stored.folder)
     needs = (*spec.constraints, *spec.requirements)
     commits = {need.name: need.origin.commit for need in needs if need.origin}

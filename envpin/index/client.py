@@ -45,6 +45,7 @@ class Index:
         self._members: Once[tuple[RemoteFile, str], bytes | None] = Once()
         self._opened: Once[RemoteFile, None] = Once()
         self._fetched: Counter[str] = Counter()
+        self.built_on: dict[str, str] = {}  # of each wheel whose contents were asked for
         self._archives = RemoteArchives(self.http, self.cache)
 
     def close(self) -> None:
@@ -71,9 +72,12 @@ class Index:
         return self._metadata.get(file, lambda: self._read_metadata(name, file))
 
     def contents(self, name: str, file: RemoteFile) -> Contents:
-        return self._contents.get(
-            file, lambda: Contents(*self._archive_entry("contents", name, file)[:2])
-        )
+        def read() -> Contents:
+            files, entry_points, _, *built = self._archive_entry("contents", name, file)
+            self.built_on[file.name] = "".join(built)
+            return Contents(files, entry_points)
+
+        return self._contents.get(file, read)
 
     def member(self, file: RemoteFile, path: str) -> bytes | None:
         """Read one small file of a wheel, or of an sdist by where it would be installed."""
@@ -96,7 +100,8 @@ class Index:
         return File(file.name, file.sha256, file.size or size)
 
     def download(self, file: RemoteFile) -> Path:
-        return self._archives.download(file)
+        with self.listings.blaming(file.served_by):
+            return self._archives.download(file)
 
     def _read_metadata(self, name: str, file: RemoteFile) -> Metadata:
         entry = self.cache.load("metadata", _key(file))
@@ -131,7 +136,8 @@ class Index:
         key = _key(file)
         entry = self.cache.load(kind, key)
         if entry is None:
-            self._opened.get(file, lambda: self._read_archive(name, file))
+            with self.listings.blaming(file.served_by):
+                self._opened.get(file, lambda: self._read_archive(name, file))
             entry = self.cache.load(kind, key)
         if entry is None:  # another process pruned the cache just now
             self._read_archive(name, file)
@@ -148,7 +154,7 @@ class Index:
             from envpin.distributions.wheels import read_wheel
 
             facts, size = self._archives.read_wheel(file, lambda f: read_wheel(f, file.name))
-            self._keep("contents", file, (facts.files, facts.entry_points, size))
+            self._keep("contents", file, (facts.files, facts.entry_points, size, facts.built))
             if file.metadata_sha256 is None:
                 self._keep("metadata", file, _metadata_entry(facts.metadata))
             elif not self.cache.load("metadata", _key(file)):  # in case the PEP 658 file is bad

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from itertools import accumulate
 from pathlib import Path
@@ -78,6 +79,15 @@ class Fetcher:
         fresh = self._http.get(url, read, _headers(cached.etag if cached else ""))
         _store(self._cache, key, fresh)
         return fresh.listing
+
+    def is_absent(self, index: str) -> bool:
+        """Tell whether an index answers that even its own front page does not exist."""
+        with suppress(SurroundingsError):
+            root = self._http.admit(index).rstrip("/")
+            return root[:4] == "http" and self._http.get(
+                f"{root}/", lambda r: r.status in (404, 410)
+            )
+        return False
 
     def _is_fresh(self, cached: _CachedListing, index: str) -> bool:
         if self._offline or self._refresh:

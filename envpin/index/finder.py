@@ -1,13 +1,20 @@
 """Decides which of the indexes serves a project, and where its dates come from."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
 from envpin.base.cache import Cache
-from envpin.base.pip_config import default_index_url
+from envpin.base.locations import dropping_hint, place_key
+from envpin.base.pip_config import default_index_url, pip_setting
 from envpin.base.threads import Once
 from envpin.base.urls import storable
+from envpin.index.copies import mended
 from envpin.index.dates import Days, days_of, is_saved_file, read_saved, redated
 from envpin.index.fetcher import Fetcher
 from envpin.index.listing import Listing, pooled
 from envpin.knowledge.pytorch_index import is_pytorch_index, is_pytorch_package
+from envpin.model.errors import BadArchive, DeadPlace, HashMismatch, SurroundingsError
 from envpin.model.places import Indexes
 from envpin.model.settings import Settings
 from envpin.net.client import Http
@@ -17,9 +24,11 @@ class Listings:
     def __init__(
         self, settings: Settings, indexes: Indexes, http: Http, cache: Cache, refresh: bool
     ) -> None:
-        self._indexes = indexes
-        self._main = settings.index_url or indexes.index_url or default_index_url(settings)
-        self.fetcher = Fetcher(settings, http, cache, refresh, self._main)
+        self._indexes, self._settings = indexes, settings
+        # Set, before anything is asked, if the dates are of copies: the better days that are known.
+        self.built: Mapping[str, Days] | None = None
+        self.main = settings.index_url or indexes.index_url or default_index_url(settings)
+        self.fetcher = Fetcher(settings, http, cache, refresh, self.main)
         http.credentials.adopt_environment(indexes, settings)
         self._listings: Once[tuple[str, str], Listing] = Once()
         self._from_main: Once[str, Listing] = Once()
@@ -32,8 +41,35 @@ class Listings:
     def get(self, name: str, index: str = "") -> Listing:
         """Return a project's listing from the configured places, or from `index` alone."""
         return self._listings.get(
-            (name, index), lambda: self._only(name, index) if index else self._find(name)
+            (name, index), lambda: self._only(name, index) if index else self._mended(name)
         )
+
+    @contextmanager
+    def blaming(self, place: str) -> Iterator[None]:
+        """Tell how to drop a place that fails, if only the project names it."""
+        try:
+            yield
+        except (BadArchive, HashMismatch, DeadPlace):
+            raise
+        except SurroundingsError as error:
+            if self._settings.offline or not self._is_only_the_projects(place):
+                raise
+            dead = DeadPlace(error.message, hint=dropping_hint(place, error.hint))
+            dead.place, dead.http_status = place, error.http_status
+            raise dead from None
+
+    def _is_only_the_projects(self, place: str) -> bool:
+        users = [self._settings.index_url or "", *self._settings.named]
+        for key in ("index-url", "extra-index-url", "find-links"):
+            users += pip_setting(key).split()
+        ours, theirs = (
+            {place_key(at, Path()) for at in each} for each in (users, self._indexes.places)
+        )
+        return place_key(place, Path()) in theirs - ours
+
+    def _mended(self, name: str) -> Listing:
+        listing = self._find(name)
+        return listing if self.built is None else mended(listing, self.built.get(name, {}))
 
     def _find(self, name: str) -> Listing:
         indexes = self._indexes
@@ -67,10 +103,9 @@ class Listings:
         return pooled(found)
 
     def _only(self, name: str, place: str) -> Listing:
-        if place in self._indexes.find_links:
-            listing = self.fetcher.linked(place, name)
-        else:
-            listing = self.fetcher.project(place, name)
+        read = self.fetcher.linked if place in self._indexes.find_links else self.fetcher.project
+        with self.blaming(place):
+            listing = read(place, name)
         if listing.versions and is_pytorch_index(place) and not self._indexes.no_index:
             listing = redated(listing, days_of(self._main_listing(name)))
         return listing.served_by(storable(place))
@@ -79,7 +114,8 @@ class Listings:
         return self._from_main.get(name, lambda: self._dated(name))
 
     def _dated(self, name: str) -> Listing:
-        listing, place = self.fetcher.project(self._main, name), self._indexes.dates
+        with self.blaming(self.main):
+            listing, place = self.fetcher.project(self.main, name), self._indexes.dates
         if not (place and listing.versions):
             return listing
         if is_saved_file(place):

@@ -76,6 +76,7 @@ class Options(format2.Options):
     channels: Texts | None = None
     overrides: Texts | None = None
     requirement_files: Texts | None = None
+    without_places: Texts | None = None
     test: Test | None = None
 
 

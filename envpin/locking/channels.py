@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from envpin.base.threads import Once, meanwhile
 from envpin.locking.job import Job
+from envpin.model.errors import Gone, HashMismatch, SurroundingsError
 from envpin.model.names import name_of
+from envpin.model.native import CHANNEL
 from envpin.model.settings import Settings
 from envpin.model.target import Target
 from envpin.resolver.solve import Solution
@@ -27,11 +29,29 @@ class Channels:
         self._named = job.channels
         self._earlier = job.earlier.lock
         self._recorded = job.request.options.channels or ()
+        options = job.request.options
+        self._is_asked_for = bool(options.conda or options.channels or options.native == "always")
         self._opened: Once[Target, Channel] = Once()
 
     def of(self, target: Target) -> Channel:
         """Return the channel with its listings read, or raise ChannelDown."""
         return self._opened.get(target, lambda: self._open(target))
+
+    def excuse(self, error: SurroundingsError, *, is_needed: bool = False) -> str:
+        """Return why the channel is out of reach, for a warning, or else raise the error.
+
+        A lock may do without a channel that this machine cannot reach at all, unless the user
+        asked for it. One that is slow or failing would give another lock tomorrow.
+        """
+        from envpin.conda.channel import channel_site
+
+        if self._is_asked_for or isinstance(error, HashMismatch):
+            raise error
+        if is_needed or not (isinstance(error, Gone) or self.settings.offline):
+            error.hint = "; ".join(filter(None, (error.hint, "--native never locks without it")))
+            raise error
+        # A lock keeps its findings, and must not hold a mirror's address.
+        return error.message.replace(channel_site(), "").removeprefix(f"{CHANNEL} cannot be read: ")
 
     def open_early(self, solution: Solution) -> None:
         """Read the listings ahead if the solution will need them: it takes most of a second."""

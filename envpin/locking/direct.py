@@ -2,17 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from envpin.base.locations import relative
+from envpin.base.locations import dropping_hint, place_key, relative
 from envpin.base.secrets import disarmed
 from envpin.knowledge.import_map import is_well_known
-from envpin.model.errors import HashMismatch, InputError, SurroundingsError
+from envpin.locking.remedies import added_by
+from envpin.model.errors import BadArchive, Gone, HashMismatch, InputError, SurroundingsError
 from envpin.model.finding import Finding
-from envpin.model.lock import Lock
+from envpin.model.lock import Lock, Options
 from envpin.model.names import name_of, normalise
 from envpin.model.places import Origin
 from envpin.model.release import DirectRelease
@@ -35,13 +36,14 @@ def read_directs(
     spec: Spec,
     earlier: Lock | None,
     upgrades: frozenset[str],
-    added: Collection[str],
+    options: Options,
     folder: Path,
     settings: Settings,
 ) -> Directs:
     """Pin and read each origin. It keeps the commit of `earlier` unless it is in `upgrades`.
 
-    If it cannot be reached, the index's release is allowed only for the names in `added`.
+    One that is gone is left out, unless the user asked for it or the lock has it. The index's
+    release stands in only if a search has added it.
     """
     own = _with_origins(spec.requirements)
     # A constraint's origin is used only if something needs the package.
@@ -69,25 +71,35 @@ def read_directs(
             continue
         stored = _unpinned(replace(need.origin, location=relative(need.origin.location, folder)))
         _check_apart(need, folder)
+        is_dropped = place_key(need.origin.location, folder) in (options.without_places or ())
         settings.progress.step(f"Reading {stored.location}")
         try:
+            if is_dropped:
+                raise Gone("--without-place names it")
             origin = replace(need.origin, commit=need.origin.commit or commits.get(stored, ""))
             if origin.kind == "path":  # a backend's answer is filed under the pin of its format
                 pins = (pin for pin in answered if has_digest(Path(origin.location), pin))
                 origin = replace(origin, sha256=origin.sha256 or next(pins, ""))
             release = read_direct(origin, settings)
         except SurroundingsError as error:
-            # A bad day must not take a package out of a lock that has it.
-            if stored in commits or settings.offline or isinstance(error, HashMismatch):
+            if isinstance(error, HashMismatch) or (settings.offline and not is_dropped):
                 raise
-            settings.progress.detail(error.message)
-            if need.name in added:
+            # A bad day must not take a package out of a lock that has it.
+            is_needed = stored in commits or need.strength == "user"
+            if not is_dropped and (is_needed or not isinstance(error, Gone | BadArchive)):
+                if need.strength != "user" or need not in own:
+                    error.hint = dropping_hint(need.origin.location, error.hint)
+                raise
+            if need.name in added_by(options.remedies or ()):
                 found.findings.append(_stood_in_for(need, stored))
             else:
-                found.findings.append(_unreachable(need, stored))
+                found.findings.append(_unreachable(need, stored, error.message))
                 without |= {need.name} - {""}
             continue
         name = normalise(release.metadata.name) or need.name
+        if not name and need.strength == "user":
+            nameless = _nameless(need, stored)
+            raise InputError(nameless.message, where=need.where, hint=nameless.hint)
         if not name:
             found.findings.append(_nameless(need, stored))
         if not name or name in without:
@@ -98,7 +110,9 @@ def read_directs(
             # What a repository calls itself wins over a mistaken `#egg=`.
             rest = need.text[len(need.name) :] if name_of(need.text) else need.text
             needs.append(replace(need, name=name, text=name + rest))
-        pending += _addresses_in(release, need.where)
+        pending += (
+            replace(each, strength=need.strength) for each in _addresses_in(release, need.where)
+        )
     # An address replaces the index's package of that name, whatever version was pinned.
     needs = [need for need in needs if need.name not in without]
     limits = tuple(need for need in spec.constraints if need.name)
@@ -148,15 +162,15 @@ def _unpinned(origin: Origin) -> Origin:
     return replace(origin, commit="", sha256="")
 
 
-def _unreachable(need: Need, stored: Origin) -> Finding:
+def _unreachable(need: Need, stored: Origin, cause: str) -> Finding:
     what = f"{need.name} ({stored.location})" if need.name else stored.location
-    hint = "lock again where it can be reached (-v shows the cause), or name a copy with --with"
+    hint = "lock again where it can be reached, or name a copy with --with"
     if is_well_known(need.name):
         hint += f"; --with {need.name} takes the index's release instead"
     return Finding(
         "unreachable",
         "warning",
-        f"{what} cannot be reached, so it and its own dependencies are not locked",
+        f"{what} cannot be reached, so it and its own dependencies are not locked: {cause}",
         (need.name,) if need.name else (),
         hint,
         need.where,

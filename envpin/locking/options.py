@@ -8,9 +8,10 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from envpin.base.locations import absolute, relative
+from envpin.base.locations import absolute, place_key, relative
 from envpin.knowledge.pytorch_index import is_pytorch_index
-from envpin.locking.remedies import kept_remedies, overruling, remedied
+from envpin.locking.places import without_places
+from envpin.locking.remedies import added_by, kept_remedies, overruling, remedied
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.lock import Options
@@ -46,6 +47,8 @@ def checked(given: Options, today: date) -> Options:
     for name in given.without or ():
         if not VALID_NAME.fullmatch(name):
             raise InputError(f"{name!r} is not a distribution's name", where="--without")
+    if not all(place.strip("/") and place.isprintable() for place in given.without_places or ()):
+        raise InputError("this is not an address or a path", where="--without-place")
     for spec in given.conda or ():
         if not CONDA_SPEC.fullmatch(spec):
             raise InputError(f"{spec!r} is not a conda spec", where="--conda")
@@ -141,6 +144,11 @@ def merged(recorded: Options, given: Options, folder: Path) -> Options:
     named = left_out | set(map(name_of, given.overrides or ()))
     kept = [text for text in recorded.overrides or () if name_of(text) not in named]
     changes["overrides"] = tuple(sorted({*kept, *(given.overrides or ())}))
+    named = {
+        place_key(at, folder) for at in (*(given.extra_index_urls or ()), *(given.find_links or ()))
+    }
+    dropped = {place_key(at.removeprefix("git+"), folder) for at in given.without_places or ()}
+    changes["without_places"] = tuple(sorted({*(recorded.without_places or ())} - named | dropped))
     changes["remedies"] = kept_remedies(recorded, given)
     options = replace(recorded, **changes)
     # A default is not recorded, so that naming it gives the same bytes as leaving it out.
@@ -159,7 +167,8 @@ def applied(spec: Spec, options: Options, folder: Path) -> Spec:
     added = [replace(_stored_need(text, folder), strength="user") for text in options.add or ()]
     replaced = {need.name for need in added if need.name}
     spec = overruling(spec, replaced)
-    without = {*spec.without} - replaced | set(options.without or ())
+    withheld = {*spec.withheld} - added_by(options.remedies or ())
+    without = {*spec.without, *withheld} - replaced | set(options.without or ())
     kept = [need for need in spec.requirements if need.name not in replaced | without]
     rule_files, extra_urls, find_links = (
         tuple(absolute(each, folder) for each in getattr(options, key) or ()) for key in _LOCATIONS
@@ -167,7 +176,7 @@ def applied(spec: Spec, options: Options, folder: Path) -> Spec:
     index_url = spec.indexes.index_url
     if is_pytorch_index(index_url):  # it cannot stand in for the main index
         index_url, extra_urls = "", (*extra_urls, index_url)
-    return replace(
+    spec = replace(
         spec,
         requirements=(*kept, *added),
         constraints=tuple(
@@ -187,6 +196,7 @@ def applied(spec: Spec, options: Options, folder: Path) -> Spec:
             merge=bool(options.merge_indexes) or spec.indexes.merge,
         ),
     )
+    return without_places(spec, options, folder)
 
 
 def _overridden(spec: Spec, texts: Sequence[str]) -> Spec:

@@ -12,8 +12,10 @@ from typing import NamedTuple
 from envpin.index.client import Index
 from envpin.lockfile import store
 from envpin.locking import summary
+from envpin.locking.copied_dates import Copies, copies_in
 from envpin.locking.job import Job, read_job
 from envpin.locking.namesakes import check_namesakes
+from envpin.locking.places import check_main_index, dropped_findings, hollow_findings
 from envpin.locking.platforms import pooled
 from envpin.locking.report import LockReport, Relocking
 from envpin.locking.resolutions import Locker
@@ -42,10 +44,10 @@ def make(
 
 def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedLock:
     # 2. Plan each target, lock the builds, look for collisions, and add the native layer.
-    lock = _solve(job, settings, refresh=refresh)
+    lock, remarks = _solve(job, settings, refresh=refresh)
     # 3. Say what the outputs cannot do, and what is odd beside the earlier lock.
     found = [*lock.findings, *output_findings(lock)]
-    shown = [*found, *job.spec.remarks]
+    shown = [*found, *job.spec.remarks, *remarks]
     if before := job.earlier.lock:
         shown += summary.rehashed(before, lock)
         shown += summary.unmoved(job.earlier.upgrades, before, lock)
@@ -90,20 +92,36 @@ def _suggestion(job: Job) -> list[str]:
     ]
 
 
-def _solve(job: Job, settings: Settings, *, refresh: bool) -> Lock:
-    with closing(Index(settings, job.spec.indexes, refresh=refresh)) as index:
+def _solve(
+    job: Job, settings: Settings, *, refresh: bool, copies: Copies | None = None
+) -> tuple[Lock, list[Finding]]:
+    """Return the lock, and the findings that are about this run alone."""
+    spec = job.spec
+    with closing(Index(settings, spec.indexes, refresh=refresh)) as index:
+        index.listings.built = copies.built if copies else None
         try:
             parts = [_narrowed(job, python) for python in job.request.options.pythons or [""]]
             lock = _joined(job, [Locker(p, index, settings, refresh=refresh).lock() for p in parts])
-            check_namesakes(job.spec, lock, index, settings)
-            return lock
         except NoSolution as error:
             if refresh or settings.offline or not index.listings.trusted_cache:
-                error.findings = in_order([*error.findings, *job.spec.findings, *job.spec.remarks])
+                check_main_index(spec, index)
+                error.findings = in_order([*error.findings, *spec.findings, *spec.remarks])
                 raise
-    # What was missing may have been published since the cache was filled.
-    settings.progress.step("No solution in the cached listings, so asking the index again")
-    return _solve(job, settings, refresh=True)
+            # What was missing may have been published since the cache was filled.
+            settings.progress.step("No solution in the cached listings, so asking the index again")
+            refresh = True
+        else:
+            packages = (package for each in lock.resolutions for package in each.packages)
+            if all(package.index or package.origin for package in packages):
+                from_conda = {name for each in lock.resolutions for name in each.native.provided}
+                check_main_index(spec, index, from_conda)
+            if copies or not (copies := copies_in(lock, index, settings.today)):
+                check_namesakes(spec, lock, index, settings)
+                found = [*lock.findings, *dropped_findings(spec, lock, index, job.folder)]
+                found += [copies.finding] if copies else []
+                return replace(lock, findings=tuple(found)), [*hollow_findings(spec, lock, index)]
+            settings.progress.step("The index's dates are not release dates, so solving again")
+    return _solve(job, settings, refresh=refresh, copies=copies)
 
 
 def _narrowed(job: Job, python: str) -> Job:

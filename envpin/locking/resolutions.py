@@ -17,10 +17,9 @@ from envpin.locking.claims import claims_of
 from envpin.locking.context import Context
 from envpin.locking.direct import read_directs
 from envpin.locking.job import Job
-from envpin.locking.native.needs import with_native_layer
+from envpin.locking.native.needs import check_asked, with_native_layer
 from envpin.locking.plan import Plan
 from envpin.locking.planner import best_plan, load_reviews
-from envpin.locking.remedies import added_by
 from envpin.locking.solver import Solver
 from envpin.model.claim import Claim, Claims, rank
 from envpin.model.finding import Finding, in_order
@@ -36,8 +35,7 @@ class Locker:
     def __init__(self, job: Job, index: Index, settings: Settings, *, refresh: bool) -> None:
         options, earlier = job.request.options, job.earlier
         pinned = earlier.lock if earlier.keeps_pins else None
-        added = added_by(options.remedies or ())
-        directs = read_directs(job.spec, pinned, earlier.upgrades, added, job.folder, settings)
+        directs = read_directs(job.spec, pinned, earlier.upgrades, options, job.folder, settings)
         spec = directs.spec
         plain = {need.name for need in spec.requirements if ";" not in need.text}
         index.expect(sorted(plain - {*directs.releases, *spec.without}))
@@ -79,6 +77,7 @@ class Locker:
             first, targets, optional, partial(self._plan_like, first), first_stays=spec.builtin
         )
         resolutions, found = zip(*map(self._resolution, plans), strict=True)
+        check_asked(resolutions, context.options)
         labels = [each.target.platform for each in resolutions]
         findings += platforms.pooled("on", dict(zip(labels, found, strict=True)))
         findings += [*self._findings, *notes.python_findings(first, self._claims)]

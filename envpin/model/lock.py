@@ -174,6 +174,7 @@ class Options:
     base_image: str | None = None
     extra_index_urls: tuple[str, ...] | None = None
     find_links: tuple[str, ...] | None = None
+    without_places: tuple[str, ...] | None = None
     merge_indexes: bool | None = None
     remedies: tuple[Change, ...] | None = None
     dates_from: str | None = None

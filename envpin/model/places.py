@@ -34,6 +34,10 @@ class Indexes:
     after_main: tuple[str, ...] = ()  # the extra indexes that serve only what the main one lacks
     dates: str = ""  # an index or a saved file, for a main index that gives no upload times
 
+    @property
+    def places(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.index_url, *self.extra_urls, *self.find_links)))
+
     def barred_for(self, name: str) -> set[str]:
         return {index for names, index in self.barred if fnmatchcase(name, names)}
 

@@ -128,8 +128,10 @@ class Spec:
     only_binary: tuple[str, ...] = ()  # names, or `:all:`
     no_binary: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()  # the source has them from a place that envpin cannot pin
     overridden: tuple[str, ...] = ()  # other packages' limits on these do not count
     indexes: Indexes = field(default_factory=Indexes)
+    dropped: Indexes = field(default_factory=Indexes)  # by --without-place
 
     system: System = field(default_factory=System)
     conda: CondaFile | None = None  # what a conda file asks for besides distributions

@@ -25,6 +25,7 @@ from envpin.model.finding import Finding, Severity, in_order
 from envpin.model.lock import RecordedTest
 from envpin.model.names import normalise
 from envpin.model.release import Metadata
+from envpin.model.settings import Settings
 from envpin.model.spec import Need, Spec
 from envpin.model.target import checked_python
 from envpin.sources import limits
@@ -43,6 +44,7 @@ class Selection(NamedTuple):
     ask_backend: Callable[[Path, Metadata], Metadata] | None = None
     test: RecordedTest | None = None  # the user's command, with an absolute folder
     needs_date: bool = False  # so a history that git cannot read is an error
+    settings: Settings | None = None  # with which to fetch what a partial clone lacks
     cache: Cache | None = None  # for what was read of a project's code
 
     @classmethod
@@ -81,6 +83,11 @@ class Draft:
 
     def set(self, **fields: Any) -> None:
         self.spec = replace(self.spec, **fields)
+
+    def withhold(self, name: str) -> None:
+        """Keep the index's namesake of a package that cannot be locked out, whoever asks for it."""
+        self.unlocked.add(normalise(name))
+        self.set(withheld=tuple(sorted({*self.spec.withheld, normalise(name)} - {""})))
 
     def name_project(self, name: object) -> None:
         if name and isinstance(name, str):

@@ -12,7 +12,14 @@ from envpin.model.names import name_of, normalise
 from envpin.sources.corrections import add_requirement
 from envpin.sources.draft import Draft
 from envpin.sources.lines import direct_need, quoted
-from envpin.sources.origins import Direct, Unsupported, is_direct, parse_direct, wheel_pin
+from envpin.sources.origins import (
+    Direct,
+    Unsupported,
+    is_direct,
+    name_at_address,
+    parse_direct,
+    wheel_pin,
+)
 
 _PROJECT_FILES = ("setup.py", "pyproject.toml", "setup.cfg")
 _CONDA_BUILD = re.compile(r"_\d{13}/|/work(/|$)|conda-bld|feedstock_root|croot|/(ci|bld)[_/]")
@@ -32,7 +39,10 @@ def add_entry(
             add_requirement(draft, text, where, constraint=constraint)
     except Unsupported as error:
         message = f"{quoted(text)} is not locked: {error.message}"
-        draft.tell("warning", "not-locked", message, where, hint="name an archive with --with")
+        name = called or name_at_address(text)
+        hint = "name an archive with --with"
+        draft.tell("warning", "not-locked", message, where, *filter(None, [name]), hint=hint)
+        draft.withhold(name)
     except InputError as error:
         named = error if error.where else InputError(f"{quoted(text)}: {error.message}")
         draft.fault(named, where)

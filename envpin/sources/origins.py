@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from envpin.base.urls import without_credentials
 from envpin.model.errors import InputError
+from envpin.model.names import normalise
 from envpin.model.places import Origin
 
 ARCHIVES = (".whl", ".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
@@ -16,6 +17,7 @@ _NAMED = re.compile(r"([A-Za-z0-9][\w.-]*\s*+(?:\[[^\]]*\])?)\s*@\s*(.+)", re.AS
 _LOCATION = re.compile(r"[a-zA-Z][\w+.-]*://|file:|git\+|git@[\w.-]+:|[./~\\]|[A-Za-z]:[\\/]|\$\{")
 _SCP = re.compile(r"(?:ssh://)?([\w.-]+@[\w.-]+):(?!\d+/)/?(.*)")
 _URL = re.compile(r"([a-z]+://[^/]*|\$\{\w+\})(.*)")
+_COMMIT = re.compile(r"[0-9a-fA-F]{40}|[0-9a-fA-F]{64}")
 _OTHER_VCS = re.compile(r"(hg|svn|bzr)\+")
 
 
@@ -54,6 +56,12 @@ def parse_direct(text: str, folder: Path) -> Direct:
     name = named[1] if named else (wheel_pin(location).partition("==")[0] or egg)
     name += "" if "[" in name else extras or egg_extras
     return Direct("; ".join([name, *map(str.strip, marker)]), origin, repair)
+
+
+def name_at_address(text: str) -> str:
+    """Return the name that a requirement gives before its address or after `#egg=`, if any."""
+    found = re.match(r"([\w.-]+) *(?:\[.*?\])? *@", text) or re.search(r"[#&]egg=([\w.-]+)", text)
+    return normalise(re.split(r"-v?\d+\.\d|-dev$", found[1])[0]) if found else ""
 
 
 def _split_extras(text: str) -> tuple[str, str]:
@@ -105,7 +113,7 @@ def git_origin(url: str, ref: str, subdirectory: str = "", commit: str = "") -> 
         raise InputError("a git URL must start with https://, http://, ssh://, git:// or file://")
     if ref and not re.fullmatch(r"(?![-+])[\w./+@-]+", ref):
         raise InputError(f"`{ref[:100]}` is not a branch, a tag or a commit")
-    pinned = next((c.lower() for c in (commit, ref) if re.fullmatch(r"[0-9a-fA-F]{40}", c)), "")
+    pinned = next((each.lower() for each in (commit, ref) if _COMMIT.fullmatch(each)), "")
     url = _checked_url(url.replace(" ", "%20") if url.startswith("file:") else url)
     return Origin("git", url, ref, checked_subdirectory(subdirectory), pinned)
 

@@ -15,6 +15,7 @@ from envpin.base.paths import profiles_folder, shown
 from envpin.model.errors import InputError, did_you_mean
 from envpin.model.lock import RecordedTest
 from envpin.model.release import Metadata
+from envpin.model.settings import Settings
 from envpin.model.spec import Spec
 from envpin.sources.draft import Selection
 
@@ -32,13 +33,14 @@ def read_source(
     needs_date: bool = False,
     test: RecordedTest | None = None,
     cache: Cache | None = None,
+    settings: Settings | None = None,
 ) -> Spec:
     """Read a profile, an environment, a folder or a file. A profile's name wins over a folder's.
 
     `committed` is the date that a lock recorded. It stands in for git's, which clones may lack.
     """
     selection = Selection.of(python, extras, groups, committed)
-    selection = selection._replace(needs_date=needs_date, test=test, cache=cache)
+    selection = selection._replace(needs_date=needs_date, test=test, cache=cache, settings=settings)
     if ask_backend:
         selection = selection._replace(ask_backend=partial(_if_own, source, ask_backend))
     path = Path(source)
@@ -77,6 +79,7 @@ def with_lists(spec: Spec, paths: Sequence[Path], python: str) -> Spec:
                 find_links=tuple(dict.fromkeys((*ours.find_links, *theirs.find_links))),
                 tied=(*ours.tied, *theirs.tied),
             ),
+            withheld=(*spec.withheld, *more.withheld),
             system=spec.system | more.system,
             hashes={**more.hashes, **spec.hashes},
             files=(*spec.files, *more.files),

@@ -16,7 +16,8 @@ FLAGS = {
     "lock": f"""{SHARED} --python --platform --as-of --with --without --extra --group --gpu --no-gpu
         --rules --no-rules --rule-file --allow-build --no-allow-build --base-image --extra-index-url
         --find-links --merge-indexes --no-merge-indexes --upgrade --upgrade-package --refresh
-        --reset --strict --out --native --conda --dates-from --channel --override""",
+        --reset --strict --out --native --conda --dates-from --channel --override
+        --without-place""",
     "profiles": "--json",
     "check": SHARED,
     "why": f"{SHARED} --platform --python",

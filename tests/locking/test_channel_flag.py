@@ -20,9 +20,9 @@ def run(envpin, index, channel):
     channel.program("sorter", "1.0", on="seqtools")
     index.wheel("aligner", "9.0")  # a namesake
 
-    def run(*flags, entry="aligner"):
+    def run(*flags, entry="aligner", status=0):
         write({"environment.yml": ENVIRONMENT.format(entry)})
-        done = envpin("lock", "environment.yml", "--out", "lock", "--json", *flags)
+        done = envpin("lock", "environment.yml", "--out", "lock", "--json", *flags, status=status)
         return json.loads(done.stdout)
 
     return run
@@ -69,9 +69,10 @@ def test_a_recorded_channel_keeps_its_files_and_gives_nothing_new(run):
     before = snapshot()
     assert "--channel seqtools" in found(run("--refresh"), "channels")[0]["hint"]
     assert snapshot() == before
-    assert "must supply sorter" in found(run("--conda", "sorter"), "native")[0]["message"]
+    assert "has no sorter" in found(run("--conda", "sorter", status=1), "no-solution")[0]["message"]
+    run("--conda", "libalign")
     assert "aligner-2.0" in Path("lock/envpin.lock").read_text()
-    run("--channel", "seqtools")
+    run("--channel", "seqtools", "--conda", "sorter")
     assert "sorter-1.0" in Path("lock/envpin.lock").read_text()
 
 

@@ -114,16 +114,49 @@ def test_never_and_without_leave_it_to_the_host(locked, channel):
 
 def test_with_the_channel_down_the_lock_says_what_is_missing(locked, channel, monkeypatch):
     monkeypatch.setenv("CONDA_CHANNEL_ALIAS", Path("nowhere").absolute().as_uri())
-    assert "the host must supply tool (for a)" in said(locked("a", rule="conda = 'tool'"))
+    text = said(locked("a", rule="conda = 'tool'"))
+    assert "the host must supply tool (for a)" in text and "404" in text and "nowhere" not in text
     assert not layer()
     monkeypatch.setenv("CONDA_CHANNEL_ALIAS", channel.url)
     assert not said(locked("a", rule="conda = 'tool'")) and "tool" in layer()
 
 
-def test_what_the_channel_lacks_is_loosened_or_named(locked):
-    report = locked("a", "--conda", "tool=7", "--conda", "absent")
-    assert "no tool=7 that fits" in said(report) and "supply absent (for --conda)" in said(report)
+@pytest.mark.parametrize("flags", [["--conda", "tool"], ["--native", "always"], ["--channel", "x"]])
+def test_with_the_channel_down_what_the_user_asked_for_is_an_error(locked, monkeypatch, flags):
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", Path("nowhere").absolute().as_uri())
+    report = locked("a", *flags, rule="conda = 'tool'", status=3)
+    assert "conda-forge cannot be read" in said(report, "surroundings")
+    assert not Path("lock").exists()
+
+
+def test_a_failing_channel_is_no_reason_to_drop_the_layer(locked, make_index, monkeypatch):
+    monkeypatch.setattr("envpin.net.client.FIRST_PAUSE", 0.001)
+    (site := make_index()).fault = lambda handler: handler.reply(503) or True
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", site.root)
+    assert "HTTP 503" in said(locked("a", rule="conda = 'tool'", status=3), "surroundings")
+    locked("a", "--native", "never", rule="conda = 'tool'")
+
+
+def test_a_bad_day_does_not_take_the_layer_out_of_a_lock(locked, monkeypatch):
+    locked("a", rule="conda = 'tool'")
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", Path("nowhere").absolute().as_uri())
+    locked("a", "--upgrade", rule="conda = 'tool'", status=3)
     assert "tool" in layer()
+
+
+def test_what_the_channel_lacks_is_loosened_or_named_unless_the_user_asked(locked):
+    report = locked("a", rule="conda = ['tool=7', 'absent']")
+    assert "no tool=7 that fits" in said(report) and "supply absent (for a)" in said(report)
+    assert "tool" in layer()
+    for spec in ("tool=7", "absent"):
+        assert f"has no {spec}" in said(locked("a", "--conda", spec, status=1), "no-solution")
+
+
+def test_a_build_from_before_2019_can_be_locked(locked, channel):
+    channel.program("tool", "0.9", date="2017-01-01")
+    del channel.records["tool-0.9-0.tar.bz2"]["timestamp"]
+    locked("a", "--as-of", "2017-06-01", rule="conda = 'tool'")
+    assert layer() == {"tool": "0.9"}
 
 
 def test_a_conda_file_with_a_wrong_hash_is_refused(locked, channel, envpin):

@@ -12,7 +12,7 @@ from envpin.base.paths import temporary_beside, write_whole
 from envpin.base.urls import without_credentials
 from envpin.distributions.shipped import folder_digest, has_digest
 from envpin.index.origins.repository import checkout
-from envpin.model.errors import HashMismatch, InputError, SurroundingsError
+from envpin.model.errors import Gone, HashMismatch, InputError
 from envpin.model.places import Origin
 from envpin.model.settings import Settings
 from envpin.net.client import Http
@@ -32,7 +32,7 @@ def fetch(origin: Origin, settings: Settings) -> tuple[Origin, Path]:
 def _local(origin: Origin) -> tuple[str, Path]:
     path = Path(origin.location)
     if not path.is_dir() and not path.is_file():
-        raise SurroundingsError("there is no such file or folder", where=str(path))
+        raise Gone("there is no such file or folder", where=str(path))
     if not origin.sha256:
         return folder_digest(path) if path.is_dir() else file_digest(path), path
     if not has_digest(path, origin.sha256):

@@ -13,7 +13,7 @@ from envpin.distributions.shipped import shipped_files
 from envpin.distributions.tree import read_release
 from envpin.distributions.wheels import read_local_wheel
 from envpin.index.origins.fetch import fetch
-from envpin.model.errors import SurroundingsError
+from envpin.model.errors import Gone
 from envpin.model.names import VALID_NAME
 from envpin.model.places import Origin
 from envpin.model.release import DirectRelease, Metadata
@@ -45,7 +45,7 @@ def read_direct(origin: Origin, settings: Settings) -> DirectRelease:
     else:
         tree = _tree(path, origin.subdirectory)
         if not {"setup.py", "pyproject.toml"} & set(tree.paths):
-            raise SurroundingsError(
+            raise Gone(
                 f"{label} cannot be installed: it has no setup.py or pyproject.toml",
                 hint="if the project is further down, add #subdirectory=FOLDER",
             )

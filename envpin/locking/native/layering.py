@@ -19,7 +19,7 @@ from envpin.knowledge.native import COMPILERS, toolchain
 from envpin.locking.context import Context
 from envpin.locking.job import Earlier
 from envpin.locking.plan import Plan
-from envpin.model.errors import HashMismatch, NoSolution, SurroundingsError
+from envpin.model.errors import NoSolution, SurroundingsError
 from envpin.model.finding import Finding, Severity
 from envpin.model.lock import Resolution
 from envpin.model.names import name_of, normalise
@@ -38,10 +38,7 @@ class _Shortage(NamedTuple):
 
 
 _NO_COMPILER = _Shortage("has no compiler", "note")
-_DOWN = _Shortage(
-    "cannot be reached",
-    hint="lock again where it can be reached, or name a mirror in CONDA_CHANNEL_ALIAS",
-)
+_MIRROR = "lock again where it can be reached, or name a mirror in CONDA_CHANNEL_ALIAS"
 
 
 def with_conda_packages(
@@ -70,13 +67,13 @@ def with_conda_packages(
             unmet = (*foreign, *(spec for spec in asked if spec in layer.unmet))
             native = Native(needs, tuple(_labelled(p, archives) for p in layer.packages), unmet)
         files = {p.provides: archives.contents(p) for p in native.to_run if p.provides}
-    except HashMismatch:
-        raise
     except (NoSolution, SurroundingsError) as error:
-        settings.progress.detail(error.message)
-        why = (
-            _Shortage(f"has no Python {target.python}") if isinstance(error, NoSolution) else _DOWN
-        )
+        why = _Shortage(f"has no Python {target.python}")
+        if isinstance(error, SurroundingsError):
+            was = earlier.lock and earlier.lock.for_platform(target.platform)
+            would_lose = bool(was and was.native.packages and not before.packages)
+            cause = channels.excuse(error, is_needed=would_lose)
+            why = _Shortage(f"cannot be reached ({cause})", hint=_MIRROR)
         had = [need for need in before.needs if before.packages and need.spec not in before.unmet]
         missing = (need.spec for need in needs if need.kind != "apt" and need not in had)
         native, files = Native(needs, before.packages, tuple(dict.fromkeys(missing))), {}

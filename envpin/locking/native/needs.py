@@ -10,10 +10,11 @@ from envpin.knowledge.conda_names import TYPELIB_PACKAGE, TYPELIBS
 from envpin.knowledge.native import COMPILER
 from envpin.locking.context import Context
 from envpin.locking.plan import Plan
+from envpin.model.errors import NoSolution
 from envpin.model.finding import Finding
 from envpin.model.lock import Options, Resolution
 from envpin.model.names import name_of
-from envpin.model.native import CondaFile, Native, NativeNeed
+from envpin.model.native import CHANNEL, CondaFile, Native, NativeNeed
 from envpin.model.spec import Spec
 
 FROM_FILE = "the conda file"
@@ -37,6 +38,27 @@ def with_native_layer(
     from envpin.locking.native.layering import with_conda_packages
 
     return with_conda_packages(resolution, plan, context)
+
+
+def check_asked(resolutions: Sequence[Resolution], options: Options) -> None:
+    """Raise if no platform has got what `--conda` or `--native always` asks for."""
+    if options.native == "never" or not (options.conda or options.native):
+        return
+    from envpin.conda.channel import is_match, spec_name
+
+    packages = [package for each in resolutions for package in each.native.packages]
+    python = resolutions[0].target.python
+    if not packages:
+        message = f"{CHANNEL} has no Python {python} for {resolutions[0].target.platform}"
+        raise NoSolution(message, hint="give another --python, or --native never")
+    for spec in options.conda or ():
+        name = spec_name(spec)
+        others = [each for each in packages if each.name == name]
+        if not any(is_match(spec, each) for each in others):
+            hint = f"--without {name} leaves it to the host"
+            hint = f"--conda {name}={others[0].version} fits" if others else hint
+            message = f"{CHANNEL} has no {spec} that fits Python {python} and the other packages"
+            raise NoSolution(message, where="--conda", hint=hint)
 
 
 def _named_by_builds(resolution: Resolution, plan: Plan, context: Context) -> Iterator[NativeNeed]:

@@ -31,7 +31,7 @@ def add_table(
         message = f"{name} is not locked: envpin pins git repositories only, not {system}"
         hint = "name an archive with --with"
         draft.tell("warning", "not-locked", message, where, normalise(name), hint=hint)
-        draft.unlocked.add(normalise(name))
+        draft.withhold(name)
         return
     _report_keys(draft, name, entry, where)
     if not (location := location_of(entry)):

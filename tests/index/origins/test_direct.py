@@ -1,6 +1,8 @@
 import hashlib
 import json
+import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from envpin.model.platforms import host_platform
 from tests.environments.stack import BACKEND, PYPROJECT, PYTHON
 from tests.sources.sources import commit, git, write
 from tests.support.index import build_sdist, core_metadata
+from tests.support.programs import needs
 from tests.support.reports import failure, found, locked, snapshot
 
 
@@ -139,7 +142,68 @@ def test_what_cannot_be_reached_is_a_warning_and_the_rest_is_locked(lock, server
     assert report["packages"] == {"dep": "1"}
     (finding,) = found(report, "unreachable")
     assert (finding["severity"], finding["where"]) == ("warning", "requirements.in:2")
-    assert "tool" in finding["message"]
+    assert "tool" in finding["message"] and str(Path.cwd()) not in finding["message"]
+    assert re.search("not appear to be a git|no branch or tag|HTTP 404", finding["message"])
+    assert failure(lock("dep", "--with", line, status=3)).partition("\n")[0] in finding["message"]
+
+
+def test_a_failing_host_stops_the_lock_until_it_is_dropped(lock, server, monkeypatch):
+    monkeypatch.setattr("envpin.net.client.FIRST_PAUSE", 0.001)
+    server.fault = lambda handler: handler.reply(503) or True
+    url = f"{server.root}/tool.zip"
+    said = failure(lock(f"app\ntool @ {url}", status=3))
+    assert "HTTP 503" in said and f"--without-place {url}" in said
+    report = lock(f"app\ntool @ {url}", "--without-place", url)
+    assert report["packages"] == {"app": "1"} and found(report, "unreachable")
+
+
+def test_a_missing_git_is_not_taken_for_a_missing_repository(lock, monkeypatch):
+    commit("repo", tree())
+    monkeypatch.setenv("PATH", "")
+    assert "install git" in failure(lock(address(), status=3))
+
+
+@pytest.mark.parametrize("line", ["hg+https://example.invalid/a#egg=Tool", "tool @ svn+ssh://h/a"])
+def test_the_index_does_not_stand_in_for_another_kind_of_repository(lock, line):
+    report = lock(f"app\n{line}")
+    assert report["packages"] == {"app": "1"} and found(report, "not-locked")
+    assert lock(f"app\n{line}", "--with", "tool")["packages"]["tool"] == "9"
+    assert "git repositories only" in failure(lock("app", "--with", line, status=2))
+
+
+def test_the_cache_may_lie_in_a_repository_with_an_origin(lock):
+    head = commit("repo", tree())
+    commit("project", {"a": ""})
+    git("project", "remote", "add", "origin", Path("project").resolve().as_uri())
+    lock(address(), "--cache-dir", "project/.cache")
+    assert locked("tool").origin.commit == head
+
+
+@pytest.mark.parametrize(("theirs", "default"), [("sha1", "sha256"), ("sha256", "sha1")])
+@pytest.mark.parametrize("length", [0, 8, 64])
+def test_gits_default_hash_need_not_be_the_repositorys(lock, monkeypatch, theirs, default, length):
+    git(".", "init", "-q", f"--object-format={theirs}", "repo")
+    head = commit("repo", tree())
+    monkeypatch.setenv("GIT_DEFAULT_HASH", default)
+    lock(f"{address()}@{head[:length]}".rstrip("@"))
+    assert locked("tool").origin.commit == head
+
+
+def test_an_old_git_fetches_a_repository_with_its_submodules(lock, monkeypatch):
+    needs("sh")
+    commit("inner", {"PKG-INFO": core_metadata("tool", "3", ["dep"])} | {"setup.py": ""})
+    for outer, inner in (("middle", "inner"), ("outer", "middle")):
+        commit(outer, {"a": ""})
+        git(outer, "-c", "protocol.file.allow=always", "submodule", "-q", "add", f"../{inner}")
+        commit(outer, {})
+    script = f"""#!/bin/sh
+        case "$*" in *--config-env*|*--object-format*) exit 129;; esac
+        unset GIT_CONFIG_COUNT
+        exec {shutil.which("git")} "$@"
+    """
+    write({"old/git": script}).joinpath("old/git").chmod(0o755)
+    monkeypatch.setenv("PATH", os.path.abspath("old"), prepend=os.pathsep)
+    assert lock(address("outer") + "#subdirectory=middle/inner")["packages"]["tool"] == "3"
 
 
 def test_a_bad_day_does_not_take_a_package_out_of_its_lock(lock, server):
@@ -167,6 +231,7 @@ def test_one_name_from_two_places_is_refused(lock):
 def test_a_repository_whose_name_is_computed_needs_one_from_the_user(lock):
     commit("repo", {"setup.py": "import setuptools, x\nsetuptools.setup(name=x.name())"})
     assert "NAME @" in found(lock(f"dep\n{address()}"), "not-locked")[0]["hint"]
+    assert "NAME @" in failure(lock("dep", "--with", address(), status=2))
     assert lock(f"odd @ {address()}")["packages"] == {"odd": "0"}
 
 
