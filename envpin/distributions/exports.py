@@ -1,11 +1,13 @@
 """Whether a release has a dotted name, judged from its files without running them."""
 
+import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from envpin.distributions.bindings import Bindings, bindings_of
 from envpin.distributions.modules import installed_path, module_of
+from envpin.distributions.signatures import definition_in, members_of
 from envpin.distributions.syntax import parse
 from envpin.knowledge.frameworks import MOVED_PACKAGES
 
@@ -101,16 +103,38 @@ class Exports:
 
     def _takes(self, dotted: str) -> bool | None:
         """Tell whether `a.f` takes the keyword of `a.f.(keyword=)`, if its text shows that."""
-        *parts, keyword = dotted.split(".")
-        module, name = ".".join(parts[:-1]), parts[-1]
+        called, _, keyword = dotted.rpartition(".")
+        module, _, name = self.origin_of(called).rpartition(".")
+        keywords = self._module(module).keywords.get(name) if self.path_of(module) else None
+        return None if keywords is None else keyword[1:-2] in keywords
+
+    def origin_of(self, dotted: str) -> str:
+        """Follow imports to a name's definition, or to where they leave this release."""
         for _ in range(_MOST_REEXPORTS):
-            if not self.path_of(module):
+            module, (name, *rest) = self._split(dotted)
+            found = self._module(module) if module else Bindings()
+            starred = (f"{star}.{name}" for star in found.stars if self.has(f"{star}.{name}"))
+            if not (origin := found.names[name] if name in found.names else next(starred, "")):
                 break
-            found = self._module(module)
-            if name in found.keywords:
-                return keyword[1:-2] in found.keywords[name]
-            module, _, name = found.names.get(name, "").rpartition(".")
-        return None
+            dotted = ".".join([origin, *rest])
+        return dotted
+
+    def declares(self, dotted: str, member: str, depth: int = _MOST_REEXPORTS) -> bool:
+        """Tell whether a function, a method or a class has the keyword `member=` or `member`."""
+        module, (name, *rest) = self._split(self.origin_of(dotted))
+        tree = parse(self.source_of(module) or "")[0]
+        if not (outer := tree and definition_in(tree, name)):
+            return False
+        node = definition_in(outer, rest[0]) if rest else outer
+        if node and member in members_of(node):
+            return True
+        bases = map(ast.unparse, outer.bases) if isinstance(outer, ast.ClassDef) and depth else ()
+        return any(self.declares(".".join([module, b, *rest]), member, depth - 1) for b in bases)
+
+    def _split(self, dotted: str) -> tuple[str, list[str]]:
+        """Return the innermost module that a dotted name lies in, and the parts that follow."""
+        end = max((at for at in _dots(dotted) if self.path_of(dotted[:at])), default=0)
+        return dotted[:end], dotted[end:].removeprefix(".").split(".")
 
     def _steps(self, dotted: str, modules: int = 1) -> Iterator[tuple[str, Iterator[bool]]]:
         """Yield each prefix that can be judged, with True for each sighting, False for a doubt."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from envpin.doctor.report import command_line
 from envpin.failures.causes import Cause
@@ -47,19 +48,28 @@ _OTHERWISE = {
 }
 
 
+class Solved(NamedTuple):
+    companions: Sequence[str] = ()  # what must be installed together with a hint's pins
+    python: str = ""  # the nearest that can have them, if the reader's cannot
+
+
 @dataclass(frozen=True)
 class InstallCommand:
     """How the reader changes their environment: with pip, or through the lock that made it."""
 
     lock: str = ""
     windows: bool = False
-    companions: Callable[[Sequence[str]], list[str]] = lambda _: []  # which a lock finds itself
+    solve: Callable[[Sequence[str]], Solved] = lambda _: Solved()
 
     def install(self, requirements: Sequence[str]) -> str:
-        if not self.lock:
-            pins = [*requirements, *self.companions(requirements)]
-            return command_line(["pip", "install", *pins], windows=self.windows)
-        return self._relock("--with", requirements)
+        """Say how to install these, on another Python if this one cannot have them."""
+        companions, python = self.solve(tuple(requirements))
+        if self.lock:  # which finds the companions itself
+            flag = f" --python {python}" if python else ""
+            return f"run `{self._relock('--with', requirements)}{flag}`"
+        line = command_line(["pip", "install", *requirements, *companions], windows=self.windows)
+        where = f"that needs another Python: on Python {python}, " if python else ""
+        return f"{where}run `{line}`"
 
     def install_native(self, specs: Sequence[str]) -> str:
         return self._relock("--conda", specs)
@@ -138,7 +148,7 @@ def _instruction(change: Change, cause: Cause, installer: InstallCommand) -> str
     if change.kind == "add":
         is_doubtful = cause.family == Family.MODULE and not look_up(cause.module)[1]
         caution = "unless the module is the project's own, " if is_doubtful else ""
-        return f"{caution}run `{installer.install([wanted])}`"
+        return caution + installer.install([wanted])
     if installer.lock:
         return f"run `{installer.install_native([wanted])}`"
     flag = f"--conda {shlex.quote(wanted)}"

@@ -1,11 +1,10 @@
-"""The findings about the error in a text: by a rule, by its family, or by asking the index."""
+"""The findings about the error in a text: by a rule, or by its family."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 
 from envpin.doctor.advice import OWN_MODULE, InstallCommand, advice, meaning
@@ -15,16 +14,10 @@ from envpin.failures.known_errors import Diagnosis
 from envpin.failures.remedies import is_own_module
 from envpin.failures.text import cleaned
 from envpin.failures.tracebacks import Traceback
-from envpin.index.client import Index
 from envpin.knowledge.error_shapes import Family
 from envpin.model.finding import Finding, Severity
-from envpin.model.names import name_of, normalise
-from envpin.model.target import Target
-from envpin.releases.history import History
+from envpin.model.names import name_of
 from envpin.releases.providers import likely_distribution, provider_of
-from envpin.releases.reader import ReleaseReader
-from envpin.resolver.problem import Problem
-from envpin.resolver.project import Project
 
 _IN_BUILD = re.compile(
     r"setup\.py (?:egg_info|bdist_wheel|install)|build_meta\.py|pip-(?:install|build|req-build)-"
@@ -36,7 +29,7 @@ def rule_finding(diagnosis: Diagnosis, installer: InstallCommand) -> Finding:
     """Return the finding for an error or a warning that a rule knows."""
     remedies = []
     if pins := (*diagnosis.cap, *diagnosis.add):
-        remedies.append(f"run `{installer.install(pins)}`")
+        remedies.append(installer.install(pins))
     if pins := (*diagnosis.build, *diagnosis.build_cap):
         remedies.append(f"build it with {' and '.join(pins)}, as `envpin lock` arranges")
     specs = (*diagnosis.conda, *diagnosis.build_conda)
@@ -79,63 +72,17 @@ def family_finding(
     if (cause := failure.cause) is None:
         return None
     passed = [likely_distribution(module, installed) for module in failure.traceback.modules]
-    owner = _owner(cause, installed, passed)
+    owner = owner_of(cause, installed, passed)
     in_build = bool(_IN_BUILD.search(cleaned(failure.log)))
     if (cause.family == Family.NAME and not owner) or (cause.family == Family.CALL and not passed):
         return None
     hint = advice(cause, owner, installer, in_build=in_build)
-    if was_searched and owner and _lacks_name(cause):
+    if was_searched and owner and lacks_name(cause):
         hint = f"no release of {owner} shows it: check its spelling, unless it is compiled"
     wanted = name_of(cause.name) if cause.family == Family.DEMAND else provider_of(cause.module)
     packages = tuple(sorted(set(filter(None, (owner or wanted, *passed[:1])))))
     message = f"{meaning(cause, owner, in_build=in_build)}\nRecognised by: {cause.evidence}"
     return Finding(cause.family.value, _severity(cause), message, packages, hint)
-
-
-def bound_finding(
-    failure: Failure,
-    installed: Mapping[str, str],
-    installer: InstallCommand,
-    target: Target,
-    index: Index,
-) -> Finding | None:
-    """Return the bound within which a missing name exists, if the index shows one."""
-    cause = failure.cause
-    if not (cause and _lacks_name(cause)):
-        return None
-    names = [_owner(cause, installed, ()), provider_of(cause.module)]
-    if "." in cause.dotted:  # its package is there, whatever that is called on the index
-        names.append(normalise(cause.module.partition(".")[0]))
-    for name in filter(None, dict.fromkeys(names)):
-        history = History(Project(name, Problem(target, ()), index), index, ReleaseReader(index))
-        if bound := _bound(history, cause, installed.get(name, "")):
-            message = f"{name} {bound[1]}\nRecognised by: {cause.evidence}"
-            hint = f"run `{installer.install([name + bound[0]])}`"
-            return Finding(cause.family.value, "error", message, (name,), hint)
-    return None
-
-
-def _bound(history: History, cause: Cause, installed: str) -> tuple[str, str] | None:
-    """Return a specifier of the releases that have the name, and the evidence for it."""
-    project, dotted = history.project, cause.dotted
-    history.positions = [at for at in history.positions if history.file(at)]
-    has = partial(history.has, dotted=dotted, is_module=cause.family == Family.MODULE)
-
-    def dated(at: int) -> str:
-        return project.versions[at] + (f" ({project.days[at]})" if project.days[at] else "")
-
-    found, before = next(history.around(installed, has), (None, None))
-    if found is not None and before is None and not installed:
-        # The newest release has it, so it is taken to be new.
-        before, found = next(history.around("", lambda at: not has(at)), (None, None))
-    elif found is not None and before is None:
-        before = project.position_of(installed)
-    if found is None or before is None:
-        return None
-    if found > before:
-        return f">={project.versions[found]}", f"{dated(found)} is the first release with {dotted}."
-    story = f"{dated(found)} is the last release with {dotted}; {dated(before)} lacks it."
-    return f"<{project.versions[before]}", story
 
 
 def unknown_finding(traceback: Traceback, installed: Mapping[str, str]) -> Finding:
@@ -151,14 +98,14 @@ def unknown_finding(traceback: Traceback, installed: Mapping[str, str]) -> Findi
     return Finding("undiagnosed", "note", message, (name,), hint)
 
 
-def _lacks_name(cause: Cause) -> bool:
+def lacks_name(cause: Cause) -> bool:
     is_own_file = cause.path and not cause.is_in_package
     return cause.family in (Family.MODULE, Family.NAME) and bool(cause.module) and not is_own_file
 
 
-def _owner(cause: Cause, installed: Mapping[str, str], passed: Sequence[str]) -> str:
+def owner_of(cause: Cause, installed: Mapping[str, str], passed: Sequence[str]) -> str:
     """Return the distribution that is installed, and yet lacks the module or the name."""
-    if not (_lacks_name(cause) or (cause.family == Family.ABI and cause.module)):
+    if not (lacks_name(cause) or (cause.family == Family.ABI and cause.module)):
         return ""
     likely, known = likely_distribution(cause.module, installed), provider_of(cause.module)
     if cause.family == Family.MODULE and "." not in cause.module:

@@ -8,9 +8,18 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from envpin.failures.tracebacks import Traceback
-from envpin.knowledge.error_shapes import SHAPES, Family, Shape, conda_provider_of, unquoted
+from envpin.knowledge.error_shapes import (
+    SHAPES,
+    WARNINGS,
+    Family,
+    Shape,
+    conda_provider_of,
+    unquoted,
+)
 from envpin.knowledge.stdlib import STDLIB
 from envpin.knowledge.stdlib_names import pythons_with
+from envpin.knowledge.testing import needed_for
+from envpin.model.requirement import parse
 
 _MESSAGE_LENGTH = 2000
 _LOG_LENGTH = 200_000  # of the end of a log that has no traceback
@@ -36,6 +45,12 @@ class Cause:
     path: str = ""  # of the module's file, where the message gives it
 
     @property
+    def member(self) -> str:
+        """What `holder` lacks: `name` for an attribute, and `name=` for an argument."""
+        is_known = self.family == Family.CALL and self.holder and self.name
+        return self.name + "=" * ("argument" in self.evidence.lower()) if is_known else ""
+
+    @property
     def is_in_package(self) -> bool:
         return "-packages/" in self.path
 
@@ -51,8 +66,8 @@ class Cause:
 
     @property
     def dotted(self) -> str:
-        """The full name of the module or attribute that is missing."""
-        return ".".join(filter(None, (self.module, self.name)))
+        """The full name of the module or attribute that is missing, or of the holder."""
+        return ".".join(filter(None, (self.module, self.holder or self.name)))
 
 
 def cause_of(chain: Sequence[Traceback]) -> Cause | None:
@@ -65,6 +80,11 @@ def cause_of(chain: Sequence[Traceback]) -> Cause | None:
             code, message = each.text[:start][-_LOG_LENGTH:], each.text[start:][:_MESSAGE_LENGTH]
         found += islice(_matches(SHAPES, unquoted(message), unquoted(code)), 1)
     return min(found, key=lambda each: each.family in _WRAPPERS, default=None)
+
+
+def foretold(text: str) -> Cause | None:
+    """Return the cause that a warning names, where the error that follows tells less."""
+    return next(_matches(WARNINGS, unquoted(text[-_LOG_LENGTH:]), ""), None)
 
 
 def said_by_tools(text: str) -> Iterator[Cause]:
@@ -83,9 +103,16 @@ def _matches(shapes: Iterable[Shape], message: str, code: str) -> Iterator[Cause
         if shape.context and not re.search(shape.context, f"{code} {message}"):
             continue
         for match in re.finditer(pattern, text):
-            fields = {"name": shape.name, **{k: v for k, v in match.groupdict().items() if v}}
+            fields = {"name": shape.name, "module": shape.module}
+            fields |= {key: value for key, value in match.groupdict().items() if value}
             if floor := fields.pop("floor", ""):
                 fields["specifier"] = f">={floor}"
+            if exact := fields.pop("exact", ""):
+                fields["specifier"] = f"=={exact}"
+            if sign := fields.pop("sign", ""):
+                if not (needed := needed_for(sign)):
+                    continue
+                fields["name"], fields["specifier"] = parse(needed).name, parse(needed).specifier
             fields["specifier"] = fields.get("specifier", "").replace(" ", "").rstrip(",")
             fields |= {"pythons": shape.pythons, "variable": shape.variable}
             evidence = match[0].partition(" (")[0] if "path" in fields else match[0]

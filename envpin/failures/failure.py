@@ -9,7 +9,7 @@ from pathlib import Path
 
 from envpin.base.secrets import redacted
 from envpin.distributions.modules import module_of
-from envpin.failures.causes import Cause, cause_of, said_by_tools
+from envpin.failures.causes import Cause, cause_of, foretold, said_by_tools
 from envpin.failures.logs import excerpt
 from envpin.failures.text import cleaned, without_warnings
 from envpin.failures.tracebacks import (
@@ -28,7 +28,7 @@ from envpin.releases.providers import likely_distribution
 _MOST_TESTS = 20  # failed ones, among which one with a known cause is looked for
 _MOST_FILES = 3000  # of a package, in which a class or a function is looked for
 _WORD = re.compile(r"[A-Za-z_][\w-]*(?:\.\w+)*")
-_SOURCE_LINE = re.compile(r'File "[^"\n]{1,400}", line .{1,200}\n    (.*)')
+_CALLED = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)\(")
 _FOLDERS = re.compile(r"(?<![\w/.])(?:[A-Za-z]:)?/(?:[^\s/'\"()]+/)+|\w+://\S*/| \([^()]*/[^()]*\)")
 _VARYING = re.compile(r"0x[0-9a-f]+|\d+")
 _EXCEPTION = re.compile(r"(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Exit|Interrupt)(?=:|$)")
@@ -66,6 +66,8 @@ class Failure:
     tests_passed: int = 0
     is_undefined_name: bool = False  # in the user's code, and no `import *` may have brought it
     timed_out: bool = False
+    # Where the cause's holder is defined: each a distribution, and a dotted name.
+    definitions: tuple[tuple[str, str], ...] = ()
 
     @property
     def family(self) -> Family | None:
@@ -74,6 +76,23 @@ class Failure:
     @property
     def own_frames(self) -> list[Frame]:
         return [frame for frame in self.frames if not frame.module]
+
+    @property
+    def caller(self) -> Frame | None:
+        """The frame that used what is missing. Those after it only passed the call on."""
+        words = (self.cause.name, self.cause.holder.rpartition(".")[2]) if self.cause else ()
+        telling = (f for f in self.frames if any(word and word in f.code for word in words))
+        return [*self.frames[-1:], *telling][-1] if self.frames else None
+
+    @property
+    def holders(self) -> list[str]:
+        """The names by which the caller may know the class or function at fault."""
+        holder, caller = self.cause.holder if self.cause else "", self.caller
+        outer, _, method = holder.removesuffix(".__init__").partition(".")
+        called = _CALLED.findall(caller.code) if caller else []
+        # Before Python 3.10, an error calls every constructor `__init__`.
+        written = [each for each in called if outer in ("__init__", each.rpartition(".")[2])]
+        return [".".join(filter(None, (each, method))) for each in (*written, outer)]
 
     @property
     def is_beyond_packages(self) -> bool:
@@ -115,6 +134,8 @@ def read_failure(log: str, context: LogContext | None = None) -> Failure:
     chain, cause = next(causes, None) or (chains[0], next(said_by_tools(text), None))
     if cause and context.sdist and cause.family == Family.DATA:
         cause = None  # a build has no data of the user's
+    if not cause or cause.family in (Family.CALL, Family.NAME, Family.ABI):
+        cause = (chain[0].error and foretold(cleaned(log))) or cause
 
     traceback = chain[0]
     errors = [_error_of(each, context.ending) for each in chain]
@@ -130,15 +151,13 @@ def read_failure(log: str, context: LogContext | None = None) -> Failure:
         cause = _with_alias_resolved(cause, code)
     packages = owners.of_each(module for each in reversed(chain) for module in each.modules)
     owner = owners.of(cause.module) if cause else ""
-    if cause and cause.holder:  # a class or function at fault may have no frame
-        named += owners.defining(cause.holder.partition(".")[0], packages[:2], traceback)
     if cause and cause.family.is_native and cause.name not in error:  # a tool said it further up
         error, signature = _one_line(cause.evidence), signature + cause.name
     if frames and error.startswith(_UNPARSED):  # the last file has not begun to run
         frames = (*frames[:-1], frames[-1]._replace(line=0))
     is_own_name = error.startswith("NameError") and frames and not (cause or frames[-1].module)
     raiser, own_file = owners.of(raised_by), frames[-1].path.rpartition("/")[2] if frames else ""
-    return Failure(
+    failure = Failure(
         log,
         traceback,
         error,
@@ -154,6 +173,22 @@ def read_failure(log: str, context: LogContext | None = None) -> Failure:
         tests_passed(text),
         is_undefined_name=bool(is_own_name) and not _STAR_IMPORT.search(code),
     )
+    return _with_definitions(failure, owners) if cause and cause.holder else failure
+
+
+def _with_definitions(failure: Failure, owners: _Owners) -> Failure:
+    """Find the class or function at fault, which may have no frame, among the installed files."""
+    assert failure.cause
+    if failure.cause.module:
+        return replace(failure, definitions=((failure.owner, failure.cause.dotted),))
+    holder, found = failure.cause.holder, list[tuple[str, str]]()
+    unnamed = (each.rpartition(".")[2] for each in failure.holders)
+    for symbol in dict.fromkeys(unnamed) if holder == "__init__" else [holder]:
+        modules = owners.defining(symbol.partition(".")[0], failure.packages[:2])
+        found += [(name, f"{module}.{symbol}") for name, module in modules]
+    in_line = owners.of_each(_WORD.findall(failure.caller.code if failure.caller else ""))
+    named = (*failure.named, *([name for name, _ in found] or in_line))
+    return replace(failure, named=tuple(dict.fromkeys(named)), definitions=tuple(found))
 
 
 class _Owners:
@@ -166,7 +201,7 @@ class _Owners:
             module: name
             for name, paths in context.files.items()
             for path in paths
-            if (module := module_of(path.replace("\\", "/").rpartition("site-packages/")[2]))
+            if (module := _module_at(path))
         }
 
     def of(self, module: str) -> str:
@@ -182,21 +217,19 @@ class _Owners:
     def of_each(self, modules: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, map(self.of, modules))))
 
-    def defining(self, symbol: str, users: Sequence[str], traceback: Traceback) -> tuple[str, ...]:
-        """Return those that define a class or a function, else those that the last line names."""
-        last_line = _SOURCE_LINE.findall(traceback.text)[-1:]
-        return tuple(self._with_definition(symbol, users)) or self.of_each(
-            _WORD.findall("".join(last_line))
-        )
-
-    def _with_definition(self, symbol: str, users: Sequence[str]) -> Iterator[str]:
+    def defining(self, symbol: str, users: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Yield each distribution within the users' reach that defines it, with the module."""
         pattern = re.compile(rf"^(?:class|def) {symbol}\b".encode(), re.MULTILINE)
         for package in self._packages:
-            if set(users) & set(package.via) if users else package.asked:
+            if set(users) & {package.name, *package.via} if users else package.asked:
                 paths = [Path(p) for p in self._files.get(package.name, ()) if p.endswith(".py")]
-                found = filter(Path.is_file, paths[:_MOST_FILES])
-                if any(pattern.search(path.read_bytes()) for path in found):
-                    yield package.name
+                files = filter(Path.is_file, paths[:_MOST_FILES])
+                if found := next((f for f in files if pattern.search(f.read_bytes())), None):
+                    yield package.name, _module_at(found.as_posix())
+
+
+def _module_at(path: str) -> str:
+    return module_of(path.replace("\\", "/").rpartition("site-packages/")[2]) or ""
 
 
 def _error_of(traceback: Traceback, ending: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 HEADING = "Traceback (most recent call last)"
@@ -16,6 +17,9 @@ _FRAME = re.compile(
     r"|<ipython-input-|Cell In ?\[|Input In ?\[|File .?<(?:stdin|string)>"
 )
 _FUNCTION = re.compile(r"[,:]? in (?:init )?([\w.]+)")
+# The line that a frame was running: IPython points at it, and the others print it next.
+_POINTED_AT, _NEXT_LINE = re.compile(r"(?m)^ *-*> *\d+ +(\S.*)"), re.compile(r".*\n[ \t]+(\S.*)")
+_FRAME_LENGTH = 2000
 _PYTEST_LAST_FRAME = re.compile(r": \w+$", re.MULTILINE)  # which follows its error
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(.+)\.\w+")
 _STANDARD = re.compile(
@@ -50,6 +54,7 @@ class Frame(NamedTuple):
     line: int  # 0 where the layout does not give it
     module: str  # if it is a package's, and not the user's
     package: str = ""  # the distribution that has the module, where that is known
+    code: str = ""  # the line itself, where the layout shows it
 
 
 @dataclass(frozen=True)
@@ -103,14 +108,18 @@ def _read(text: str) -> Traceback:
     start, error = max(errors, default=(len(text), ""))
     frames: list[Frame] = []
     raised_by = ""
-    for match in _FRAME.finditer(text):
+    for match, following in pairwise([*_FRAME.finditer(text), None]):
+        assert match
         if match.start() > start and frames and not _PYTEST_LAST_FRAME.match(text, match.end()):
             continue  # prose or warnings below the traceback
         path, named = match["quoted"] or match["path"] or "", _FUNCTION.match(text, match.end())
         function = named[1] if named else ""
         module = _module_of(path, function)
         if module or not (_STANDARD.search(path) or path.endswith(_COMPILED)):
-            frames.append(Frame(path, int(match["number"] or match["line"] or 0), module))
+            below = text[match.end() : following.start() if following else None][:_FRAME_LENGTH]
+            shown = _POINTED_AT.search(below) or _NEXT_LINE.match(below)
+            line = int(match["number"] or match["line"] or 0)
+            frames.append(Frame(path, line, module, code=shown[1].strip() if shown else ""))
             # A module's `__getattr__` only refuses a name; the fault is with whoever asked.
             if not (function == "__getattr__" and _NO_ATTRIBUTE.match(error)):
                 raised_by = module

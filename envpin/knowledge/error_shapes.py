@@ -1,7 +1,8 @@
 """The families of errors, and the wordings that give each away, whichever package raised it.
 
 A pattern is matched against one line of `unquoted` text. Its named groups fill the fields of
-a `Cause`. The first shape that matches wins, so the particular ones come before the general.
+a `Cause`; `floor` and `exact` give its specifier, and `sign` is something that a test runner lacks.
+The first shape that matches wins, so the particular ones come before the general.
 """
 
 from __future__ import annotations
@@ -68,6 +69,7 @@ class Shape(NamedTuple):
     pattern: str
     context: str = ""  # must match too, anywhere in the traceback
     name: str = ""  # where the pattern has no group for it
+    module: str = ""  # likewise
     pythons: str = ""  # a specifier of the Pythons that do not fail so
     variable: str = ""  # NAME=value, which avoids the error
 
@@ -113,13 +115,29 @@ _PYTHONS = {
         "name (?:FileNotFoundError|ModuleNotFoundError|PermissionError) is not defined",
         r"makedirs\(\) got an unexpected keyword argument exist_ok",
         "encoding is an invalid keyword argument",
+        "unsupported pickle protocol: [34]",
     ),
-    ">=3.7": ("future feature annotations is not defined",),
+    ">=3.7": (
+        "future feature annotations is not defined",
+        r"__init__\(\) got an unexpected keyword argument capture_output",
+        r"type object datetime\.\w+ has no attribute fromisoformat",
+    ),
+    ">=3.8": (
+        "unsupported pickle protocol: 5",
+        r"\w := [^^]{0,120}\^+ SyntaxError",
+        r"(?:unlink|copytree)\(\) got an unexpected keyword argument (?:missing_ok|dirs_exist_ok)",
+    ),
     ">=3.9": (
         r"\b(?:type|ABCMeta) object is not subscriptable",
         "str object has no attribute remove(?:prefix|suffix)",
+        r"unsupported operand type\(s\) for \|=?: dict and dict",
     ),
-    ">=3.10": (r"unsupported operand type\(s\) for \|: (?:type|types.GenericAlias|_GenericAlias)",),
+    ">=3.10": (
+        r"unsupported operand type\(s\) for \|: (?:type|types.GenericAlias|_GenericAlias)",
+        r"(?:dataclass|field)\(\) got an unexpected keyword argument (?:slots|kw_only)",
+        r"zip\(\) takes no keyword arguments",
+        r"\bmatch [^^=]{1,120}: \^+ SyntaxError",
+    ),
     "": (r"\b(?:SyntaxError|IndentationError): .{1,40}",),
 }
 
@@ -175,6 +193,34 @@ _DEMANDS = (
     " (?:higher|later|newer|above|greater)",
     rf"(?:requires|needs|[Ii]nstall) (?P<name>{_NAME})(?: version)? ?(?P<specifier>{_RANGE})",
 )
+_HOOKS = "_pytest.hookspec"
+_RUNNER = (
+    Shape(Family.DEMAND, r"fixture (?P<sign>\w+) not found"),
+    Shape(Family.DEMAND, r"(?<= )(?P<sign>--?\w[\w-]*)(?=.* inifile:)", "unrecognized arguments"),
+    Shape(Family.DEMAND, r"Unknown config (?:ini key|option): (?P<sign>\w+)"),
+    Shape(Family.DEMAND, r"(?P<sign>\w+) not (?:found in markers|a registered marker)"),
+    Shape(Family.DEMAND, rf"Missing required plugins: (?P<name>{_NAME})(?P<specifier>{_RANGE})?"),
+    Shape(Family.DEMAND, rf"requires (?P<name>pytest)-(?P<floor>{_VERSION}), actual"),
+    Shape(Family.DEMAND, "async def functions are not natively supported", name="pytest-asyncio"),
+    Shape(Family.NAME, r"unknown hook (?P<name>pytest_\w+) in plugin", module=_HOOKS),
+    Shape(
+        Family.CALL,
+        r"for hook (?P<holder>pytest_\w+) .{0,300}Argument\(s\) (?:{|set\(\[)(?P<name>\w+)",
+        module=_HOOKS,
+    ),
+)
+_PICKLES = (
+    Shape(Family.NAME, rf"Can.?t get attribute (?P<name>\w+) on <module (?P<module>{_DOTTED})"),
+    Shape(Family.PYTHON, "ascii codec can.?t decode byte", r"(?i)pickle\.loads?\(", pythons="<3"),
+)
+# These are only warnings, but explain whatever fails after them.
+WARNINGS = (
+    Shape(
+        Family.DEMAND,
+        rf"Trying to unpickle estimator \w+ from version (?P<exact>{_VERSION})",
+        name="scikit-learn",
+    ),
+)
 _SURROUNDINGS = (
     Shape(
         Family.DISPLAY,
@@ -225,6 +271,8 @@ SHAPES = (
     *(Shape(Family.GPU, pattern) for pattern in _GPU),
     *_NATIVE,
     *(Shape(Family.ABI, pattern) for pattern in _ABI),
+    *_RUNNER,
+    *_PICKLES,
     *_SURROUNDINGS,
     *(
         Shape(Family.PYTHON, pattern, pythons=pythons)

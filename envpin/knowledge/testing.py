@@ -53,6 +53,17 @@ _PLUGINS = {
     **{f"pytest-{tool}": f"--{tool}" for tool in ("pep8", "pycodestyle", "pylint", "ruff")},
 }
 PLUGIN_OF = {sign: plugin for plugin, signs in _PLUGINS.items() for sign in signs.split()}
+# pytest's own fixtures and options, by the release that brought them, from its changelog.
+_SINCE = {
+    "3.3": "caplog capsysbinary capfdbinary --log-level --log-cli-level",
+    "3.5": "record_property --deselect",
+    "3.9": "tmp_path tmp_path_factory",
+    "4.5": "record_testsuite_property --strict-markers",
+    "6.0": "--strict-config --no-header",
+    "6.2": "pytester",
+}
+_NEEDED = {sign: f"pytest>={since}" for since, signs in _SINCE.items() for sign in signs.split()}
+_NEEDED |= {sign.rstrip("=").removeprefix("mark."): name for sign, name in PLUGIN_OF.items()}
 
 _CHORES = word_set("""
     autoflake autopep8 bandit black build bump2version bumpversion check-manifest codecov
@@ -68,6 +79,16 @@ _CHORE_FAMILIES = re.compile(
     r"(pytest-)?(flake8|mypy|pylint|black|isort|pep8|flakes|ruff)(-.*)?"
     r"|(mkdocs|sphinx|sphinxcontrib|tox|types|flit|hatch)(-.*)?|.*-(stubs|theme)"
 )
+
+
+def is_option(option: str, sign: str) -> bool:
+    return option == sign or option.startswith(sign if sign.endswith("-") else f"{sign}-")
+
+
+def needed_for(sign: str) -> str:
+    """Return the requirement that gives pytest an option, a setting, a fixture or a mark."""
+    options = (each for each in _NEEDED if each[0] == "-" and is_option(sign, each))
+    return _NEEDED.get(next(options, sign), "")
 
 
 def is_chore(name: str) -> bool:

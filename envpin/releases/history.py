@@ -83,7 +83,13 @@ class History:
         early = self.project.until(day)
         return max((at for at in self.positions if early >> at & 1), default=self.positions[0])
 
-    def has(self, position: int, dotted: str, *, is_module: bool) -> bool:
+    def test_for(self, dotted: str, member: str, is_module: bool) -> Callable[[int], bool]:
+        """Return a test of whether a release has a name, or else that name's `member`."""
+        if member:
+            return lambda position: self.exports(position).declares(dotted, member)
+        return partial(self._has, dotted=dotted, is_module=is_module)
+
+    def _has(self, position: int, dotted: str, *, is_module: bool) -> bool:
         """Return whether a release has a name, even where its exports leave doubt."""
         exports = self.exports(position)
         if is_module and exports.missing_part(dotted, dotted.count(".") + 1):

@@ -91,8 +91,14 @@ class Fault:
             yield from self.pins(package, (newest_on(day, pool) for day in days))
 
     def newer(self, package: Package) -> Iterator[Change]:
-        days = [package.released + YEAR * years for years in (1, 3)] if package.released else []
-        return self.on_days(package, days, newer_only=True)
+        """Move a year ahead and then three; with no dates, to the next series and the newest."""
+        if package.released:
+            days = [package.released + YEAR * years for years in (1, 3)]
+            return self.on_days(package, days, newer_only=True)
+        later = [
+            each for each in self.candidates(package) if each.version > Version(package.version)
+        ]
+        return self.pins(package, (*_of_other_series(later, package)[:1], *later[-1:]))
 
     def catching_up(self, package: Package) -> Iterator[Change]:
         """Move to the day of a much younger package in the failure, which it cannot know."""
@@ -107,12 +113,13 @@ class Fault:
         locked = Version(package.version)
         older = [release for release in self.candidates(package) if release.version < locked]
         if not is_named:  # with so little against it, a bug-fix release is not worth a trial
-            older = [each for each in older if each.version.release[:2] != locked.release[:2]]
+            older = _of_other_series(older, package)
         days = self._days_of_its_users(package)
         if is_named and package.released:
             days += [package.released - YEAR * years for years in (1, 3)]
         elif is_named:
-            yield from self.pins(package, older[len(older) // 2 :][:1])
+            series = _of_other_series(older, package)[-1:]
+            yield from self.pins(package, (*series, *older[len(older) // 2 :][:1], *older[:1]))
         needs = (parse(text) for other in self.resolution.packages for text in other.requires)
         ranges = [need.specifier for need in needs if need.name == package.name]
         fitting = [r for r in older if all(admits(each, str(r.version)) for each in ranges)]
@@ -134,6 +141,11 @@ class Fault:
             if days and min(days) < (suspect.released or date.min):
                 return [min(days)]
         return []
+
+
+def _of_other_series(releases: Iterable[Candidate], package: Package) -> list[Candidate]:
+    series = Version(package.version).release[:2]
+    return [each for each in releases if each.version.release[:2] != series]
 
 
 def is_capped(package: Package) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -71,14 +70,17 @@ class Releases:
         versions = (each.version for each in self.of(change, may_compile=may_compile))
         return [version for version in versions if low < version < high]
 
-    def with_name(self, change: Change, cause: Cause, start: str = "") -> Iterator[Change]:
+    def with_name(
+        self, change: Change, cause: Cause, start: str = "", dotted: str = ""
+    ) -> Iterator[Change]:
         """Yield pins of the nearest releases around `start` whose files have what is missing.
 
         With no `start`, yield the last release that has it, unless that is the newest.
+        `dotted` is the full name of the cause's holder.
         """
         history = self._history(change.name)
         history.positions = [each.position for each in self.of(change)]
-        has = partial(history.has, dotted=cause.dotted, is_module=cause.family == Family.MODULE)
+        has = history.test_for(dotted or cause.dotted, cause.member, cause.family == Family.MODULE)
         versions = history.project.versions
         for found, before in history.around(start, has):
             if start or before is not None:

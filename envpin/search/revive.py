@@ -26,7 +26,7 @@ def revive(
     drafter: Drafter, test: TestOptions, bounds: Bounds, settings: Settings, *, strict: bool = False
 ) -> Found:
     """Write a lock that passes. Failing that, an earlier lock stays, or `lock`'s is written."""
-    scope, plain = Scope.to_revive(drafter.request), None
+    scope, plain = Scope.to_revive(drafter.request, drafter.job.spec.requires_python), None
     with open_lab(drafter, test, bounds, settings) as lab:
         try:
             plain = drafter.first(settings)

@@ -8,6 +8,8 @@ from envpin.locking.remedies import was_found
 from envpin.model.change import Change, ChangeKind
 from envpin.model.lock import Request
 from envpin.model.names import name_of
+from envpin.model.requirement import admits
+from envpin.model.target import Target
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Scope:
     kinds: frozenset[ChangeKind]
     given: frozenset[str]  # the packages of --with and --without, which always stay
     declared: frozenset[str]  # the packages that the source names
+    pythons: str = ""  # the source's own `requires-python`
     overrules_source: bool = False
 
     @classmethod
@@ -28,7 +31,7 @@ class Scope:
         return cls(frozenset(kinds), frozenset(given), frozenset(declared))
 
     @classmethod
-    def to_revive(cls, request: Request) -> Scope:
+    def to_revive(cls, request: Request, pythons: str) -> Scope:
         """Return the widest scope. The Python and the date may move unless a flag gave them."""
         options, narrow = request.options, cls.to_repair(request)
         kinds: set[ChangeKind] = {*narrow.kinds, "replace", "drop", "variable"}
@@ -36,7 +39,7 @@ class Scope:
             kinds.add("python")
         if not options.as_of or was_found(options, "date"):
             kinds.add("date")
-        return replace(narrow, kinds=frozenset(kinds))
+        return replace(narrow, kinds=frozenset(kinds), pythons=pythons)
 
     @property
     def overruling(self) -> Scope:
@@ -46,4 +49,6 @@ class Scope:
     def allows(self, change: Change) -> bool:
         is_sources = change.name in self.declared and not self.overrules_source
         is_fixed = change.overrules and (change.name in self.given or is_sources)
+        if change.kind == "python" and not self.overrules_source:
+            is_fixed = not admits(self.pythons, Target(change.name).full_python)
         return change.kind in self.kinds and not is_fixed

@@ -33,7 +33,8 @@ def on_another_python(lab: Lab, scope: Scope, error: NoSolution) -> Trial | None
         projects = ((Project(pin.name, problem, lab.index), pin.specifier) for pin in pins)
         return all(project.any_usable(project.matching(wanted)) for project, wanted in projects)
 
-    pythons = filter(has_every_pin, nearest_to(error.target.minor, USABLE_PYTHONS))
+    allowed = (python for python in USABLE_PYTHONS if scope.allows(Change("python", python)))
+    pythons = filter(has_every_pin, nearest_to(error.target.minor, allowed))
     for python in islice(pythons, budgets.PYTHONS):
         planned = lab.plan((Change("python", python),))
         if planned and not any(package.compiles for package in planned.resolution.packages):

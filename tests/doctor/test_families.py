@@ -89,6 +89,7 @@ def test_the_index_gives_the_bound(search, error, listing, bound):
 def test_a_bound_comes_with_what_the_rules_hold_back_for_that_release(index, envpin):
     old, new = {"labkit.py": "def old(): pass"}, {"labkit.py": ""}
     index.wheel("labkit", "1", ["base"], files=old), index.wheel("labkit", "2", ["base"], files=new)
+    index.wheel("base", "4"), index.wheel("base", "5")
     rule = "id = 'r'\nreason = 'Why.'\nmatch = 'labkit<2'\ncap = ['base<5', 'unused<1']"
     Path("rules.toml").write_text(f"format = 1\n[[rule]]\n{rule}")
     text = traceback("ImportError: cannot import name 'old' from 'labkit'")

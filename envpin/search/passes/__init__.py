@@ -6,6 +6,7 @@ command may not make, so a pass need not know who runs it.
 
 from __future__ import annotations
 
+from envpin.model.requirement import parse
 from envpin.search import budgets
 from envpin.search.driver import Pass
 from envpin.search.fault import Fault
@@ -17,6 +18,7 @@ _REMEDIES = (
     Pass(missing.packages),
     Pass(missing.surroundings),
     Pass(versions.with_name),
+    Pass(versions.with_member),
     Pass(versions.of_one_day),
     Pass(python.other_python),
     Pass(builds.without_building),
@@ -53,8 +55,11 @@ def _is_worth_bisecting(fault: Fault) -> bool:
 
 
 def _is_declared(fault: Fault) -> bool:
-    """Tell whether a declared package failed to build, and the test may never import it."""
-    return bool(fault.sdist and fault.sdist.asked) and not fault.lab.tester.only_imports
+    """Tell whether what failed to build is declared, or is of an extra, and may never be used."""
+    if not fault.sdist or fault.lab.tester.only_imports:
+        return False
+    wanted = (text for package in fault.locked(fault.sdist.via) for text in package.asked)
+    return bool(fault.sdist.asked) or any(parse(text).extras for text in wanted)
 
 
 REVIVE = (

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from packaging.version import Version
 
+from envpin.failures.known_errors import diagnose
 from envpin.failures.remedies import from_channel
 from envpin.knowledge.conda_names import conda_name_of
+from envpin.knowledge.error_shapes import Family
 from envpin.knowledge.native import COMPILER
 from envpin.knowledge.providers import BUILD_TOOLS
 from envpin.model.change import Change
@@ -31,17 +33,30 @@ def other_tools(fault: Fault) -> Iterator[Change]:
     built, failure, family = fault.failure.sdist, fault.failure, fault.cause.family
     if not built or family.is_native or family.is_beyond_packages:
         return
-    needs = fault.resolution.native.needs
-    if "gcc" in failure.log and not any(n.spec == COMPILER and n.by == built for n in needs):
-        yield from_channel(COMPILER, built)  # the host's may be too new for it
     tools = {tool.name: tool for tool in fault.trial.tools(built)}
-    names = dict.fromkeys((*failure.named, *failure.packages, *BUILD_TOOLS, *tools))
+    names = dict.fromkeys(failure.named)
+    if not _names_its_cause(fault):
+        needs = fault.resolution.native.needs
+        if "gcc" in failure.log and not any(n.spec == COMPILER and n.by == built for n in needs):
+            yield from_channel(COMPILER, built)  # the host's may be too new for it
+        names |= dict.fromkeys((*failure.packages, *BUILD_TOOLS, *tools))
     others = [_other_releases(fault, tools[name], built) for name in names if name in tools]
     if not (sdist := fault.sdist):
         yield from in_turns(*others)
     else:
         varied = in_turns(*others, fault.with_wheels(sdist, or_older=True))
         yield from in_turns(varied, _ready_built(fault, sdist))
+
+
+def _names_its_cause(fault: Fault) -> bool:
+    """Tell whether the error blames something, so that only the tools that it names are varied."""
+    cause = fault.cause
+    # A later Cython writes C for a later Python, but no tool mends Python code.
+    is_of_code = cause.family == Family.PYTHON and "gcc" not in fault.failure.log
+    is_lacking = cause.family in (Family.MODULE, Family.DEMAND, Family.GPU)
+    known = diagnose(fault.failure, fault.resolution.versions, fault.lab.rules)
+    is_explained = any(each.advice and not each.is_warning for each in known)
+    return (is_of_code and not fault.failure.raiser) or is_lacking or is_explained
 
 
 def _other_releases(fault: Fault, tool: Package, built: str) -> Iterator[Change]:

@@ -40,7 +40,10 @@ def anything(fault: Fault) -> Iterator[Change | Changes]:
 
 
 def _either_way(fault: Fault, package: Package) -> Iterator[Change]:
-    is_named = package.name in fault.failure.named
+    failure = fault.failure
+    is_raiser = package.name == failure.raiser and not failure.is_probably_own
+    # With no dates there is no era to try, so each suspect has to be moved by itself.
+    is_named = package.name in failure.named or is_raiser or not package.released
     yield from fault.catching_up(package)
     newer = fault.newer(package) if is_named or package.asked else iter(())
     yield from in_turns(fault.older(package, is_named=is_named), newer)

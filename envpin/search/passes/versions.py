@@ -26,6 +26,14 @@ def with_name(fault: Fault) -> Iterator[Change]:
         yield mover.limited(cause.specifier)
 
 
+def with_member(fault: Fault) -> Iterator[Change]:
+    """Yield the nearest releases in which a function has the keyword, or a class the attribute."""
+    for name, dotted in fault.failure.definitions if fault.cause.member else ():
+        if package := fault.resolution.package(name):
+            mover = fault.mover(name)
+            yield from fault.releases.with_name(mover, fault.cause, package.version, dotted)
+
+
 def of_one_day(fault: Fault) -> Iterator[Change]:
     """Yield releases that bring a package and its user to the same day."""
     family, used = fault.cause.family, _at_fault(fault)

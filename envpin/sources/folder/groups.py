@@ -10,7 +10,7 @@ from typing import NamedTuple
 from envpin.distributions.files import FolderTree, read_text
 from envpin.knowledge.frameworks import KERNEL
 from envpin.knowledge.import_map import look_up
-from envpin.knowledge.testing import DEFAULT_RUNNER, PLUGIN_OF, is_chore, is_test_tool
+from envpin.knowledge.testing import DEFAULT_RUNNER, PLUGIN_OF, is_chore, is_option, is_test_tool
 from envpin.model.claim import Claim, Purpose, Strength
 from envpin.model.names import name_of, normalise
 from envpin.model.spec import Group
@@ -166,7 +166,7 @@ def _plugins(settings: str, tests: Sequence[str]) -> Iterator[Claim]:
     options = re.findall(r"(?<![\w-])--?[a-z][\w-]*", re.sub(r"(?m)(^|\s)[#;].*", "", settings))
     keys = {key.lower() for key in re.findall(r"(?m)^(\w+) *=", settings)}
     signs = {
-        sign for sign in PLUGIN_OF if sign[0] == "-" and any(_is_option(o, sign) for o in options)
+        sign for sign in PLUGIN_OF if sign[0] == "-" and any(is_option(o, sign) for o in options)
     }
     signs |= {sign for sign in PLUGIN_OF if sign.rstrip("=") in keys}
     for names in re.findall(r"(?m)^required_plugins *=(.*(?:\n[ \t].*)*)", settings):
@@ -183,10 +183,6 @@ def _plugins(settings: str, tests: Sequence[str]) -> Iterator[Claim]:
     marks = {mark for text in tests for mark in re.findall(r"pytest\.(mark\.\w+)", text)}
     for sign in sorted((fixtures - {name for name, _ in functions} | marks) & PLUGIN_OF.keys()):
         yield _claim("test", PLUGIN_OF[sign], "code", f"the tests' use of {sign}")
-
-
-def _is_option(option: str, sign: str) -> bool:
-    return option == sign or option.startswith(sign if sign.endswith("-") else f"{sign}-")
 
 
 def _claim(purpose: Purpose, text: str, strength: Strength, reason: str) -> Claim:
