@@ -21,9 +21,9 @@ def hints(envpin):
 
 @pytest.fixture
 def labkit(index):
-    """`proxies` and `dump` go in 3, as `old` does."""
+    """`relays` and `dump` go in 3, as `old` does."""
     for version in "1234":
-        keyword, method, name = ("proxies", "dump", "old") if version < "3" else "abc"
+        keyword, method, name = ("relays", "dump", "old") if version < "3" else "abc"
         impl = (
             f"class Base:\n def {method}(self): pass\n"
             f"class Client(Base):\n def __init__(self, {keyword}=None): pass\n"
@@ -36,9 +36,9 @@ def labkit(index):
 @pytest.mark.parametrize(
     ("code", "error"),
     [
-        ("Client(proxies=1)", "TypeError: __init__() got an unexpected keyword argument 'proxies'"),
-        ("Client(", "TypeError: Client.__init__() got an unexpected keyword argument 'proxies'"),
-        ("c.get(**more)", "TypeError: Client.get() got an unexpected keyword argument 'proxies'"),
+        ("Client(relays=1)", "TypeError: __init__() got an unexpected keyword argument 'relays'"),
+        ("Client(", "TypeError: Client.__init__() got an unexpected keyword argument 'relays'"),
+        ("c.get(**more)", "TypeError: Client.get() got an unexpected keyword argument 'relays'"),
         ("c.dump()", "AttributeError: 'Client' object has no attribute 'dump'"),
     ],
 )
@@ -48,11 +48,11 @@ def test_a_keyword_or_an_attribute_is_found_through_the_reports_imports(labkit, 
 
 
 def test_a_packages_call_is_followed_through_its_own_imports(index, labkit, hints):
-    for version, call in (("1", "proxies=1"), ("2", "proxies=1"), ("3", "a=1")):
+    for version, call in (("1", "relays=1"), ("2", "relays=1"), ("3", "a=1")):
         code = f"import labkit as lk\ndef f():\n    lk.Client({call})"
         index.wheel("app", version, ["labkit"], files={"app/__init__.py": code})
-    error = "TypeError: __init__() got an unexpected keyword argument 'proxies'"
-    frame = (f"{SITE}/app/__init__.py", "lk.Client(proxies=1)")
+    error = "TypeError: __init__() got an unexpected keyword argument 'relays'"
+    frame = (f"{SITE}/app/__init__.py", "lk.Client(relays=1)")
     assert hints(error, OWN, frame, more="labkit==4.0") == [
         "run `pip install 'labkit<3'`",
         "run `pip install 'app>=3'`",
