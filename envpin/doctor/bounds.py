@@ -14,9 +14,10 @@ from envpin.failures.causes import Cause
 from envpin.failures.failure import Failure
 from envpin.failures.text import cleaned, flattened
 from envpin.knowledge.error_shapes import Family
+from envpin.knowledge.import_map import look_up
 from envpin.knowledge.stdlib import STDLIB
 from envpin.model.names import normalise
-from envpin.releases.history import History
+from envpin.releases.history import Boundary, History
 from envpin.releases.providers import likely_distribution, provider_of
 
 _IMPORT = re.compile(r"\b(?:from [\w.]+ )?import [\w.]+(?: as \w+|(?:, \w+)*)")
@@ -41,27 +42,43 @@ def bound_on_provider(failure: Failure, solver: HintSolver) -> Bound | None:
         history, installed = solver.history(name), solver.installed.get(name, "")
         has = history.test_for(dotted, cause.member, cause.family == Family.MODULE)
         what = f"{dotted}({cause.member})" if "=" in cause.member else f"{dotted}.{cause.member}"
-        found = _bound(history, has, installed, what.rstrip("."))
-        # A package that is not there at all needs no lower bound.
-        if found and (installed or "." in dotted or found.specifier.startswith("<")):
+        if found := _bound(history, has, installed, what.rstrip(".")):
             return found
     return None
 
 
 def bound_on_caller(failure: Failure, solver: HintSolver) -> Bound | None:
-    """Return the later releases of the calling package, if they no longer have the failing line."""
-    if failure.family not in _OF_THE_CALLER or not (last := _last_with_line(failure, solver)):
+    """Return the calling package's releases after those with the failing line, or else before."""
+    if failure.family not in _OF_THE_CALLER or not (caller := _caller(failure, solver)):
         return None
-    history, at = last
-    if not (later := [each for each in history.positions if each > at]):
+    history, has_line, last = caller
+    name, versions = history.project.name, history.project.versions
+    # A call that was only rewritten still passes its keyword.
+    keyword = failure.cause.member if failure.cause and "=" in failure.cause.member else ""
+    module = failure.caller.module if failure.caller else ""
+
+    def is_free(at: int) -> bool:
+        return not (
+            keyword in (history.exports(at).source_of(module) or "") if keyword else has_line(at)
+        )
+
+    if is_free(history.positions[-1]):
+        later = [at for at in history.positions if at > last]
+        first = (history.boundary(later, is_free) or Boundary(later[-1], None)).found
+        evidence = f"{_dated(history, first)} is the first release without the line that failed."
+        bound = Bound(name, f">={versions[first]}", evidence)
+    elif keyword and (before := next(history.around(versions[last], is_free), None)):
+        evidence = f"{_dated(history, before.found)} is the last release that passes no {keyword}."
+        bound = Bound(name, f"<={versions[before.found]}", evidence)
+    else:
         return None
-    evidence = f"{_dated(history, at)} is the last release with the line that failed."
-    bound = Bound(history.project.name, f">={history.project.versions[later[0]]}", evidence)
     return None if solver([bound.requirement]).python else bound
 
 
-def _last_with_line(failure: Failure, solver: HintSolver) -> tuple[History, int] | None:
-    """Return the newest release of the calling package that has the line which failed."""
+def _caller(
+    failure: Failure, solver: HintSolver
+) -> tuple[History, Callable[[int], bool], int] | None:
+    """Return the calling package, a test for the line that failed, and its last release with it."""
     caller, cause = failure.caller, failure.cause
     if not (cause and caller and caller.module and caller.code):
         return None
@@ -73,14 +90,16 @@ def _last_with_line(failure: Failure, solver: HintSolver) -> tuple[History, int]
         return cause.name in source and flattened(caller.code) in lines
 
     found = next(history.around("", has_line), None)
-    return (history, found.found) if found else None
+    return (history, has_line, found.found) if found else None
 
 
 def _suspects(failure: Failure, cause: Cause, solver: HintSolver) -> Iterator[tuple[str, str]]:
     """Yield the distributions that may lack something, each with its dotted name."""
     installed = solver.installed
     if lacks_name(cause):
-        names = [owner_of(cause, installed, ()), provider_of(cause.module)]
+        names = [owner_of(cause, installed, ())]
+        # A little-known name may be the project's own, which the plain advice allows for.
+        names += [provider_of(cause.module)] if look_up(cause.module)[1] else []
         if "." in cause.dotted:  # its package is there, whatever that is called on the index
             names.append(normalise(cause.module.partition(".")[0]))
         yield from ((name, cause.dotted) for name in names if name)
@@ -94,8 +113,8 @@ def _suspects(failure: Failure, cause: Cause, solver: HintSolver) -> Iterator[tu
 def _holders(failure: Failure, cause: Cause, solver: HintSolver) -> Iterator[str]:
     """Yield the full names that the class or function at fault may have, the likeliest first."""
     yield from [cause.dotted] if cause.module else ()
-    if failure.caller and (last := _last_with_line(failure, solver)):
-        exports, module = last[0].exports(last[1]), failure.caller.module
+    if failure.caller and (caller := _caller(failure, solver)):
+        exports, module = caller[0].exports(caller[2]), failure.caller.module
         yield from (exports.origin_of(f"{module}.{each}") for each in failure.holders)
     # A report often quotes the code, and so its imports.
     trees = (parse(line)[0] for line in dict.fromkeys(_IMPORT.findall(cleaned(failure.log))))

@@ -70,14 +70,14 @@ class HintSolver:
         return all(PYTHONS[each.python].released > released for each in found if each.is_certain)
 
     def _companions(self, solution: Solution, pins: Sequence[Requirement]) -> list[str]:
-        """Return what the rules ask for around the pins, and the packages in use that must move."""
+        """Return what the rules ask for around the pins, and the packages in use that need them.
+
+        pip heeds the bounds of an installed package only if the command names it.
+        """
         graph, pinned = solution.graph, {pin.name for pin in pins}
-        found = [
-            f"{name}=={solution.version(name)}"
-            for name in self.in_use
-            if name in graph.pins and name not in pinned and self._must_move(name, solution, pins)
-        ]
-        moved = pinned | {parse(text).name for text in found}
+        users = (name for name in self.in_use if name in graph.pins and name not in pinned)
+        found = [name for name in users if not pinned.isdisjoint(graph.below(name))]
+        moved = pinned.union(found)
         found += [
             str(want.requirement)
             for name, incoming in graph.incoming().items()
@@ -86,19 +86,6 @@ class HintSolver:
             if by in moved or any(by in graph.below(each) for each in moved)
         ]
         return list(dict.fromkeys(found))
-
-    def _must_move(self, name: str, solution: Solution, pins: Sequence[Requirement]) -> bool:
-        """Tell whether its installed release, or else its newest, rules out a pinned one."""
-        catalogue, project = solution.catalogue, solution.catalogue.project(name)
-        version = self.installed.get(name)
-        at = project.position_of(version) if version else None
-        at = next(project.usable(project.ordinary if at is None else 1 << at), None)
-        needs = [want.requirement for want in catalogue.wants(name, at)] if at is not None else []
-        return any(
-            need.name == pin.name and not admits(need.specifier, solution.version(pin.name))
-            for need in needs
-            for pin in pins
-        )
 
     def _is_met(self, requirement: Requirement) -> bool:
         version = self.installed.get(requirement.name)

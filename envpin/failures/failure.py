@@ -92,6 +92,8 @@ class Failure:
         called = _CALLED.findall(caller.code) if caller else []
         # Before Python 3.10, an error calls every constructor `__init__`.
         written = [each for each in called if outer in ("__init__", each.rpartition(".")[2])]
+        # It may be called by an alias that its module gives it.
+        written += [f"{each.rpartition('.')[0]}.{outer}" for each in called if "." in each]
         return [".".join(filter(None, (each, method))) for each in (*written, outer)]
 
     @property

@@ -18,6 +18,9 @@ EVERGREEN = word_set("""
     ca-certificates tzdata libgcc libgcc-ng libstdcxx libstdcxx-ng libgomp _openmp_mutex
     _libgcc_mutex
 """)
+# Their old sdists take many minutes to compile, and often fail under a current compiler.
+SLOW_TO_BUILD = ("numpy", "scipy", "pandas")
+
 # conda-forge's own names for "a compiler", which a lock turns into one of its era.
 COMPILER, FORTRAN = "cxx-compiler", "fortran-compiler"
 COMPILERS = frozenset({COMPILER, FORTRAN, "c-compiler", "compilers", "gcc", "gxx", "gfortran"})

@@ -54,16 +54,16 @@ def test_a_packages_call_is_followed_through_its_own_imports(index, labkit, hint
     error = "TypeError: __init__() got an unexpected keyword argument 'relays'"
     frame = (f"{SITE}/app/__init__.py", "lk.Client(relays=1)")
     assert hints(error, OWN, frame, more="labkit==4.0") == [
-        "run `pip install 'labkit<3'`",
+        "run `pip install 'labkit<3' app`",
         "run `pip install 'app>=3'`",
     ]
 
 
-def test_a_package_in_the_traceback_that_forbids_the_bound_moves_with_it(index, labkit, hints):
+def test_a_package_in_the_traceback_is_named_so_that_pip_heeds_its_bounds(index, labkit, hints):
     index.wheel("frame", "1", ["labkit"]), index.wheel("frame", "2", ["labkit>=3"])
     frames = (f"{SITE}/frame/__init__.py", "load()"), ("/home/u/app.py", "from labkit import old")
     error = "ImportError: cannot import name 'old' from 'labkit'"
-    assert hints(error, *frames) == ["run `pip install 'labkit<3' frame==1`"]
+    assert hints(error, *frames) == ["run `pip install 'labkit<3' frame`"]
 
 
 @pytest.mark.parametrize(
@@ -80,13 +80,20 @@ def test_a_bound_that_this_python_cannot_have_names_one_that_can(index, hints, o
     error = "ImportError: cannot import name 'old' from 'labkit'"
     assert hints(error, (f"{SITE}/app.py", "from labkit import old")) == [
         "run `pip install 'app>=2'`",
-        f"that needs another Python: on Python {python}, run `pip install 'labkit<2'`",
+        f"that needs another Python: on Python {python}, run `pip install 'labkit<2' app`",
     ]
 
 
-def test_a_package_that_is_not_installed_gets_no_bound(index, envpin):
-    index.wheel("pyyaml", "1", files={"other.py": ""})
-    index.wheel("pyyaml", "2", files={"yaml.py": ""})
-    text = "ModuleNotFoundError: No module named 'yaml'"
+def test_a_caller_that_still_passes_the_keyword_goes_back(index, hints):
+    for version, more in (("1", ""), ("2", "quiet=1"), ("3", "quiet=1, more=2")):
+        index.wheel("app", version, files={"app.py": f"def run(plugin):\n    plugin({more})"})
+    error = "TypeError: plugin() got an unexpected keyword argument 'quiet'"
+    assert hints(error, (f"{SITE}/app.py", "plugin(quiet=1)"))[0] == "run `pip install 'app<=1'`"
+
+
+def test_a_name_that_may_be_the_projects_own_keeps_its_plain_advice(index, envpin):
+    index.wheel("args", "1", files={"other.py": ""})
+    index.wheel("args", "2", files={"args.py": ""})
+    text = "ModuleNotFoundError: No module named 'args'"
     plain = envpin("doctor", "-", stdin=text, status=1).stdout
     assert envpin("doctor", "-", "--search", stdin=text, status=1).stdout == plain

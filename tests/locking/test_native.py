@@ -371,3 +371,14 @@ def test_no_other_cuda_stands_in_for_the_one_that_is_opened(locked, channel):
     channel.package("cudatoolkit", "11.0")
     assert "must supply cudatoolkit=10.1" in said(locked("a", "--gpu", rule=CUDA))
     assert not layer()
+
+
+@pytest.mark.parametrize(("text", "conda"), [("scipy==1", "1"), ("--no-binary scipy\nscipy", None)])
+def test_what_is_slow_to_compile_comes_from_the_channel(index, channel, locked, text, conda):
+    extension(index, channel, "")
+    files = {"pyproject.toml": PYPROJECT, "build.py": "", "setup.py": EXTENSION, "c.c": ""}
+    index.sdist("scipy", "1", files=files)
+    for version in "12":
+        channel.package("scipy", version, ["python"], files={f"{SITE}/scipy/__init__.py": ""})
+    locked(text)
+    assert layer().get("scipy") == conda

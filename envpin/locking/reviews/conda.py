@@ -8,6 +8,7 @@ from contextlib import suppress
 from envpin.distributions.modules import provides
 from envpin.knowledge.conda_names import ONLY_ON_CONDA_FORGE, conda_name_of
 from envpin.knowledge.import_map import is_well_known
+from envpin.knowledge.native import SLOW_TO_BUILD
 from envpin.locking.context import Context
 from envpin.locking.native.needs import FROM_FILE
 from envpin.locking.plan import Assessment, Plan, Proposal
@@ -97,6 +98,20 @@ def _candidates(
             yield name, NativeNeed(entry or as_asked, by), strength
             if entry and not version:  # then any version is better than none
                 yield name, NativeNeed(entry.partition(" ")[0], by), strength
+    for name in SLOW_TO_BUILD:
+        if (
+            solution
+            and solution.compiles(name)
+            and name not in tied
+            and _is_unasked(name, solution)
+        ):
+            pin = f"{conda_name_of(name)} =={solution.version(name)}"
+            yield name, NativeNeed(pin, "want of a wheel"), "code"
+
+
+def _is_unasked(name: str, solution: Solution) -> bool:
+    """Tell whether nobody asked for the build, as `--no-binary` does."""
+    return solution.catalogue.problem.no_binary.isdisjoint((name, ":all:"))
 
 
 def _is_of_another_channel(name: str, spec: str, target: Target, context: Context) -> bool:
