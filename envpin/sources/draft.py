@@ -25,6 +25,7 @@ from envpin.model.finding import Finding, Severity, in_order
 from envpin.model.lock import RecordedTest
 from envpin.model.names import normalise
 from envpin.model.release import Metadata
+from envpin.model.requirement import admits, parse
 from envpin.model.settings import Settings
 from envpin.model.spec import Need, Spec
 from envpin.model.target import checked_python
@@ -74,6 +75,7 @@ class Draft:
         self.project = ""  # the name of the distribution that the source itself is
         # Each line that names the project itself, with its folder and the extras asked of it.
         self.own_mentions: dict[str, tuple[Path, tuple[str, ...]]] = {}
+        self.own_needs: list[Need] = []  # what that distribution requires, where a list names it
         self.backports: list[Need] = []  # those that were limited to the Pythons that need them
         self.unlocked: set[str] = set()  # names that the source gives a place out of reach
         self._faults: list[Finding] = []
@@ -196,6 +198,17 @@ class Draft:
         _check_offered("extra", self.selection.extras, self.extras, where)
         _check_offered("group", self.selection.groups, self.groups, where)
 
+    def _is_stale(self, need: Need) -> bool:
+        """Tell whether a list pins a release that the project itself has since ruled out."""
+        for own in (each for each in self.own_needs if each.name == need.name):
+            pin, wanted = parse(need.text), parse(own.text)
+            is_pin = pin.is_exact and need not in self.own_needs and not wanted.marker
+            if is_pin and not admits(wanted.specifier, pin.specifier.lstrip("=")):
+                message = f"`{need.text}` is out of date: {own.where} asks for `{own.text}`"
+                self.tell("warning", "stale-pin", message, need.where, need.name)
+                return True
+        return False
+
     def finish(self) -> Spec:
         self.raise_faults()
         python = self.selection.python or self.spec.python
@@ -205,9 +218,10 @@ class Draft:
                 why = f"Python {until} and later have it built in"
                 message = f"{need.name} is left out where it is not needed: {why}"
                 self.tell("note", "dropped", message, need.where, need.name)
+        requirements = _distinct(need for need in self.requirements if not self._is_stale(need))
         return replace(
             self.spec,
-            requirements=_distinct(self.requirements),
+            requirements=requirements,
             constraints=_distinct(self.constraints),
             files=tuple(dict.fromkeys(self.files)),
             findings=in_order(self.findings),

@@ -122,6 +122,11 @@ def test_imp_and_cython_are_needed_only_where_the_build_would_fail(script, files
     assert {*reading(f"{script}\nsetup()", **files).setup_needs} - {"setuptools"} == needed
 
 
+def test_an_extension_that_only_python_2_builds_needs_a_compiler():
+    script = "import sys\nmade = [Extension('x', ['x.c'])] if sys.version_info[0] == 2 else []\n"
+    assert reading(f"{script}setup(ext_modules=made)").needs_compiler
+
+
 def test_what_a_build_needs_is_noticed():
     metadata = reading(
         "import numpy\nsetup(setup_requires=['cython'], ext_modules=[Extension('x', ['x.c'])])"

@@ -70,6 +70,9 @@ def _read(files: TreeFiles) -> SetupReading:
     imports = set().union(*map(_imports, reachable)) - STDLIB - usual.local_imports
     imports = {name for name in imports if not usual.world.module_file(name)}
     keywords = usual.keywords or {}
+    # A backport has its extension only on the Python that needs it.
+    calls = (usual.keywords, walks["2.7", DEFAULT_PLATFORM].keywords or {})
+    compiles = any(_has_extension(each, files) for each in calls)
     return SetupReading(
         keywords=keywords,
         requires=_joined({cell: found.requires for cell, found in asked.items()}),
@@ -80,7 +83,7 @@ def _read(files: TreeFiles) -> SetupReading:
         imports=tuple(sorted(imports | _imports(script) & BUILD_TOOLS)),
         needs=tuple(sorted(usual.needed & {*imports, *BUILD_TOOLS, "imp"} | _imp(reachable))),
         local_imports=frozenset(usual.local_imports),
-        needs_compiler=_has_extension(usual.keywords, files) and not _has_fallback(script),
+        needs_compiler=compiles and not _has_fallback(script),
     )
 
 

@@ -47,7 +47,9 @@ def add_own_requirements(draft: Draft, folder: Path, extras: tuple[str, ...], wh
     message = "the project itself is not locked, but its own requirements are"
     draft.tell("note", "own-project", message, where)
     declaring = next((folder / name for name in _FILES if (folder / name).is_file()), folder)
+    earlier = len(draft.requirements)
     metadata = _add(draft, folder, (*extras, *draft.selection.extras), declaring)
+    draft.own_needs += draft.requirements[earlier:]
     draft.name_project(metadata.name)
     manifest = folder / "pyproject.toml"
     if manifest.is_file() and draft.may_read(folder) and b"tool.uv" in manifest.read_bytes():
