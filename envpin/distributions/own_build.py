@@ -46,7 +46,7 @@ def build_need(
     text = "\n".join(read_text(project.tree, name) or "" for name in PACKAGING)
     keywords = project.setup.keywords
     native = [path for path in project.paths if _NATIVE.search(path) and not _ASIDE.search(path)]
-    is_declared = any(keywords.get(key) for key in _EXTENSIONS)
+    is_declared = any(keywords.get(key) for key in _EXTENSIONS) or project.has_pbr_extension
     is_certain = (
         (metadata.needs_compiler and (is_declared or "setup.py" not in project.paths))
         or "skbuild" in metadata.setup_needs
@@ -73,6 +73,19 @@ def build_need(
         build = "metadata"
     has_fortran = compiles and any(map(_FORTRAN.search, native))
     return BuildNeed(build, compiles, has_fortran, compiles and any(".pyx" in p for p in native))
+
+
+def untranslated(project: SourceProject) -> list[tuple[str, str]]:
+    """Return each Cython source with the C file that the packaging names, but does not make."""
+    text = "\n".join(read_text(project.tree, name) or "" for name in PACKAGING)
+    stems = (path.removesuffix(".pyx") for path in project.paths if path.endswith(".pyx"))
+    return [
+        (f"{stem}.pyx", stem + suffix)
+        for stem in (() if "cython" in text.lower() else stems)
+        for suffix in (".c", ".cpp")
+        if stem + suffix not in project.paths
+        and re.search(rf"\b{re.escape(stem.rpartition('/')[2] + suffix)}\b", text)
+    ]
 
 
 def _has_hook(project: SourceProject) -> bool:

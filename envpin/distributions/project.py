@@ -51,6 +51,10 @@ class SourceProject:
     def backend(self) -> str:
         return str(table(self.pyproject, "build-system").get("build-backend", "setuptools"))
 
+    @property
+    def has_pbr_extension(self) -> bool:
+        return any(section.startswith("extension=") for section in self.config)
+
     def field(self, key: str) -> str:
         """Return the `name` or the `version`, from the most binding file that has it."""
         flit = table(self.pyproject, "tool", "flit", "metadata")

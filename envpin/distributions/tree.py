@@ -63,7 +63,9 @@ def metadata_of(project: SourceProject) -> Metadata:
         setup_imports=setup.imports,
         setup_needs=tuple(sorted({*setup.needs, *cython})),
         imports_itself=any(_is_package(project, module) for module in setup.local_imports),
-        needs_compiler=setup.needs_compiler or project.backend.startswith(_COMPILING_BACKENDS),
+        needs_compiler=setup.needs_compiler
+        or project.has_pbr_extension
+        or project.backend.startswith(_COMPILING_BACKENDS),
     )
 
 

@@ -244,6 +244,7 @@ _SURROUNDINGS = (
     ),
     Shape(Family.DISPLAY, "name base is not defined", "pyglet/gl"),
     Shape(Family.LOCALE, "configured to use ASCII as encoding", variable="LC_ALL=C.UTF-8"),
+    Shape(Family.LOCALE, "ascii codec can.?t encode char", variable="PYTHONIOENCODING=utf-8"),
     Shape(
         Family.NETWORK,
         "Temporary failure in name resolution|Name or service not known|Network is unreachable"
