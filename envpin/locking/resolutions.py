@@ -130,11 +130,14 @@ class Locker:
 
             python = Claim.of_python(error.target.python, "guess", "the requirements' first choice")
             is_asked = any(claim.kind == "conda" for claim in claims)
-            if not is_asked and (supplied := stand_ins(self._context, error.target, None)):
+            supplied, unasked = (
+                ((), []) if is_asked else stand_ins(self._context, error.target, None)
+            )
+            if supplied:
                 named = (c for c in solver.pythons(claims) if c.named_python == error.target.python)
                 return self._plan(replace(solver, python=next(named, python)), claims + supplied)
             failure = with_every_blocker(error, claims, replace(solver, python=python).solve)
-            failure.findings += tuple(self._findings)
+            failure.findings += (*self._findings, *unasked)
             raise failure from None
 
     def _plan_like(self, first: Plan, target: Target, shared: Mapping[str, str]) -> Plan:

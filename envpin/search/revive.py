@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from envpin.environments.stage import TestOptions
 from envpin.locking import pipeline
-from envpin.model.errors import NoSolution
+from envpin.model.errors import DeadPlace, NoSolution
 from envpin.model.finding import Finding
 from envpin.model.settings import Settings
 from envpin.search import passes, report
@@ -21,11 +21,28 @@ from envpin.search.scope import Scope
 from envpin.search.trial import Trial
 from envpin.search.unblock import on_another_python, with_pins_moved
 
+_NEEDS_LOGIN = (401, 407)  # such a place, or its proxy, is alive
+
 
 def revive(
     drafter: Drafter, test: TestOptions, bounds: Bounds, settings: Settings, *, strict: bool = False
 ) -> Found:
     """Write a lock that passes. Failing that, an earlier lock stays, or `lock`'s is written."""
+    try:
+        return _revive(drafter, test, bounds, settings, strict=strict)
+    except DeadPlace as dead:
+        dropped = drafter.given.without_places or ()
+        if dead.http_status in _NEEDS_LOGIN or dead.place in dropped:
+            raise
+        settings.progress.step(f"Going on without a dead place: {dead.message}")
+        given = replace(drafter.given, without_places=(*dropped, dead.place))
+    drafter = Drafter.of_source(drafter.source, given, drafter.out, drafter.how, settings)
+    return revive(drafter, test, bounds, settings, strict=strict)
+
+
+def _revive(
+    drafter: Drafter, test: TestOptions, bounds: Bounds, settings: Settings, *, strict: bool
+) -> Found:
     scope, plain = Scope.to_revive(drafter.request, drafter.job.spec.requires_python), None
     with open_lab(drafter, test, bounds, settings) as lab:
         try:

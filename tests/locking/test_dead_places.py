@@ -1,5 +1,6 @@
 """Indexes and pages that have died, or were never there."""
 
+import json
 import shlex
 import socket
 import subprocess
@@ -150,3 +151,23 @@ def test_a_mistyped_index_is_not_taken_for_a_missing_package(lock, index):
     flag = flag_in(lock(f"-i {mistyped}\nsix", status=3))
     assert lock(f"-i {mistyped}\nsix", *flag)["packages"] == {"six": "1"}
     assert "not on the index" in failure(lock("inner\nrequests", status=1))
+
+
+def revived(envpin, text, status=0):
+    Path("requirements.txt").write_text(text), Path("probe.py").write_text("import inner")
+    flags = ("--python", PYTHON, "--smoke", "probe.py", "--out", "lock", "--json")
+    return json.loads(envpin("revive", "requirements.txt", *flags, status=status).stdout)
+
+
+def test_revive_drops_each_and_names_what_they_may_have_served(envpin, closed):
+    answer = revived(envpin, f"-f ./wheels\n--extra-index-url {closed}\ninner")
+    (said,) = found(answer, "dropped-place")
+    assert (answer["packages"], said["packages"]) == ({"inner": "1"}, ["inner"])
+    assert said["severity"] == "warning" and closed in said["message"]
+    envpin("check", "lock")
+    assert "is unchanged" in envpin("lock", "lock").stderr
+
+
+def test_revive_does_not_take_a_place_that_asks_for_a_login_for_dead(envpin, make_index):
+    (private := make_index()).fault = lambda handler: handler.reply(401) or True
+    assert "HTTP 401" in failure(revived(envpin, f"--extra-index-url {private.url}\ninner", 3))

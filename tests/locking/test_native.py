@@ -137,6 +137,13 @@ def test_a_failing_channel_is_no_reason_to_drop_the_layer(locked, make_index, mo
     locked("a", "--native", "never", rule="conda = 'tool'")
 
 
+def test_a_channel_that_could_not_be_asked_for_a_package_is_named(locked, index, monkeypatch):
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", Path("nowhere").absolute().as_uri())
+    assert "not asked for chem" in said(locked("a\nchem", status=1))
+    index.sdist("chem", "5", files={"setup.py": EXTENSION, "c.c": ""})
+    assert "not asked for chem" in said(locked("dependencies: [chem]", name="environment.yml"))
+
+
 def test_a_bad_day_does_not_take_the_layer_out_of_a_lock(locked, monkeypatch):
     locked("a", rule="conda = 'tool'")
     monkeypatch.setenv("CONDA_CHANNEL_ALIAS", Path("nowhere").absolute().as_uri())

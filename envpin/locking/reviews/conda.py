@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from envpin.distributions.modules import provides
 from envpin.knowledge.conda_names import ONLY_ON_CONDA_FORGE, conda_name_of
@@ -30,24 +29,40 @@ class Reviewer:
 
     def __call__(self, plan: Plan) -> Assessment:
         # The channel is asked about one Python, so it has one say in a lock.
-        found = () if plan.from_conda else stand_ins(self._context, plan.target, plan.solution)
+        if plan.from_conda:
+            return Assessment((0,))
+        found, findings = stand_ins(self._context, plan.target, plan.solution)
         python = Claim.of_python(plan.target.python, "code", plan.python.reason)
-        return Assessment((len(found),), [Proposal((*found, python))] if found else [])
+        return Assessment((len(found),), [Proposal((*found, python))] if found else [], findings)
 
 
-def stand_ins(context: Context, target: Target, solution: Solution | None) -> Claims:
-    """Return a claim for each package that the channel can give. `solution` is the index's own."""
+def stand_ins(
+    context: Context, target: Target, solution: Solution | None
+) -> tuple[Claims, list[Finding]]:
+    """Return a claim for each package that the channel can give, and what it could not be asked.
+
+    `solution` is the index's own.
+    """
     if context.options.native == "never":
-        return ()
-    found = {}
+        return (), []
+    found, unasked, cause = {}, set(), ""
     for name, need, strength in _candidates(context, target, solution):
-        if name not in found and _is_on_channel(need, target, context):
+        try:
+            is_given = name not in found and _is_on_channel(need, target, context)
+        except SurroundingsError as error:
+            is_given, cause = False, context.channels.excuse(error)
+            unasked.add(name)
+        if is_given:
             channels = " or ".join([CHANNEL, *(context.options.channels or ())])
             note = Finding(
                 "native", "note", f"{name} comes from {channels}, for {need.by}", (name,)
             )
             found[name] = Claim("conda", need.spec, strength, need.by, name, note=note)
-    return tuple(found.values())
+    names = tuple(sorted(unasked))
+    message = f"{CHANNEL} cannot be reached ({cause}), so it was not asked for {', '.join(names)}"
+    hint = "name a mirror in CONDA_CHANNEL_ALIAS, or do without it by --native never"
+    findings = [Finding("native", "warning", message, names, hint)] if names else []
+    return tuple(found.values()), findings
 
 
 def _candidates(
@@ -137,6 +152,4 @@ def _is_on_channel(need: NativeNeed, target: Target, context: Context) -> bool:
     before = context.earlier.native(target)
     if before.packages and need in before.needs and need.spec not in before.unmet:
         return True
-    with suppress(SurroundingsError):  # then the index's answer stands
-        return can_solve(context.channels.of(target), [f"python={target.python}", need.spec])
-    return False
+    return can_solve(context.channels.of(target), [f"python={target.python}", need.spec])
