@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from envpin.doctor.report import command_line
+from envpin.environments.elf import STACK_ADVICE
 from envpin.failures.causes import Cause
 from envpin.failures.remedies import remedies
 from envpin.knowledge.error_shapes import Family
@@ -26,6 +27,15 @@ _SURROUNDINGS = {
     Family.GPU: (
         "The code, or this build of its framework, needs a GPU or CUDA's libraries.",
         "with a GPU, lock with --gpu; without one, use the CPU build and the code's CPU setting",
+    ),
+    Family.CARD: (
+        "This CUDA build has no code for the card: one of them is too old for the other.",
+        "`envpin doctor ENVIRONMENT` names the cards that it drives; take another build, or set"
+        " CUDA_VISIBLE_DEVICES=-1 to run on the CPU",
+    ),
+    Family.STACK: (
+        "A library asks for an executable stack, which glibc refuses from 2.41, as SELinux may.",
+        STACK_ADVICE,
     ),
     Family.DISPLAY: (
         "The program opens a window or plays sound, and there is no display or speaker.",

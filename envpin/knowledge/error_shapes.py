@@ -28,6 +28,8 @@ class Family(StrEnum):
     ABI = "abi-mismatch"
     PYTHON = "wrong-python"
     GPU = "no-gpu"
+    CARD = "unsupported-gpu"
+    STACK = "executable-stack"
     DISPLAY = "no-display"
     LOCALE = "ascii-locale"
     DATA = "missing-data"
@@ -268,7 +270,14 @@ _DATA = (
     r"Resource (?P<name>\S+) not found\. Please use the NLTK Downloader",
 )
 
+_CARD = (
+    "no kernel image is available for execution|CUDA_ERROR_NO_BINARY_FOR_GPU",
+    r"sm_\d+ is not compatible with the current PyTorch|device kernel image is invalid",
+)
+
 SHAPES = (
+    Shape(Family.STACK, r"(?P<name>[^\s/]+): cannot enable executable stack"),
+    *(Shape(Family.CARD, pattern) for pattern in _CARD),
     *(Shape(Family.GPU, pattern) for pattern in _GPU),
     *_NATIVE,
     *(Shape(Family.ABI, pattern) for pattern in _ABI),

@@ -28,6 +28,7 @@ from envpin.search.trial import Trial
 
 # The trials' environment is gone by the time that anyone reads a traceback.
 _SCRATCH = re.compile(rf"[^\s\"'(]*{SCRATCH_PREFIX}\S*?site-packages[/\\]")
+_OF_THE_HOST = (Family.GPU, Family.CARD, Family.STACK)
 
 
 class Unrepaired(Refusal):
@@ -123,7 +124,7 @@ def _hint(fault: Fault) -> str:
         return f"trials see only a copy of the project: add --share {shlex.quote(cause.name)}"
     if fault.sdist and fault.sdist.asked and "drop" not in fault.scope.kinds and not failure.cause:
         return f"if the project can do without it, lock with --without {fault.sdist.name}"
-    if cause.family.is_beyond_packages or cause.family.is_native or cause.family == Family.GPU:
+    if cause.family.is_beyond_packages or cause.family.is_native or cause.family in _OF_THE_HOST:
         return advice(cause, failure.owner, InstallCommand(str(fault.trial.stored.folder)))
     if cause.family == Family.MODULE and not failure.owner:
         unknown = f"if you know the package that provides {cause.module}, give it with --with"
