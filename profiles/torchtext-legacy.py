@@ -1,6 +1,7 @@
 """Read a CSV file through Field and BucketIterator, and train a classifier on the batches."""
 
 import tempfile
+from pathlib import Path
 
 import torch
 import torchtext
@@ -9,10 +10,10 @@ from torchtext.legacy import data
 torch.manual_seed(0)
 torch.set_num_threads(1)
 text, label = data.Field(lower=True, batch_first=True), data.LabelField()
-with tempfile.NamedTemporaryFile("w") as file:
-    file.write("A good film,yes\nGood,yes\nA dull film,no\nVery very dull,no\n")
-    file.flush()
-    reviews = data.TabularDataset(file.name, "csv", [("text", text), ("label", label)])
+with tempfile.TemporaryDirectory() as folder:
+    path = Path(folder, "reviews.csv")
+    path.write_text("A good film,yes\nGood,yes\nA dull film,no\nVery very dull,no\n")
+    reviews = data.TabularDataset(str(path), "csv", [("text", text), ("label", label)])
 text.build_vocab(reviews)
 label.build_vocab(reviews)
 batches = data.BucketIterator(reviews, batch_size=2, sort_key=lambda review: len(review.text))

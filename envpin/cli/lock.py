@@ -69,7 +69,8 @@ _OPTIONS = (
     _switch("merge-indexes", "Pool all indexes, instead of the first that has a name."),
     click.option("--dates-from", metavar="PLACE", help="An index or a file with release dates."),
     click.option("--upgrade", is_flag=True, help="Let go of every pin of the previous lock."),
-    _many("--upgrade-package", "upgrade_packages", "NAME", "Let go of one pin."),
+    _many("--upgrade-package", "upgrade_packages", "NAME", "Move one to its newest release."),
+    _many("--forget", "forget", "NAME", "Take back a recorded --with or the like."),
     click.option("--refresh", is_flag=True, help="Ask the index again, and keep what still fits."),
     click.option("--reset", is_flag=True, help="Forget the previous lock's options and pins."),
     click.option("--strict", is_flag=True, help="On any warning, fail and write nothing."),
@@ -94,6 +95,7 @@ def command(
     upgrade_packages: tuple[str, ...],
     refresh: bool,
     reset: bool,
+    forget: tuple[str, ...],
     strict: bool,
     settings: Settings,
     console: Console,
@@ -115,7 +117,7 @@ def command(
         {key: value for key, value in options.items() if value not in (None, ())},
         settings,
         out=out,
-        how=Relocking(upgrade, upgrade_packages, reset, refresh),
+        how=Relocking(upgrade, upgrade_packages, reset, refresh, forget),
         strict=strict,
     )
     show(report, console)

@@ -39,6 +39,7 @@ def command(
     upgrade_packages: tuple[str, ...],
     refresh: bool,
     reset: bool,
+    forget: tuple[str, ...],
     strict: bool,
     settings: Settings,
     console: Console,
@@ -51,7 +52,7 @@ def command(
     """
     options["test"] = test.to_record
     given = Options(**{key: value for key, value in options.items() if value not in (None, ())})
-    how = Relocking(upgrade, upgrade_packages, reset, refresh)
+    how = Relocking(upgrade, upgrade_packages, reset, refresh, forget)
     drafter = Drafter.of_source(source, given, out, how, settings)
     found = revive(drafter, test, bounds, settings, strict=strict)
     show_found(found, console)

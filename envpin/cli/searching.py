@@ -81,4 +81,5 @@ def show_found(found: Found, console: Console) -> None:
         }
     if console.as_json:
         repairs = list(map(report.as_json, found.repairs))
+        answer["written"] = list(found.written)
         console.json(answer | {"trials": found.trials, "repairs": repairs, "rules": found.rules})

@@ -26,7 +26,7 @@ from envpin.environments.create import create, set_variables
 from envpin.environments.errors import BuildFailed
 from envpin.environments.installer import Installer
 from envpin.environments.interpreters import Interpreter, dll_folders, find
-from envpin.environments.process import SCRIPTS, call, isolated_variables
+from envpin.environments.process import SCRIPTS, call_in_time, isolated_variables
 from envpin.environments.relocation import relocate
 from envpin.environments.supply import Files, best_file, recipe, system_version
 from envpin.environments.venv import Venv
@@ -120,12 +120,12 @@ class Builder:
             cores = str(os.cpu_count() or 1)
             variables = {"MAKEFLAGS": f"-j{cores}", **dict.fromkeys(_CORES, cores), **variables}
             command[1:1] = [SCRIPTS / "in_parallel.py"] * backend[0].startswith("setuptools")
-        outcome = call(command, self.settings.progress, variables=variables, cwd=tree)
+        outcome = call_in_time(command, self.settings, variables, tree)
         if outcome.status and self.toolchain().prefix and _HOST_HEADER.search(outcome.log):
             # The host's C headers hid the lock's. GCC drops the -I of a folder that it has last.
             for name in ("CFLAGS", "CXXFLAGS"):
                 variables[name] = f"{variables.get(name, '')} -idirafter /usr/include"
-            outcome = call(command, self.settings.progress, variables=variables, cwd=tree)
+            outcome = call_in_time(command, self.settings, variables, tree)
         made = [*output.glob("*.whl"), *output.glob("*.dist-info")]
         if outcome.status or not made:
             log = outcome.log if outcome.status else f"{outcome.log}\nerror: it made no wheel"

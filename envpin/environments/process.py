@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import shlex
+import signal
 import subprocess
+import sys
+import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from envpin.model.settings import Progress
+from envpin.model.settings import Progress, Settings
 
 SCRIPTS = Path(__file__).parent / "scripts"
 _KEPT_BYTES = 8_000_000  # of the end of a build's or a tool's output
@@ -100,3 +104,56 @@ def call(
             process.kill()
             raise
     return Outcome(process.returncode, tail.text)
+
+
+def call_in_time(
+    command: Sequence[str | Path], settings: Settings, variables: Mapping[str, str], cwd: Path
+) -> Outcome:
+    """As `call`, but end the command and all that it started when the run's time is up."""
+    while (seconds := settings.seconds_left()) is not None:
+        token = os.urandom(8).hex()
+        process = start(command, settings.progress, {**variables, "ENVPIN_BUILD": token}, cwd)
+        status, log = watch(process, settings.progress, seconds, f"ENVPIN_BUILD={token}")
+        if status is not None:
+            return Outcome(status, log)
+    return call(command, settings.progress, variables=variables, cwd=cwd)
+
+
+def watch(
+    process: subprocess.Popen[bytes],
+    progress: Progress,
+    seconds: float | None,
+    mark: str,
+    kept_bytes: int = _KEPT_BYTES,
+) -> tuple[int | None, str]:
+    """Return the exit status, which is None if the process was still running, and its output.
+
+    What it leaves running is killed. `mark` is a variable, as NAME=value, that only those have.
+    """
+    tail = Tail(kept_bytes)
+    reader = threading.Thread(target=tail.read, args=(process, progress), daemon=True)
+    try:
+        reader.start()
+        status = process.wait(seconds)
+    except subprocess.TimeoutExpired:
+        status = None
+    finally:
+        _kill_all(process, f"{mark}\0")
+    reader.join(5)  # a daemon that could not be found may keep the pipe open
+    return status, tail.text
+
+
+def _kill_all(process: subprocess.Popen[bytes], mark: str) -> None:
+    """Kill the process group, and on Linux those that left it but still have the variable."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        for other in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if os.fsencode(mark) in (other / "environ").read_bytes():
+                    os.kill(int(other.name), signal.SIGKILL)
+    process.kill()
+    process.wait()

@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import shlex
-import signal
-import subprocess
-import sys
-import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
 from envpin.base.secrets import concealed
 from envpin.base.text import decode
-from envpin.environments.process import SCRIPTS, Outcome, Tail, isolated_variables, start
+from envpin.environments.process import SCRIPTS, Outcome, isolated_variables, start, watch
 from envpin.environments.venv import Venv
 from envpin.environments.witness import watching
 from envpin.model.errors import InputError
@@ -148,8 +142,14 @@ def run_test(
     with watching(venv, activated) as witness:
         if not (program := venv.find_program(words[0], witness.variables, folder)):
             return TestResult(Verdict.NOT_FOUND, program=words[0])
-        command = [program, *words[1:]]
-        status, log = _run(command, folder, witness.variables, seconds, progress)
+        try:
+            process = start(
+                [program, *words[1:]], progress, witness.variables, folder, own_session=True
+            )
+        except OSError as error:
+            raise InputError(f"`{program}` cannot be started: {error.strerror}") from None
+        mark = f"ENVPIN_WITNESS={witness.variables['ENVPIN_WITNESS']}"
+        status, log = watch(process, progress, seconds, mark, KEPT_BYTES)
         if witness.host_program:
             return TestResult(Verdict.HOST_PROGRAM, status, log, witness.host_program)
         if status is None and seconds != pass_after:
@@ -172,44 +172,3 @@ def _ran_no_test(log: str) -> bool:
     idle = [" skipped" in each and not re.search("passed|failed", each) for each in of_pytest]
     idle += [ran == (skipped or "0") for ran, skipped in _UNITTEST_SUMMARY.findall(plain)]
     return bool(idle) and all(idle)
-
-
-def _run(
-    command: Sequence[str],
-    folder: Path,
-    variables: Mapping[str, str],
-    seconds: float | None,
-    progress: Progress,
-) -> tuple[int | None, str]:
-    """Return the exit status, which is None if the command was still running, and its output."""
-    try:
-        process = start(command, progress, variables, folder, own_session=True)
-    except OSError as error:
-        raise InputError(f"`{command[0]}` cannot be started: {error.strerror}") from None
-    tail = Tail(KEPT_BYTES)
-    reader = threading.Thread(target=tail.read, args=(process, progress), daemon=True)
-    try:
-        reader.start()
-        status = process.wait(seconds)
-    except subprocess.TimeoutExpired:
-        status = None
-    finally:
-        _kill_all(process, f"ENVPIN_WITNESS={variables['ENVPIN_WITNESS']}\0")
-    reader.join(5)  # a daemon that could not be found may keep the pipe open
-    return status, tail.text
-
-
-def _kill_all(process: subprocess.Popen[bytes], mark: str) -> None:
-    """Kill the process group, and on Linux those that left it but still have the variable."""
-    if sys.platform == "win32":
-        with suppress(OSError):
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        process.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        for other in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                if os.fsencode(mark) in (other / "environ").read_bytes():
-                    os.kill(int(other.name), signal.SIGKILL)
-    process.wait()

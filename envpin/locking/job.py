@@ -17,7 +17,7 @@ from envpin.lockfile import store
 from envpin.lockfile.formats import NewerFormat
 from envpin.lockfile.store import LOCK_NAME, LOCKS, only_lock
 from envpin.locking.answers import ProjectAnswers
-from envpin.locking.options import applied, checked, merged, unconfirmed
+from envpin.locking.options import applied, checked, forgotten, merged, unconfirmed
 from envpin.locking.report import Relocking
 from envpin.locking.request import check_recorded_files, read_spec, request_of, source_of
 from envpin.model.errors import InputError, SurroundingsError, did_you_mean
@@ -39,6 +39,7 @@ class Earlier(NamedTuple):
     lock: Lock | None = None
     upgrades: frozenset[str] = frozenset()  # names whose pins are let go
     keeps_pins: bool = True
+    newest: frozenset[str] = frozenset()  # those of `upgrades` that go past the lock's date
 
     def kept(self, target: Target) -> Resolution | None:
         """Return the resolution whose pins this target keeps."""
@@ -117,7 +118,9 @@ def read_job(
 
         home = Path(source).absolute() if Path(source).is_dir() else Path(given.test.folder)
         given = replace(given, test=recorded(given.test, Path(os.path.abspath(home)), folder))
-    options = merged(before.request.options if before else Options(), given, folder)
+    taken_back = frozenset(map(normalise, how.forget))
+    recorded_options = forgotten(before.request.options if before else Options(), taken_back)
+    options = merged(recorded_options, given, folder)
     is_same_source = before is not None and _is_source(source, StoredLock(folder, before))
     committed = before.request.committed if before and is_same_source else None
     reading = (options.python, options.extras, options.groups)
@@ -146,9 +149,9 @@ def read_job(
         before = None
 
     upgrades = frozenset(map(normalise, how.upgrade_packages))
-    _check_upgrades(upgrades, before)
-    is_redated = before is not None and _is_redated(before, options, spec)
-    earlier = Earlier(before, upgrades, keeps_pins=not (how.upgrade or is_redated))
+    check_upgrades(upgrades, before)
+    is_redated = before is not None and not upgrades and _is_redated(before, options, spec)
+    earlier = Earlier(before, upgrades | taken_back, not (how.upgrade or is_redated), upgrades)
     spec = applied(spec, options, folder)
     return Job(spec, request, folder, earlier, previous, may_run_code, given.channels or ())
 
@@ -221,7 +224,7 @@ def _is_redated(before: Lock, options: Options, spec: Spec) -> bool:
     return not options.as_of and spec.as_of is not None and str(spec.as_of) != before.request.as_of
 
 
-def _check_upgrades(upgrades: frozenset[str], before: Lock | None) -> None:
+def check_upgrades(upgrades: frozenset[str], before: Lock | None) -> None:
     resolutions = before.resolutions if before else ()
     locked = {name for each in resolutions for name in each.versions}
     locked |= {normalise(package.name) for each in resolutions for package in each.native.packages}

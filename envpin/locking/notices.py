@@ -133,7 +133,7 @@ def _about_dates(solution: Solution) -> Iterator[Finding]:
             f"{name} {solution.version(name)} ({catalogue.project(name).days[graph.pins[name]]})"
             for name in late
         )
-        message = f"nothing of their era fits or has a wheel, so these are later: {listed}"
+        message = f"these were upgraded, or nothing of their era fits or has a wheel: {listed}"
         yield Finding("past-era", "note", message, tuple(late))
     undated = [
         name

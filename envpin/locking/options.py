@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from envpin.base.locations import absolute, place_key, relative
 from envpin.knowledge.pytorch_index import is_pytorch_index
@@ -114,6 +115,21 @@ def _checked_pythons(text: str, today: date) -> str:
     if len({target.minor for target in targets}) < len(targets):
         raise InputError("a lock holds only one release of each X.Y", where="--python")
     return ",".join(target.python for target in targets)
+
+
+def forgotten(recorded: Options, names: frozenset[str]) -> Options:
+    """Take back what `--with`, `--without`, `--override` and `--conda` said of these packages."""
+    said = {key: getattr(recorded, key) or () for key in ("add", "without", "overrides", "conda")}
+    known = {name_of(text) for texts in said.values() for text in texts}
+    if unknown := sorted(names - known):
+        listed = f"its options name {', '.join(sorted(known))}" if known else ""
+        message = f"the lock records no --with, --without, --override or --conda for {unknown[0]}"
+        raise InputError(message, where="--forget", hint=listed)
+    kept: dict[str, Any] = {
+        key: tuple(text for text in texts if name_of(text) not in names)
+        for key, texts in said.items()
+    }
+    return replace(recorded, **kept)
 
 
 def merged(recorded: Options, given: Options, folder: Path) -> Options:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from envpin.locking.claims import claim_of_need
 from envpin.model.change import Change
+from envpin.model.claim import Claim
 from envpin.model.lock import Options, Request
 from envpin.model.names import name_of
 from envpin.model.requirement import parse
@@ -20,8 +21,10 @@ _FEW = 3  # moved pins, to give each a line of the summary
 def remedied(spec: Spec, remedies: Sequence[Change]) -> Spec:
     """Return `spec` with its moved pins, dropped packages and added variables."""
     declared = [*(n.text for n in (*spec.requirements, *spec.constraints)), *spec.declared_hints]
-    for remedy in in_force(remedies, declared):
-        if remedy.kind == "replace":
+    for remedy in in_force(remedies, declared, group_texts(spec)):
+        if remedy.kind == "replace" and remedy.replaces and not said_of(remedy.name, declared):
+            spec = _with_pin_in_groups(spec, remedy.requirement)
+        elif remedy.kind == "replace":
             spec = _with_pin(spec, remedy.requirement)
         elif remedy.kind == "drop":
             spec = replace(spec, without=(*spec.without, remedy.requirement))
@@ -36,13 +39,21 @@ def said_of(name: str, declared: Iterable[str]) -> str:
     return " and ".join(sorted({text for text in declared if name_of(text) == name}))
 
 
-def in_force(remedies: Iterable[Change], declared: Sequence[str]) -> list[Change]:
+def group_texts(spec: Spec) -> list[str]:
+    """Return the requirements that a project lists for its tests, notebooks and examples."""
+    return [c.allows for group in spec.groups for c in group.claims if c.strength == "declaration"]
+
+
+def in_force(
+    remedies: Iterable[Change], declared: Sequence[str], of_groups: Sequence[str] = ()
+) -> list[Change]:
     """Return the changes that still apply. One that overrules the source lapses if that changes."""
     return [
         each
         for each in remedies
         if each.kind not in ("replace", "drop")
-        or each.replaces == said_of(name_of(each.requirement), declared)
+        or each.replaces == (said := said_of(name_of(each.requirement), declared))
+        or (not said and each.replaces == said_of(name_of(each.requirement), of_groups))
     ]
 
 
@@ -91,6 +102,17 @@ def overruling(spec: Spec, names: Collection[str]) -> Spec:
     said += [claim for claim in spec.claims if claim.package in names]
     claims = tuple(claim for claim in spec.claims if claim.package not in names)
     return replace(spec, claims=claims, overruled=(*spec.overruled, *said))
+
+
+def _with_pin_in_groups(spec: Spec, text: str) -> Spec:
+    pin = parse(text)
+
+    def moved(claim: Claim) -> Claim:
+        allows = claim.requirement.respecified(pin.specifier)
+        return replace(claim, allows=allows) if claim.package == pin.name else claim
+
+    groups = (replace(group, claims=tuple(map(moved, group.claims))) for group in spec.groups)
+    return replace(spec, groups=tuple(groups))
 
 
 def _with_pin(spec: Spec, text: str) -> Spec:

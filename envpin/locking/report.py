@@ -15,6 +15,7 @@ class Relocking(NamedTuple):
     upgrade_packages: tuple[str, ...] = ()
     reset: bool = False
     refresh: bool = False
+    forget: tuple[str, ...] = ()  # packages whose recorded options are taken back
 
     @property
     def asks_index(self) -> bool:

@@ -74,6 +74,7 @@ class Solver:
             problem = replace(
                 problem_of(context, target, standing),
                 preferred={**self.shared, **{each.name: each.version for each in kept}},
+                newest=context.earlier.newest,
                 were_sdists=frozenset(each.name for each in kept if each.from_source),
             )
             if self.around:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -48,4 +49,6 @@ class Settings:
     cache_dir: Path | None = None  # None: ENVPIN_CACHE_DIR, else the user's cache folder
     progress: Progress = field(default_factory=Progress)
     named: tuple[str, ...] = ()  # other addresses that this run's flags name
+    # How long a build may still run. Once the time is up, it raises the error that says so.
+    seconds_left: Callable[[], float | None] = field(default=lambda: None)
     today: date = field(default_factory=lambda: clock())

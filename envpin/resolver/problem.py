@@ -65,6 +65,7 @@ class Problem:
     only_binary: frozenset[str] = frozenset()
     no_binary: frozenset[str] = frozenset()
     preferred: Mapping[str, str] = field(default_factory=dict)  # versions to keep if they fit
+    newest: frozenset[str] = frozenset()  # these take their newest release, whatever the date
     were_sdists: frozenset[str] = frozenset()  # the others fit only while they have a wheel
     direct: Mapping[str, Metadata] = field(default_factory=dict)  # git, URL and local releases
     rules: Rules | None = None

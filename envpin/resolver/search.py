@@ -12,7 +12,7 @@ from envpin.model.requirement import Requirement
 from envpin.resolver.catalogue import Catalogue, Want, nodes_of, split_node
 from envpin.resolver.eras import Eras
 from envpin.resolver.lookahead import Lookahead
-from envpin.resolver.project import NOW
+from envpin.resolver.project import NEWEST, NOW
 from envpin.resolver.ranking import ranked
 from envpin.resolver.ties import Tie
 from envpin.resolver.versions import mentions_prerelease
@@ -65,6 +65,8 @@ class Search:
             return iter(())
         catalogue, name = self.catalogue, split_node(node)[0]
         era = self.eras.to_choose(name)
+        if name in self.problem.newest and era != NOW:
+            era = NEWEST
         # Under a date, only the user can make a pre-release outrank a final one.
         voices = [*catalogue.said.get(name, ()), *(requirements if era == NOW else ())]
         pre = self.problem.pre or any(mentions_prerelease(each.specifier) for each in voices)

@@ -23,6 +23,8 @@ def why(
     """Say what chose a version. `kept` is the answer for one that was merely preferred."""
     catalogue, position = solution.catalogue, solution.graph.pins[name]
     project, era = catalogue.project(name), solution.eras.to_choose(name)
+    if name in catalogue.problem.newest:
+        era = NEWEST
     if project.is_direct:
         return "the version at the given address"
     evidence = {c.requirement: c.reason for c in claims if c.kind == "hint" and c.package == name}

@@ -32,6 +32,7 @@ class Drafter:
     readings: Readings  # of the source, which no change alters
     kept: Lock | None = None  # whose Python and pins are kept where they fit
     keeps_pins: bool | None = None  # None: unless the Python or the date is another
+    moving: frozenset[str] = frozenset()  # these go to their newest releases, though pins are kept
 
     @classmethod
     def of_source(
@@ -99,7 +100,7 @@ class Drafter:
             # Whoever tries another Python or date wants the versions that go with it.
             is_same_era = (was.python, was.as_of) == (now.python, now.as_of)
             keeps_pins = is_same_era if self.keeps_pins is None else self.keeps_pins
-            job = replace(job, earlier=Earlier(self.kept, keeps_pins=keeps_pins))
+            job = replace(job, earlier=Earlier(self.kept, self.moving, keeps_pins, self.moving))
         return pipeline.complete(job, settings)
 
     def with_what_it_replaces(self, change: Change) -> Change:

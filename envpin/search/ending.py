@@ -42,6 +42,7 @@ class Found:
     locked: LockReport | None = None  # None: the lock was left alone
     repairs: Sequence[Repair] = ()
     findings: Sequence[Finding] = ()
+    written: Sequence[str] = ()  # the files of the source that were edited
 
     @property
     def rules(self) -> str:

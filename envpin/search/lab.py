@@ -78,7 +78,9 @@ class Lab:
         self._bounds, self._progress = bounds, settings.progress
         self._settings = replace(settings, progress=_Aside(settings.progress))
         test = test.or_recorded(drafter.request.options.test, drafter.job.folder)
-        self.tester = Tester(Stage(test, drafter.source_path, scratch), scratch, self._settings)
+        timed = replace(self._settings, seconds_left=self._seconds_left)
+        self.tester = Tester(Stage(test, drafter.source_path, scratch), scratch, timed)
+        self.with_wheels: Trial | None = None  # no lock may compile what this one does not
         self._deadline = time.monotonic() + bounds.minutes * 60
         self._reader = ReleaseReader(index)
         self.start_from(drafter)
@@ -114,7 +116,8 @@ class Lab:
         except NoSolution:
             return None
         is_unmet = any(each.name in planned.resolution.native.unmet for each in changes)
-        return None if is_unmet else planned
+        is_compiling = self.with_wheels and planned.lost_wheels(self.with_wheels)
+        return None if is_unmet or is_compiling else planned
 
     def begin(self, trial: Trial) -> Trial:
         """Test a lock that is made already. Failing to install it is an error."""

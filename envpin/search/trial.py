@@ -7,6 +7,7 @@ from functools import cached_property
 
 from envpin.environments.host import host_resolution, resolution_digest
 from envpin.failures.failure import Failure
+from envpin.index.listing import is_compiled
 from envpin.model.change import Change, Changes
 from envpin.model.lock import Package, Resolution, StoredLock
 
@@ -87,7 +88,15 @@ class Trial:
     def lost_wheels(self, before: Trial) -> list[Package]:
         """Return what has to be compiled here, and did not `before`."""
         compiled = {package.name for package in before.resolution.packages if package.compiles}
-        return [p for p in self.resolution.packages if p.compiles and p.name not in compiled]
+        # Reading an sdist may miss an extension, which its earlier wheel gives away.
+        wheels = (each for each in before.resolution.packages if not each.from_source)
+        binary = {each.name for each in wheels if is_compiled(each.files[0].name)}
+        return [
+            each
+            for each in self.resolution.packages
+            if each.name not in compiled
+            if each.compiles or (each.from_source and each.name in binary)
+        ]
 
     def verdict_on(self, bad: Trial) -> bool | None:
         """Return whether this passed, or None if a build failed that `bad` has no trouble with."""

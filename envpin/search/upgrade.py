@@ -4,22 +4,30 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from packaging.version import Version
 
 from envpin.environments.stage import TestOptions
+from envpin.knowledge.cuda import device_label
 from envpin.knowledge.stdlib import python_key
 from envpin.locking import pipeline
+from envpin.locking.job import check_upgrades
+from envpin.locking.remedies import group_texts, said_of
+from envpin.locking.request import read_again
 from envpin.model.change import Change, Changes
 from envpin.model.errors import InputError, NoSolution
 from envpin.model.finding import Finding
 from envpin.model.lock import StoredLock
+from envpin.model.names import normalise
 from envpin.model.pythons import USABLE_PYTHONS
-from envpin.model.requirement import admits
+from envpin.model.requirement import Requirement, admits, parse
 from envpin.model.settings import Settings
 from envpin.model.words import counted
 from envpin.releases.bisection import bisect, middle
+from envpin.resolver.solve import SETUPTOOLS
 from envpin.search import passes, report
 from envpin.search.drafts import Drafter
 from envpin.search.driver import search
@@ -29,66 +37,127 @@ from envpin.search.lab import Bounds, Lab, OutOfBounds, open_lab
 from envpin.search.narrowing import Repair, narrowed, repairs_of
 from envpin.search.scope import Scope
 from envpin.search.trial import Trial
+from envpin.search.writing import files_to_write, write_source
 
 _MOVED = "moved by `envpin upgrade`, and the test passes"
 
 
+class Upgrading(NamedTuple):
+    """What the user asked of an upgrade."""
+
+    python: bool = False  # the Python moves too
+    only: tuple[str, ...] = ()  # the packages that move; none stands for all
+    write: bool = False  # the source is edited
+
+
 def upgrade(
-    stored: StoredLock, test: TestOptions, bounds: Bounds, settings: Settings, *, python: bool
+    stored: StoredLock, test: TestOptions, bounds: Bounds, settings: Settings, how: Upgrading
 ) -> Found:
-    """Move a lock forward. It is written once, at the end, and only as it passed the test."""
-    if python and len(stored.lock.pythons) > 1:
+    """Move a lock forward. It is written at the end, and only as it passed the test."""
+    if how.python and how.only:
+        raise InputError("--newest-python may move any package, and --upgrade-package only some")
+    if how.python and len(stored.lock.pythons) > 1:
         message = "--newest-python needs a lock for one Python, and this is for several"
         raise InputError(message, where=str(stored.folder), hint="add one with lock --python")
-    with open_lab(Drafter.of_lock(stored, settings), test, bounds, settings) as lab:
+    check_upgrades(only := frozenset(map(normalise, how.only)), stored.lock)
+    drafter, spec = Drafter.of_lock(stored, settings), read_again(stored)
+    if how.write:
+        files_to_write(stored, spec)
+    with open_lab(drafter, test, bounds, settings) as lab:
         old, scope = lab.begin(Trial(stored)), Scope.to_repair(lab.drafter.request)
         if old.failure:
             hint = f"make it pass first: envpin revive {shlex.quote(str(stored.folder))} -- COMMAND"
             raise unrepaired(Fault(old, lab, scope), "nothing was upgraded", hint)
         lab.start_from(lab.drafter.recording(test.to_record))
-        run = _Upgrade(lab, scope, old)
+        lab.with_wheels = old if how.python else None
+        if only:
+            scope = _Some(**vars(scope), staying=frozenset(old.resolution.versions) - only)
+        run = _Upgrade(lab, scope, old, only, group_texts(spec))
         try:
             run.newest_versions()
-            if python:
+            if how.python:
                 run.newest_python()
         except OutOfBounds as error:
             run.settle_for_less(error)
         findings = [*run.findings, *run.held_back(), *untested(lab, run.best)]
-        if run.best.digest == old.digest:
-            return Found(len(lab.history), old, None, run.repairs, findings)
-        made = run.final_draft()
-    return Found(len(lab.history), run.best, pipeline.save(made)[0], run.repairs, findings)
+        unneeded = run.unneeded() if how.write else []
+        made = None if run.best.digest == old.digest else run.final_draft()
+    locked, saved = pipeline.save(made) if made else (None, stored)
+    found = Found(len(lab.history), run.best if made else old, locked, run.repairs, findings)
+    if not how.write:
+        return found
+    # An old pin that the search never got past is no reason for a new bound.
+    is_stuck = not made and any(each.severity == "warning" for each in run.findings)
+    held = () if is_stuck else only or {n for r in saved.lock.resolutions for n in r.versions}
+    written = write_source(saved, settings, held=held, unneeded=unneeded)
+    if written.locked:
+        locked = written.locked._replace(changes=locked.changes if locked else ())
+    return replace(
+        found, locked=locked, findings=[*findings, *written.findings], written=written.files
+    )
+
+
+@dataclass(frozen=True)
+class _Some(Scope):
+    """The scope of an upgrade of some packages, in which the others keep their versions."""
+
+    staying: frozenset[str] = frozenset()
+
+    def allows(self, change: Change) -> bool:
+        return super().allows(change) and (bool(change.package) or change.name not in self.staying)
 
 
 class _Upgrade:
-    def __init__(self, lab: Lab, scope: Scope, old: Trial) -> None:
-        self._lab, self._scope = lab, scope
-        self._drafter = replace(lab.drafter, changes=self._let_go(old), keeps_pins=False)
+    def __init__(
+        self, lab: Lab, scope: Scope, old: Trial, only: frozenset[str], of_groups: Sequence[str]
+    ) -> None:
+        self._lab, self._scope, self._only, self._of_groups = lab, scope, only, of_groups
+        changes = self._let_go(old)
+        self._drafter = replace(lab.drafter, changes=changes, keeps_pins=bool(only), moving=only)
         self.best, self._stage = old, len(lab.history)
         self.repairs: Sequence[Repair] = ()
         self.findings: list[Finding] = []
 
+    def _moves(self, name: str) -> bool:
+        return not self._only or name in self._only
+
+    def _said_of(self, name: str) -> str:
+        """Return what the source says of a package, or else what its groups do."""
+        return said_of(name, self._lab.drafter.declared) or said_of(name, self._of_groups)
+
+    def _declared_of(self, name: str) -> list[Requirement]:
+        of_groups = [each for each in map(parse, self._of_groups) if each.name == name]
+        return self._lab.drafter.declared_of(name) or of_groups
+
     def _let_go(self, old: Trial) -> Changes:
         """Return today's date, no earlier limit, and each pin of the source as a floor."""
-        drafter, changes = self._lab.drafter, [Change("date", str(self._lab.today), _MOVED)]
-        for each in drafter.changes:
-            if each.kind not in ("cap", "date", "replace"):
+        changes = [] if self._only else [Change("date", str(self._lab.today), _MOVED)]
+        for each in self._lab.drafter.changes:
+            if not self._moves(each.name):
+                changes.append(each)
+            elif each.kind not in ("cap", "date", "replace"):
                 changes.append(each.limited("") if each.kind == "add" else each)
         parts = [replace(old, part=part).resolution for part in range(len(old.stored.lock.pythons))]
         packages = [package for part in parts for package in part.packages if not package.origin]
-        for name in dict.fromkeys(each.name for each in packages):
-            locked = [each for each in packages if each.name == name]
-            is_pinned = any(each.is_capped for each in drafter.declared_of(name))
-            if (is_pinned or any(map(is_capped, locked))) and name not in self._scope.given:
+        for name in filter(self._moves, dict.fromkeys(each.name for each in packages)):
+            locked, said = [each for each in packages if each.name == name], self._declared_of(name)
+            if not self._lab.drafter.declared_of(name) and not locked[0].groups:
+                said = []  # a group has no say in what the program needs
+            is_pinned = any(each.is_capped for each in said) or any(map(is_capped, locked))
+            # A floor cannot name a device, so a pin such as `+cpu` would lose it.
+            has_device = any(device_label(each.specifier) for each in said)
+            if is_pinned and not has_device and name not in self._scope.given:
                 floor = min(Version(each.version) for each in locked).public
-                change = Change("replace", f"{name}>={floor}", _MOVED)
-                changes.append(drafter.with_what_it_replaces(change))
+                was = self._said_of(name) if said else ""
+                changes.append(Change("replace", f"{name}>={floor}", _MOVED, replaces=was))
         return tuple(changes)
 
     def newest_versions(self) -> None:
         """Move the packages as far as they go on the Python of `best`, which is the fallback."""
         lab, self._stage = self._lab, len(self._lab.history)
-        lab.start_from(self._drafter, "the newest of everything")
+        lab.start_from(
+            self._drafter, f"the newest of {', '.join(sorted(self._only)) or 'everything'}"
+        )
         newest = lab.trial(self.best.changes) or lab.trial(())
         if newest and (found := search(lab, newest, self._scope, passes.REPAIR)).passed:
             self.best, self.repairs = narrowed(lab, found)
@@ -160,7 +229,8 @@ class _Upgrade:
         for name, repair in tested.items():
             yield Finding("held-by-test", "note", report.reason(repair), (name,))
         at_their_last = []
-        for package in (p for p in resolution.packages if p.name not in tested and not p.origin):
+        packages = (each for each in resolution.packages if self._moves(each.name))
+        for package in (each for each in packages if each.name not in tested and not each.origin):
             project, locked = releases.project(package.name), Version(package.version)
             usable = next(project.usable(project.ordinary), None)
             if usable is not None and Version(newest := project.versions[usable]) > locked:
@@ -175,13 +245,28 @@ class _Upgrade:
             message += f"{resolution.target.minor}: {', '.join(names)}"
             yield Finding("held-by-python", "note", message, names)
 
+    def unneeded(self) -> list[str]:
+        """Return setuptools, which every dated lock gets, unless the test fails without it."""
+        package = self.best.resolution.package(SETUPTOOLS.name)
+        if not package or package.asked or package.via:
+            return []
+        self._lab.start_from(replace(self._drafter, kept=self.best.stored.lock, keeps_pins=True))
+        with suppress(OutOfBounds):
+            tried = self._lab.trial((*self.best.changes, Change("drop", package.name)))
+            return [package.name] if tried and tried.passed else []
+        return []
+
     def final_draft(self) -> pipeline.UnsavedLock:
         """Return the lock to save. A pin of the source that it still meets is not called moved."""
         drafter = replace(self._drafter, kept=self.best.stored.lock, keeps_pins=True)
         resolutions = self.best.stored.lock.resolutions
 
         def is_needed(change: Change) -> bool:
-            said = drafter.declared_of(change.name) if change.kind == "replace" else []
+            said = (
+                self._declared_of(change.name)
+                if change.replaces and change.kind == "replace"
+                else []
+            )
             versions = [r.versions[change.name] for r in resolutions if change.name in r.versions]
             is_met = all(admits(each.specifier, version) for each in said for version in versions)
             return not (said and versions and is_met)

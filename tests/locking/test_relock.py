@@ -104,3 +104,25 @@ def test_a_dated_source_is_read_once(index, envpin, monkeypatch):
     monkeypatch.setattr("envpin.locking.job.read_spec", read_dated)
     envpin("lock", "r.txt", "--no-rules")
     assert len(readings) == 1
+
+
+@pytest.mark.parametrize("flags", [(), ("--as-of", "now")])
+def test_one_package_goes_past_the_date_and_the_rest_stay(index, lock, flags):
+    for name in "abc":
+        index.wheel(name, "1", date="2019-01-01")
+        index.wheel(name, "2", ["c>=2"] * (name == "a"), date="2021-01-01")
+    index.wheel("c", "3", date="2022-01-01")
+    lock("a\nb\nc", "--as-of", "2020-01-01")
+    moved = lock("a\nb\nc", "--upgrade-package", "a", *flags)["packages"]
+    assert moved == {"a": "2", "b": "1", "c": "3" if flags else "2"}
+    assert not lock("a\nb\nc")["changed"]
+
+
+def test_one_option_is_taken_back_and_the_others_stay(index, lock):
+    for name in "abcd":
+        index.wheel(name, "1"), index.wheel(name, "2")
+    lock("a\nd", "--with", "a==1", "--with", "b==1", "--with", "c", "--without", "d")
+    assert lock("a\nd", "--forget", "A")["packages"] == {"a": "2", "b": "1", "c": "2"}
+    report = lock("a\nd", "--forget", "c", "--forget", "d")
+    assert report["packages"] == {"a": "2", "b": "1", "d": "2"}
+    assert "its options name b" in str(lock("a\nd", "--forget", "c", status=2))

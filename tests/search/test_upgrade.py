@@ -1,10 +1,14 @@
 """How far `upgrade` gets, what it says of the rest, and what it leaves when it is stopped."""
 
 import json
+import sys
+import time
+from pathlib import Path
 
 import pytest
+from packaging.tags import sys_tags
 
-from envpin.search.lab import Lab
+from envpin.search.lab import Lab, OutOfBounds
 from tests.environments.stack import PYTHON
 from tests.search.world import finding, remedies, snapshot
 
@@ -92,3 +96,45 @@ def test_the_python_moves_on_request(world, envpin, older_python):
     assert (answer["python"], answer["packages"]) == (PYTHON, {"app": "2.0"})
     assert "out of reach" in finding(answer, "python-held-back")["message"]
     assert json.loads(envpin("lock", "lock", "--json").stdout)["changed"] is False
+
+
+def test_a_pin_that_names_a_device_stays(world):
+    world.series("lib", "1.0+cpu 2.0")
+    world.lock("lib==1.0+cpu")
+    assert world.upgrade("import lib")["packages"] == {"lib": "1.0+cpu"}
+
+
+def test_a_newer_python_compiles_nothing_that_had_a_wheel(world, older_python):
+    """On the newer Python, the one release with a wheel fails, and the one before it builds."""
+    world.maker("1.0", "2019-01-01")
+    old, new = (f"cp{each.replace('.', '')}" for each in (older_python, PYTHON))
+    platform = next(tag.platform for tag in sys_tags() if "musl" not in tag.platform)
+    for version, python, code in (("1.0", old, ""), ("2.0", new, "1 / 0")):
+        tag = f"{python}-{python}-{platform}"
+        world.index.wheel("fast", version, files={"fast.py": code}, tag=tag)
+    world.sdist("fast", "1.0", "2020-01-01", f"open({str(Path('built').absolute())!r}, 'w')")
+    world.revive("fast", "import fast", python=older_python)
+    assert world.upgrade("import fast", "--newest-python")["python"] == older_python
+    assert not Path("built").exists()
+
+
+def test_the_time_limit_ends_a_build_and_what_it_started(world, monkeypatch):
+    def seconds_left(lab):
+        if Path("started").exists():
+            raise OutOfBounds("stopped", hint="--max-minutes allows more")
+        return 3 if lab.history else 600
+
+    started = str(Path("started").absolute())
+    beat = f"import time\nwhile open({started!r}, 'a').write('.'): time.sleep(0.05)"
+    world.maker("1.0", "2019-01-01")
+    world.release("slow", "1.0", "2020-01-01")
+    script = f"import subprocess, sys; subprocess.call([sys.executable, '-c', {beat!r}])"
+    world.sdist("slow", "2.0", "2021-01-01", script)
+    world.lock("slow==1.0")
+    monkeypatch.setattr(Lab, "_seconds_left", seconds_left)
+    answer = world.upgrade("import slow")
+    assert answer["packages"] == {"slow": "1.0"} and finding(answer, "partial-upgrade")
+    if sys.platform != "darwin":  # there only the backend itself is found
+        beats = Path("started").read_text()
+        time.sleep(0.3)
+        assert Path("started").read_text() == beats
