@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from envpin.distributions.signatures import keywords_in
+from envpin.distributions.survey import below
 from envpin.distributions.uses import always_run, loaded_by
 
 _ONLY_SPEAK = frozenset({"print", "warn", "filterwarnings"})
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+_MAY_BE_MACHINERY = (ast.Name, ast.Attribute, ast.Subscript, ast.Call)
 
 
 @dataclass
@@ -76,7 +78,7 @@ def _bindings(tree: ast.Module, package: str, flags: Mapping[str, bool]) -> Bind
     for node in _reached(nodes):
         if isinstance(node, ast.Global):
             found.names = dict.fromkeys(node.names, "") | found.names
-        elif isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call):
+        elif isinstance(node, _MAY_BE_MACHINERY):
             _note_machinery(found, node)
     found.has_hidden_names |= "__getattr__" in found.names
     return found
@@ -115,7 +117,7 @@ def _reached(nodes: list[ast.AST]) -> Iterator[ast.AST]:
     for node in nodes:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             definitions[node.name] = node
-            pending += (each for decorator in node.decorator_list for each in ast.walk(decorator))
+            pending += (each for decorator in node.decorator_list for each in below(decorator))
             # A function that is called later can still give the module a name that it declares.
             pending += (each for each in node.body if isinstance(each, ast.Global))
         else:
@@ -123,29 +125,32 @@ def _reached(nodes: list[ast.AST]) -> Iterator[ast.AST]:
     while pending:
         yield (node := pending.pop())
         if isinstance(node, ast.Name) and node.id in definitions:
-            pending += ast.walk(definitions.pop(node.id))
+            pending += below(definitions.pop(node.id))
 
 
 def _note_machinery(found: Bindings, node: ast.expr) -> None:
-    match node:
-        case ast.Attribute(ast.Name("__all__")):
+    if isinstance(node, ast.Name):
+        found.has_hidden_names |= node.id in ("globals", "exec", "execfile")
+        is_path = node.id == "__path__" and isinstance(node.ctx, ast.Store)
+        found.extends_path |= is_path or node.id == "declare_namespace"
+    elif isinstance(node, ast.Attribute):
+        owner = getattr(node.value, "id", "")
+        is_registry = getattr(node.value, "attr", "") == "modules"
+        if owner == "__all__":
             found.listed = None
-        case ast.Name("globals" | "exec" | "execfile") | ast.Attribute(attr="export"):
+        elif node.attr == "export":
             found.has_hidden_names = True
-        case ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Load() | ast.Del()):
-            found.has_hidden_names = True  # it may fill itself, or make way for another
-        case (
-            ast.Subscript(ast.Attribute(attr="modules"), ctx=ast.Store())
-            | ast.Attribute(ast.Attribute(attr="modules"), "update" | "setdefault")
-            | ast.Attribute(attr="meta_path")
-        ):
+        elif node.attr == "meta_path" or (is_registry and node.attr in ("update", "setdefault")):
             found.makes_modules = True
-        case ast.Call(function) if _name(function).endswith(("Importer", "Finder")):
-            found.makes_modules = True  # an import hook that another module installs
-        case ast.Name("__path__", ast.Store()) | ast.Attribute(ast.Name("__path__")):
+        elif owner == "__path__" or node.attr == "declare_namespace":
             found.extends_path = True
-        case ast.Name("declare_namespace") | ast.Attribute(attr="declare_namespace"):
-            found.extends_path = True
+    elif isinstance(node, ast.Call):  # of an import hook that another module installs
+        found.makes_modules |= _name(node.func).endswith(("Importer", "Finder"))
+    elif isinstance(node, ast.Subscript) and getattr(node.value, "attr", "") == "modules":
+        if isinstance(node.ctx, ast.Store):
+            found.makes_modules = True
+        else:
+            found.has_hidden_names = True  # it may fill itself, or make way for another
 
 
 def _name(node: ast.AST) -> str:

@@ -3,6 +3,8 @@
 import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 
 from envpin.distributions.bindings import Bindings, bindings_of
@@ -192,19 +194,14 @@ class Exports:
     def _read_module(self, module: str) -> Bindings:
         if module in self._packages and module not in self._paths:
             return Bindings()
-        source = self.source_of(module)
-        tree = None if source is None else parse(source)[0]
-        if tree is None:
-            return self._described(module)
-        is_package = "/__init__." in self._paths[module]
+        is_package = "/__init__." in self.path_of(module)
         package = module if is_package else module.rpartition(".")[0]
-        found = bindings_of(tree, package, python2=self._python2)
+        source = self.source_of(module)
+        if source is None or not (found := _bindings_in(source, package, self._python2)):
+            return self._described(module)
         # Python 2 finds a sibling by its bare name.
-        found.stars = [
-            f"{package}.{star}" if self.has_module(f"{package}.{star}") else star
-            for star in found.stars
-        ]
-        return found
+        stars = [f"{package}.{s}" if self.has_module(f"{package}.{s}") else s for s in found.stars]
+        return replace(found, stars=stars)
 
     def _described(self, module: str) -> Bindings:
         """Return what the stub or the Cython source beside a compiled module shows of its names."""
@@ -216,6 +213,12 @@ class Exports:
         is_whole = f"{stem}.pyx" in paths and not _OPEN_ENDED.search(text)
         words = frozenset(re.findall(r"\w+", text)) if is_whole else None
         return Bindings(names, words=words, has_hidden_names=True, makes_modules=True)
+
+
+@lru_cache(512)  # a search's trials, and a project's releases, have most modules in common
+def _bindings_in(source: str, package: str, python2: bool) -> Bindings | None:
+    tree = parse(source)[0]
+    return bindings_of(tree, package, python2=python2) if tree else None
 
 
 def _dots(name: str) -> list[int]:

@@ -3,7 +3,6 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 ImportNode = ast.Import | ast.ImportFrom
@@ -18,9 +17,10 @@ _KINDS = [
     kind for kind in vars(ast).values() if isinstance(kind, type) and hasattr(kind, "_fields")
 ]
 # For each kind of node, the fields that hold its children, last first.
-_FIELDS = {
+_FIELDS: dict[type, list[str]] = {
     kind: [f for f in vars(kind).get("_fields", ()) if f not in _SILENT][::-1] for kind in _KINDS
 }
+_FIELDS |= {ast.Name: [], ast.Constant: []}
 _BLOCKS = {ast.BoolOp, ast.Match, *(kind for kind in _KINDS if "body" in _FIELDS[kind])}
 _ANNOTATED = {ast.arg: "annotation", ast.AnnAssign: "annotation"}
 _ANNOTATED |= {ast.FunctionDef: "returns", ast.AsyncFunctionDef: "returns"}
@@ -92,19 +92,23 @@ def _guards(node: ast.AST) -> bool:
     return False
 
 
-def words_of(expression: ast.expr) -> Iterator[str]:
-    """Yield the names and attributes in an expression."""
-    pending: list[Any] = [expression]
-    for node in pending:
-        if (kind := type(node)) is ast.Name:
-            yield node.id
-        elif kind is ast.Attribute:
-            yield node.attr
-            pending.append(node.value)
-        elif kind is not ast.Constant:
-            for field in _FIELDS.get(kind, ()):
-                value = getattr(node, field)
-                pending += value if type(value) is list else (value,)
+def words_of(expression: ast.expr) -> list[str]:
+    """Return the names and attributes in an expression."""
+    return [
+        node.id if type(node) is ast.Name else node.attr
+        for node in below(expression)
+        if type(node) is ast.Name or type(node) is ast.Attribute
+    ]
+
+
+def below(top: ast.AST) -> list[ast.AST]:
+    """Return a node and all that it holds, except annotations, sooner than `ast.walk` would."""
+    found: list[Any] = [top]
+    for node in found:
+        for field in _FIELDS.get(type(node), ()):
+            value = getattr(node, field)
+            found += value if type(value) is list else (value,)
+    return found
 
 
 def _chain(node: ast.expr) -> list[str]:

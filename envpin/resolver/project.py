@@ -22,6 +22,7 @@ from envpin.resolver.versions import clause_mask, descending, span, version_of
 NOW = "now"  # an era that sorts after every YYYY-MM-DD: pip's choice
 NEWEST = "9999-12-31"  # the newest release, under the preferences that every date has
 _LATE_YEARS = 2
+_STRIDE = 12
 _INSPECTED_SDIST_BYTES = 3 * 1024 * 1024
 
 
@@ -133,11 +134,14 @@ class Project:
     def any_usable(self, mask: int) -> bool:
         """Tell whether any release can be used.
 
-        The date's own is asked first, since it is unpacked anyway.
+        The date's own is asked first, since it is unpacked anyway. Then a few at intervals,
+        since releases that need a later Python come in long runs.
         """
         day = self._problem.dating.day
-        likely = mask & self.until(day.isoformat()) if day else mask & -mask
-        return any(True for part in (likely, mask) for _ in self.usable(part))
+        if day and next(self.usable(mask & self.until(day.isoformat())), None) is not None:
+            return True
+        positions = list(descending(mask))
+        return any(not self.offer(at).refusal for at in positions[::_STRIDE] + positions)
 
     def _own_offer(self, position: int) -> Offer:
         problem, target = self._problem, self._problem.target

@@ -134,16 +134,16 @@ def _best(search: Search, requirement: Requirement) -> int | None:
 
 
 def _refuse_blocked_roots(search: Search) -> None:
-    if blocked := [root for root in search.roots if _best_alone(search, root) is None]:
+    if blocked := [root for root in search.roots if not _is_served(search, root)]:
         from envpin.resolver.explain import blocked_roots
 
         raise blocked_roots(search, blocked)
 
 
-def _best_alone(search: Search, root: Requirement) -> int | None:
+def _is_served(search: Search, root: Requirement) -> bool:
     catalogue = search.catalogue
     allowed = catalogue.mask(root) & catalogue.opened_by([root], root.name)
-    return next(catalogue.project(root.name).usable(allowed), None)
+    return catalogue.project(root.name).any_usable(allowed)
 
 
 def _eras(search: Search, graph: Graph) -> Eras:
@@ -165,7 +165,7 @@ def _date_by(search: Search, graph: Graph) -> Eras:
     wanted = is_old and not problem.for_build and SETUPTOOLS.name not in problem.without
     if wanted and SETUPTOOLS not in search.roots:
         search.lookahead.follow(SETUPTOOLS, eras.oldest, eras)
-        if _best_alone(search, SETUPTOOLS) is not None:
+        if _is_served(search, SETUPTOOLS):
             search.roots.append(SETUPTOOLS)
     return eras
 
