@@ -35,10 +35,12 @@ def absolute(location: str, folder: Path) -> str:
         return location
     path = os.path.abspath(folder / location)
     if "/" not in location and not os.path.exists(path):
+        # A project's package often has the name of its checkout.
+        is_here = not os.path.exists(location) or Path(location, "__init__.py").exists()
+        if is_here and Path.cwd().name == location:
+            return os.getcwd()
         if os.path.exists(location):
             return os.path.abspath(location)
-        if Path.cwd().name == location:
-            return os.getcwd()
     return path
 
 

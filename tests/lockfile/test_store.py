@@ -78,6 +78,13 @@ def test_paths_never_spell_out_the_hosts_folders(tmp_path):
     assert relative("/elsewhere/me/r.txt", folder) == "r.txt"
 
 
+def test_a_checkout_is_not_taken_for_its_package_of_the_same_name(tmp_path):
+    Path(tmp_path.name).mkdir()
+    assert absolute(tmp_path.name, Path("/elsewhere")) == str(tmp_path / tmp_path.name)
+    Path(tmp_path.name, "__init__.py").touch()
+    assert absolute(tmp_path.name, Path("/elsewhere")) == str(tmp_path)
+
+
 @pytest.mark.parametrize("step", range(4))
 def test_after_a_cut_write_the_mix_shows_and_any_next_write_is_clean(step, monkeypatch):
     folder = Path("lock")
