@@ -14,6 +14,7 @@ import click
 from envpin.base.secrets import concealed
 from envpin.base.urls import without_any_credentials
 from envpin.cli.meter import Meter
+from envpin.cli.pulse import Pulse
 from envpin.model.errors import EnvpinError
 from envpin.model.finding import Finding
 from envpin.model.settings import Progress
@@ -44,6 +45,16 @@ def _folded(findings: Iterable[Finding]) -> Iterator[Finding]:
             yield Finding(code, "note", f"{rest} more like these (-v shows them)")
 
 
+def _placed(finding: Finding) -> str:
+    """Return a finding's message with its place, which is named once."""
+    where, message = finding.where, finding.message
+    file = re.sub(r":\d+$", "", where)
+    if where and finding.severity != "error" and (at := f" {message} ".find(f" {file} ")) >= 0:
+        return message[:at] + where + message[at + len(file) :]
+    is_plain = not where or (where == "." and finding.severity != "error")
+    return message if is_plain else f"{where}: {message}"
+
+
 class Console(Progress):
     def __init__(self, *, as_json: bool = False, quiet: bool = False, verbose: bool = False):
         self.as_json = as_json
@@ -55,11 +66,20 @@ class Console(Progress):
         self._meter: Meter | None = None
         self._has_reported = False
         self._noticed: list[Finding] = []
+        self._pulse: Pulse | None = None
+        self._printed: set[object] = set()  # findings and hints
 
     def step(self, text: str) -> None:
+        if not self._animated:
+            self._line(text)
+        self.stage(text)
+
+    def stage(self, text: str) -> None:
         self._meter = None
         if not self._animated:
-            self.say(text)
+            if not self.quiet:
+                self._pulse = self._pulse or Pulse(lambda line: click.echo(_safe(line), err=True))
+                self._pulse.begin(text)
             return
         if self._status is None:
             from rich.console import Console as RichConsole
@@ -90,12 +110,19 @@ class Console(Progress):
 
     def _show(self, meter: Meter) -> None:
         if line := meter.line_if_due():
-            show = self.tick if self._animated else self.say
+            show = self.tick if self._animated else self._line
             show(line)
 
     def detail(self, text: str) -> None:
         if self.verbose:
-            click.secho(_safe(text), err=True, dim=True)
+            self._line(text, dim=True)
+
+    def _line(self, text: str, *, dim: bool = False) -> None:
+        """Print a line of progress."""
+        if pulse := self._pulse:
+            pulse.hear()
+        if dim or not self.quiet:
+            click.secho(_safe(text), err=True, dim=dim or None, reset=dim)
 
     def notice(self, finding: Finding) -> None:
         if finding not in self._noticed:
@@ -104,8 +131,9 @@ class Console(Progress):
 
     def pause(self) -> None:
         status, self._status = self._status, None
-        if status:
-            status.stop()
+        pulse, self._pulse = self._pulse, None
+        for running in filter(None, (status, pulse)):
+            running.stop()
 
     def say(self, text: str) -> None:
         """Print a message for a person, unless `-q` was given."""
@@ -136,15 +164,20 @@ class Console(Progress):
             self.json({"python": python, "packages": packages, "findings": listed, **more})
 
     def findings(self, findings: Iterable[Finding]) -> None:
-        """Print findings. `-q` hides notes, but never a warning or an error."""
+        """Print findings, each only once. `-q` hides notes, but never a warning or an error."""
         self.pause()
         for finding in findings if self.verbose else _folded(findings):
-            if finding.severity == "note" and self.quiet:
+            text = _placed(finding)
+            if (finding.severity == "note" and self.quiet) or (
+                finding.severity,
+                text,
+            ) in self._printed:
                 continue
             label = click.style(f"{finding.severity}:", fg=_COLOURS[finding.severity], bold=True)
-            text = f"{finding.where}: {finding.message}" if finding.where else finding.message
-            if finding.hint:
-                text += f"\nhint: {finding.hint}"
+            # The error's hint is the last word, even if a warning has had it.
+            is_new = finding.hint not in self._printed or finding.severity == "error"
+            self._printed |= {(finding.severity, text), finding.hint}
+            text += f"\nhint: {finding.hint}" if finding.hint and is_new else ""
             click.echo(f"{label} " + _safe(text).replace("\n", "\n  "), err=True)
 
     def failure(self, error: EnvpinError) -> None:

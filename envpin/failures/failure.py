@@ -23,6 +23,7 @@ from envpin.failures.tracebacks import (
 from envpin.knowledge.error_shapes import Family, unquoted
 from envpin.model.lock import Package
 from envpin.model.names import normalise
+from envpin.model.words import shortened
 from envpin.releases.providers import likely_distribution
 
 _MOST_TESTS = 20  # failed ones, among which one with a known cause is looked for
@@ -247,7 +248,8 @@ def _error_of(traceback: Traceback, ending: str) -> tuple[str, str]:
 
 
 def _one_line(error: str) -> str:
-    return "".join(filter(str.isprintable, _FOLDERS.sub("", redacted(error)))).strip()[:160]
+    printable = filter(str.isprintable, _FOLDERS.sub("", redacted(error)))
+    return shortened("".join(printable).strip(), 240)
 
 
 def _summary(error: str, cause: Cause | None, where: str, ending: str) -> str:

@@ -9,6 +9,7 @@ from envpin.failures.causes import said_by_tools
 from envpin.failures.text import cleaned, without_colours, without_ignored_errors
 from envpin.failures.tracebacks import HEADING
 from envpin.knowledge.native import COMPILER
+from envpin.model.words import shortened
 
 _FAULT = re.compile(
     r"\b(fatal )?error( C\d+)?:|^ERROR\b|^E: |^E +\w*Error\b|^\w*(Error|Exception)\b|^critical\b"
@@ -23,7 +24,7 @@ _NOISE = re.compile(
 def excerpt(log: str, limit: int = 16) -> str:
     """Return the end of the last traceback or else of the log, after any earlier errors."""
     plain = without_ignored_errors(without_colours(log))
-    lines = [line.rstrip()[:400] for line in plain.splitlines()]
+    lines = [shortened(line.rstrip(), 400) for line in plain.splitlines()]
     lines = [line for line in lines if line.strip() and not _NOISE.search(line)]
     starts = [number for number, line in enumerate(lines) if HEADING in line]
     start, end = max(len(lines) - limit, 0), len(lines)

@@ -19,6 +19,8 @@ from envpin.model.settings import Settings
 from envpin.model.spec import Spec
 from envpin.sources.source import is_environment
 
+_SHOWN = 8  # changes, in a message
+
 
 def relock_command(stored: StoredLock) -> str:
     return shlex.join(["envpin", "lock", shown_source(stored), "--out", str(stored.folder)])
@@ -79,7 +81,8 @@ def _request_findings(stored: StoredLock, spec: Spec, run: str) -> Iterator[Find
         return
     changes = [f"added {text}" for text in sorted(after - before)]
     changes += [f"removed {text}" for text in sorted(before - after)]
-    detail = f": {', '.join(changes)}" if changes else ""
+    more = f" and {len(changes) - _SHOWN} more" if len(changes) > _SHOWN else ""
+    detail = f": {', '.join(changes[:_SHOWN])}{more}" if changes else ""
     if was.builtin or (was.own_digest and was.own_digest == now.own_digest):
         message = f"the built-in profile has changed{detail}"
         yield Finding("newer-profile", "note", message, hint=f"to follow it, {run}")

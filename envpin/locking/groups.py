@@ -81,7 +81,7 @@ def _burdens(program: Plan, plan: Plan, context: Context) -> Iterator[tuple[Clai
     """Yield each claim of a group that could spoil the install or the program, with the cause."""
     solution, own = plan.solution, program.solution.graph.pins
     added = solution.graph.pins.keys() - own.keys()
-    causes = {name: f"would have to compile {name}" for name in added if solution.compiles(name)}
+    causes = {name: "would have to be compiled" for name in added if solution.compiles(name)}
     contents = context.contents(solution)
     every = [Distribution(name, solution.version(name), files) for name, files in contents.items()]
     for overlap in find_overlaps(every, plan.target, lambda name, path: None):
@@ -95,15 +95,17 @@ def _burdens(program: Plan, plan: Plan, context: Context) -> Iterator[tuple[Clai
         if claim.purpose != "run" and claim.package in solution.graph.pins:
             known = causes if claim.strength == "code" or claim.package in sure else costs | causes
             if brought := known.keys() & {claim.package, *solution.graph.below(claim.package)}:
-                yield claim, known[min(brought)]
+                name = claim.package if claim.package in brought else min(brought)
+                through = "" if name == claim.package else f"needs {name}, which "
+                yield claim, through + known[name]
 
 
 def _cost(solution: Solution, name: str) -> str:
     effects = solution.catalogue.release(name, solution.graph.pins[name]).effects
     if any(need.kind != "apt" for effect in effects for need in effect.system.needs):
-        return f"would need a native layer for {name}"
+        return "would need a native layer"
     is_large = any(file.size > _LARGE for file in solution.offer(name).files[:1])
-    return f"would download {name}, which is large" if is_large else ""
+    return "is a large download" if is_large else ""
 
 
 def groups_of(program: Plan, plan: Plan, context: Context) -> dict[str, tuple[str, ...]]:

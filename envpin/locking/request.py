@@ -44,6 +44,7 @@ def read_spec(
         from envpin.lockfile.recording import located
 
         test = located(test, folder)
+    lists = [Path(absolute(each, folder)) for each in options.requirement_files or ()]
     spec = read_source(
         source,
         python=python,
@@ -54,9 +55,9 @@ def read_spec(
         needs_date=needs_date and not options.as_of,
         ask_backend=answers.metadata if answers and options.allow_build else None,
         cache=Cache(cache_folder(settings.cache_dir)) if settings else None,
+        lists=lists,
         settings=settings if needs_date else None,
     )
-    lists = [Path(absolute(each, folder)) for each in options.requirement_files or ()]
     return with_lists(spec, lists, python) if lists else spec
 
 

@@ -46,6 +46,7 @@ class Selection(NamedTuple):
     test: RecordedTest | None = None  # the user's command, with an absolute folder
     needs_date: bool = False  # so a history that git cannot read is an error
     settings: Settings | None = None  # with which to fetch what a partial clone lacks
+    lists: tuple[Path, ...] = ()  # the dependency files that are read besides
     cache: Cache | None = None  # for what was read of a project's code
 
     @classmethod

@@ -33,6 +33,7 @@ def read_source(
     needs_date: bool = False,
     test: RecordedTest | None = None,
     cache: Cache | None = None,
+    lists: Sequence[Path] = (),
     settings: Settings | None = None,
 ) -> Spec:
     """Read a profile, an environment, a folder or a file. A profile's name wins over a folder's.
@@ -40,7 +41,9 @@ def read_source(
     `committed` is the date that a lock recorded. It stands in for git's, which clones may lack.
     """
     selection = Selection.of(python, extras, groups, committed)
-    selection = selection._replace(needs_date=needs_date, test=test, cache=cache, settings=settings)
+    selection = selection._replace(
+        needs_date=needs_date, test=test, cache=cache, lists=tuple(lists), settings=settings
+    )
     if ask_backend:
         selection = selection._replace(ask_backend=partial(_if_own, source, ask_backend))
     path = Path(source)

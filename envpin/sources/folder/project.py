@@ -75,6 +75,7 @@ def _read_project(tree: FolderTree, selection: Selection) -> Draft:
     take_date_of_download(draft, tree)
     facts = _read_facts(draft, tree, found)
     _add_code(draft, tree, found, facts)
+    _report_choice(draft, found, root)
     add_claims(draft, facts)
     doubt_bumps(draft, root)
     add_binder_files(draft, tree)
@@ -93,7 +94,6 @@ def _declaration(found: Declarations, root: Path) -> Draft:
     if found.path.endswith(".ipynb"):
         _doubt_python(draft)
     _learn_from_others(draft, found.others)
-    _report_choice(draft, found, root)
     return draft
 
 
@@ -194,7 +194,10 @@ def _learn_from_others(draft: Draft, others: Mapping[str, Draft]) -> None:
 
 
 def _report_choice(draft: Draft, found: Declarations, root: Path) -> None:
-    unused = declarations.unused(found, root)
+    claims = (claim for group in draft.spec.groups for claim in group.claims)
+    read = {word for claim in claims for word in claim.reason.split()}
+    read |= {Path(os.path.relpath(path, root)).as_posix() for path in draft.selection.lists}
+    unused = [path for path in declarations.unused(found, root) if path not in read]
     inferred = "no file declares the project's requirements, so they were inferred from its imports"
     message = f"the requirements were read from {found.path}" if found.chosen else inferred
     message += f"; passed over: {some_of(unused)}" if unused else ""

@@ -112,7 +112,7 @@ def test_a_group_neither_compiles_nor_overwrites_the_program(index, lock_project
     report = lock_project(PROGRAM | {"requirements-test.txt": "fast\nrival"}, "--python=3.10")
     assert set(report["packages"]) == {"six", "pytest"}
     (note,) = found(report, "group")
-    assert "fast would have to compile fast; rival would overwrite six" in note["message"]
+    assert "fast would have to be compiled; rival would overwrite six" in note["message"]
 
 
 def test_a_groups_pins_do_not_date_the_program(index, lock_project):
