@@ -27,6 +27,7 @@ from envpin.model.words import shortened
 from envpin.releases.providers import likely_distribution
 
 _MOST_TESTS = 20  # failed ones, among which one with a known cause is looked for
+_CAPTURED = 200  # characters of an error's line, by the reader of tracebacks
 _MOST_FILES = 3000  # of a package, in which a class or a function is looked for
 _WORD = re.compile(r"[A-Za-z_][\w-]*(?:\.\w+)*")
 _CALLED = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)\(")
@@ -244,6 +245,8 @@ def _error_of(traceback: Traceback, ending: str) -> tuple[str, str]:
     message = text[max(text.rfind(error), 0) :][:1500]
     if error.endswith(":"):  # a heading
         error = " ".join(message.splitlines()[:2])
+    elif len(error) > _CAPTURED and message.startswith(error):
+        error = message.splitlines()[0]
     return _one_line(error) or ending, _FOLDERS.sub("", message)
 
 
