@@ -132,8 +132,10 @@ class Console(Progress):
     def pause(self) -> None:
         status, self._status = self._status, None
         pulse, self._pulse = self._pulse, None
-        for running in filter(None, (status, pulse)):
-            running.stop()
+        if status:
+            status.stop()
+        if pulse:
+            pulse.stop()
 
     def say(self, text: str) -> None:
         """Print a message for a person, unless `-q` was given."""

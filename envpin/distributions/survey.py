@@ -95,7 +95,7 @@ def _guards(node: ast.AST) -> bool:
 def words_of(expression: ast.expr) -> list[str]:
     """Return the names and attributes in an expression."""
     return [
-        node.id if type(node) is ast.Name else node.attr
+        node.id if isinstance(node, ast.Name) else node.attr
         for node in below(expression)
         if type(node) is ast.Name or type(node) is ast.Attribute
     ]
