@@ -6,9 +6,10 @@ import os
 import re
 import shutil
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from envpin.base.cache_holds import FOR_INSTALL
 from envpin.base.digests import digest_of, file_digest
 from envpin.base.git import GitFailed, run_git
 from envpin.base.paths import exclusive, write_whole
+from envpin.base.threads import cores
 from envpin.distributions.archive import extract
 from envpin.distributions.core import read_core_metadata
 from envpin.distributions.shipped import copy_shipped
@@ -28,9 +30,11 @@ from envpin.environments.installer import Installer
 from envpin.environments.interpreters import Interpreter, dll_folders, find
 from envpin.environments.process import SCRIPTS, call_in_time, isolated_variables
 from envpin.environments.relocation import relocate
-from envpin.environments.supply import Files, best_file, recipe, system_version
+from envpin.environments.supply import Files, best_file, recipe, source_pin, system_version
 from envpin.environments.venv import Venv
+from envpin.environments.workshop import Workshop
 from envpin.failures.logs import missing_in
+from envpin.knowledge.build_tools import BINARY_INTERFACES
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package, Resolution
 from envpin.model.platforms import host_platform
@@ -42,7 +46,8 @@ from envpin.outputs.image import NO_EASY_INSTALL
 
 _ASK_GIT_FOR_FILES = ("setuptools-scm", "setuptools-git", "pbr")
 _VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
-_CORES = ("CMAKE_BUILD_PARALLEL_LEVEL", "NPY_NUM_BUILD_JOBS", "MAX_JOBS")
+_JOBS = ("CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS")
+MOST_BUILDS = 4  # at once, since compilers take much memory
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
 _WITH_EASY_INSTALL = {"setuptools": "<52"}  # build tools that fetch `setup_requires` themselves
 _WITH_DISPLACED_FLAGS = {"numpy": "<1.16"}  # LDFLAGS displaces their `-shared` for Fortran
@@ -79,7 +84,7 @@ class Builder:
         key = ascii([recipe(package), self.toolchain_id, system_version(), variables])
         folder = cache_folder(self.settings.cache_dir) / "built"
         folder /= digest_of(key)[:32]
-        with exclusive(FOR_INSTALL.add(folder)):
+        with exclusive(FOR_INSTALL.add(folder)), self.installer.workshop.unless_failed(key):
             checksum = folder / "sha256"
             for wheel in folder.glob("*.whl"):
                 if checksum.is_file() and checksum.read_bytes() == file_digest(wheel).encode():
@@ -102,8 +107,20 @@ class Builder:
         self, wanted: str, package: Package, tree: Path, scratch: Path, own: OwnTree | None = None
     ) -> Path:
         """Run the build backend, and return its wheel, or for `metadata` perhaps a .dist-info."""
-        venv = self._environment(package.build, scratch / "env")
-        output = scratch / "output"
+        tools = ascii([self.toolchain().interpreter.path, *map(recipe, package.build)])
+        make = partial(self._environment, package.build)
+        with self.installer.workshop.environment(tools, make) as venv:
+            return self._run_in(venv, wanted, package, tree, scratch / "output", own)
+
+    def _run_in(
+        self,
+        venv: Venv,
+        wanted: str,
+        package: Package,
+        tree: Path,
+        output: Path,
+        own: OwnTree | None,
+    ) -> Path:
         output.mkdir()
         variables = venv.activated({**self.toolchain().variables, **self.resolution.system.env})
         variables["PIP_NO_INDEX"] = "1"  # so that setup_requires fetches nothing that is not locked
@@ -116,10 +133,12 @@ class Builder:
         variables.setdefault("LANG", "C.UTF-8")  # old setup.py files read a README in the locale
         backend = _backend(package, tree)
         command = [venv.python, *_script(wanted, output, backend, tree)]
-        if own:  # it is built alone, whereas sdists are built side by side
-            cores = str(os.cpu_count() or 1)
-            variables = {"MAKEFLAGS": f"-j{cores}", **dict.fromkeys(_CORES, cores), **variables}
-            command[1:1] = [SCRIPTS / "in_parallel.py"] * backend[0].startswith("setuptools")
+        jobs = str(self._jobs)
+        variables = dict.fromkeys(_JOBS, jobs) | variables
+        if own:  # a stranger's old Makefile may count on its order
+            variables = {"MAKEFLAGS": f"-j{jobs}", "NPY_NUM_BUILD_JOBS": jobs} | variables
+        if (own or package.compiles) and backend[0].startswith("setuptools") and not backend[1:]:
+            command.insert(1, SCRIPTS / "in_parallel.py")
         outcome = call_in_time(command, self.settings, variables, tree)
         if outcome.status and self.toolchain().prefix and _HOST_HEADER.search(outcome.log):
             # The host's C headers hid the lock's. GCC drops the -I of a folder that it has last.
@@ -135,6 +154,12 @@ class Builder:
             raise BuildFailed(package.name, log, hint=hint)
         return made[0]
 
+    @property
+    def _jobs(self) -> int:
+        """Return each build's share of the cores, which is more than one, as others end early."""
+        compiling = sum(package.compiles for package in self.resolution.packages)
+        return max(cores() // min(compiling or 1, MOST_BUILDS), min(cores(), 2))
+
     def _environment(self, tools: Sequence[Package], root: Path) -> Venv:
         interpreter = self.toolchain().interpreter
         venv = Venv(root, interpreter.minor)
@@ -145,12 +170,27 @@ class Builder:
         ready = [tool for tool in tools if not tool.from_source]
         wheels = [self.files.fetch(tool, best_file(tool)) for tool in ready]
         self.installer.install(venv, wheels)
-        for tool in tools:
-            if tool.from_source:
-                buildable = replace(tool, build=tool.build or tuple(ready))
-                self.installer.install(venv, [self._tool_wheel(buildable)])
-                ready.append(buildable)
+        for tool in _from_source(tools):
+            self.installer.install(venv, [self._tool_wheel(self._twin(tool))])
         return venv
+
+    def _twin(self, tool: Package) -> Package:
+        """Return the lock's first recipe whose wheel serves as this tool, to build it only once."""
+        packages = self.resolution.packages
+        builds = (*(package.build for package in packages), self.resolution.project_build)
+        # Each is paired with the packages that it will run beside.
+        known = [(package, packages) for package in packages]
+        known += [(other, other.build) for build in builds for other in _from_source(build)]
+        return next(
+            (
+                other
+                for other, beside in known
+                if (other.pin, source_pin(other)) == (tool.pin, source_pin(tool))
+                and _interfaces(tool.build) <= _interfaces(beside)
+                and _unbuilt(other.build) <= _unbuilt(tool.build)  # so none waits for itself
+            ),
+            tool,
+        )
 
     def _tool_wheel(self, tool: Package) -> Path:
         return self.wheel(tool, lambda: self.files.fetch(tool, best_file(tool)))
@@ -177,15 +217,31 @@ def built_metadata(
             hint=f"lock on {target.platform}, or without --allow-build",
         )
     toolchain = Toolchain(find(target, requires, settings), isolated_variables())
-    installer, place = Installer(lambda: None, settings), toolchain.interpreter.path
-    builder = Builder(installer, files, settings, Resolution(target), lambda: toolchain, place)
-    package = Package(source.name, "", build=tuple(requires))
+    package, place = Package(source.name, "", build=tuple(requires)), toolchain.interpreter.path
     with TemporaryDirectory(prefix="envpin-build-") as scratch:
+        installer = Installer(lambda: None, settings, Workshop(Path(scratch)))
+        builder = Builder(installer, files, settings, Resolution(target), lambda: toolchain, place)
         tree = copy_shipped(source, Path(scratch, "source"))
         made = builder.run("metadata", package, tree, Path(scratch))
         if made.is_dir():
             return read_core_metadata((made / "METADATA").read_bytes())
         return read_local_wheel(made)[0]
+
+
+def _from_source(tools: Sequence[Package]) -> Iterator[Package]:
+    """Yield the tools that must be built, each with the wheels and the tools before it."""
+    ready = [tool for tool in tools if not tool.from_source]
+    for tool in (tool for tool in tools if tool.from_source):
+        ready.append(replace(tool, build=tool.build or tuple(ready)))
+        yield ready[-1]
+
+
+def _interfaces(packages: Sequence[Package]) -> set[str]:
+    return {package.pin for package in packages if package.name in BINARY_INTERFACES}
+
+
+def _unbuilt(packages: Sequence[Package]) -> set[str]:
+    return {package.name for package in packages if package.from_source}
 
 
 def _show_libraries(prefix: Path, root: Path) -> None:

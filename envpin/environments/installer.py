@@ -29,6 +29,7 @@ from envpin.environments.interpreters import describe
 from envpin.environments.process import Outcome, call
 from envpin.environments.stores import installing_from
 from envpin.environments.venv import Venv
+from envpin.environments.workshop import Workshop
 from envpin.failures.logs import excerpt
 from envpin.model.errors import SurroundingsError
 from envpin.model.lock import Package
@@ -42,6 +43,7 @@ _UNKNOWN_TO_UV = ("2.7", "3.4", "3.5")
 class Installer:
     fetch_pip: Callable[[], Path | None]  # the lock's pip wheel; called only when it is needed
     settings: Settings
+    workshop: Workshop
     uv: str = field(default_factory=find_uv_bin)  # found here: it is not safe on several threads
 
     @contextmanager
@@ -118,8 +120,14 @@ class Installer:
         pip = self.fetch_pip() or _bundled_pip(venv)
         if pip is None:
             return Outcome(1, "error: pip is needed, and neither the lock nor this Python has one")
-        # pip runs straight from its wheel, so the environment holds nothing but the lock.
-        command: list[str | Path] = [venv.python, pip / "pip", "install", "--no-index", "--no-deps"]
+        # pip is not installed, so the environment holds nothing but the lock.
+        command: list[str | Path] = [
+            venv.python,
+            self.workshop.unzipped(pip) / "pip",
+            "install",
+            "--no-index",
+            "--no-deps",
+        ]
         command += ["--no-compile", "--no-cache-dir", *arguments]
         return call(command, self.settings.progress, cwd=venv.root)
 

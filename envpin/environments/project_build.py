@@ -84,7 +84,8 @@ class ProjectBuild:
             raise ProjectBuildFailed(name, log, hint="`envpin lock` says why")
         builder.settings.progress.step(f"Building {name} from the project's own files")
         try:
-            built, used = self._build(builder)
+            with builder.installer.workshop.unless_failed(self.recipe + place):
+                built, used = self._build(builder)
         except BuildFailed as error:
             hint = f"{error.hint}\nto link it unbuilt, lock again with --without {name}"
             raise ProjectBuildFailed(name, error.log, hint=hint) from None

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from operator import call
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +15,7 @@ from envpin.base.cache_folder import cache_folder
 from envpin.base.cache_holds import FOR_INSTALL
 from envpin.base.eviction import trim
 from envpin.base.paths import exclusive, write_whole
-from envpin.base.threads import meanwhile
+from envpin.base.threads import concurrently, cores, meanwhile
 from envpin.environments import create, interpreters
 from envpin.environments.errors import BuildFailed
 from envpin.environments.host import (
@@ -32,6 +34,7 @@ from envpin.environments.ownership import Ownership
 from envpin.environments.supply import Supply, best_file, recipe, supply_of, system_version
 from envpin.environments.venv import State, Venv
 from envpin.environments.wheels import build_wheels, building, fetch_wheels
+from envpin.environments.workshop import Workshop, open_workshop
 from envpin.model.finding import Finding
 from envpin.model.lock import Package, Resolution, StoredLock
 from envpin.model.native import CondaPackage
@@ -58,15 +61,21 @@ class Synced(NamedTuple):
 
 
 def sync(
-    stored: StoredLock, venv: Path, settings: Settings, choice: InstallChoice | None = None
+    stored: StoredLock,
+    venv: Path,
+    settings: Settings,
+    choice: InstallChoice | None = None,
+    workshop: Workshop | None = None,
 ) -> Synced:
+    """Make the environment hold the lock. A caller that syncs many times gives one `workshop`."""
     choice = choice or InstallChoice()
     resolution = host_resolution(stored.lock, choice)
     environment = Venv(Path(os.path.abspath(venv)), resolution.target.minor)
     create.refuse_unless_ours(environment)
     supply = supply_of(stored, choice.saved, settings)
-    with FOR_INSTALL, exclusive(environment.root):
-        synced = _Sync(stored, resolution, environment, supply, settings).run()
+    opened = nullcontext(workshop) if workshop else open_workshop()
+    with FOR_INSTALL, exclusive(environment.root), opened as workshop:
+        synced = _Sync(stored, resolution, environment, supply, settings, workshop).run()
     project, folder = stored.lock.project, project_folder(stored)
     if project and project.packages and folder:
         from envpin.environments.placing import place_built_files
@@ -85,10 +94,11 @@ class _Sync:
         venv: Venv,
         supply: Supply,
         settings: Settings,
+        workshop: Workshop,
     ) -> None:
         self.stored, self.resolution, self.venv = stored, resolution, venv
         self.supply, self.settings = supply, settings
-        self.installer = Installer(self._fetch_pip, settings)
+        self.installer = Installer(self._fetch_pip, settings, workshop)
         self.findings: list[Finding] = []
         self.layer = resolution.native.to_run
         self.state = venv.read_state()
@@ -163,13 +173,17 @@ class _Sync:
         names: list[str],
         host: Interpreter | None,
     ) -> tuple[dict[str, Path], list[BuildFailed], list[str]]:
-        """Build those of the packages that have no wheel, and then the project's own."""
+        """Build those of the packages that have no wheel, and beside them the project's own."""
         sdists = [package for package in packages if package.from_source]
         if not (sdists or (own and own.needs_building(names))):
             return {}, [], names
         with building(self.resolution, host, self.installer, self.supply) as builder:
-            wheels, failures = build_wheels(sdists, builder, self.supply)
-            return wheels, failures, own.build(names, builder) if own else names
+            tasks: list[Callable[[], Any]] = [
+                lambda: build_wheels(sdists, builder, self.supply),
+                lambda: own.build(names, builder) if own else names,
+            ]
+            (wheels, failures), names = concurrently(call, tasks, min(cores(), len(tasks)))
+        return wheels, failures, names
 
     def _record(self, **changes: Any) -> None:
         self.state = replace(self.state, **changes)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from envpin.base.threads import Once, concurrently
+from envpin.base.threads import Once, concurrently, cores
 from envpin.environments.errors import BuildFailed
 from envpin.environments.installer import Installer
 from envpin.environments.interpreters import Interpreter, describe
@@ -48,6 +47,8 @@ def build_wheels(
     packages: Sequence[Package], builder: Builder, supply: Supply
 ) -> tuple[dict[str, Path], list[BuildFailed]]:
     """Build sdists side by side. Return the wheels, and the failures of what only a group needs."""
+    from envpin.environments.backend import MOST_BUILDS
+
     wheels: dict[str, Path] = {}
     failures: list[BuildFailed] = []
 
@@ -65,7 +66,7 @@ def build_wheels(
                 raise
             failures.append(BuildFailed(package.name, error.log, hint=error.hint))
 
-    concurrently(build, packages, min(os.cpu_count() or 1, 4))
+    concurrently(build, packages, min(cores(), MOST_BUILDS))
     return wheels, sorted(failures, key=lambda error: error.package)
 
 

@@ -20,6 +20,7 @@ from envpin.environments.runner import (
 from envpin.environments.stage import Stage
 from envpin.environments.sync import sync
 from envpin.environments.venv import no_such_command
+from envpin.environments.workshop import Workshop
 from envpin.failures.failure import Failure, LogContext, read_failure
 from envpin.knowledge.error_shapes import Family
 from envpin.model.errors import InputError
@@ -36,6 +37,7 @@ class Tester:
 
     def __init__(self, stage: Stage, scratch: Path, settings: Settings) -> None:
         self._stage, self._scratch, self._settings = stage, scratch, settings
+        self._workshop = Workshop(scratch)
         self._defaults: dict[int, SmokeTest] = {}
         self.folder = stage.options.folder
         self.project_folders = stage.project or [self.folder]  # where the user's own modules are
@@ -63,7 +65,9 @@ class Tester:
         stage, options, resolution = self._stage, self._stage.options, host_resolution(stored.lock)
         test, stored = stage.given or self._default_test(stored, number), stage.prepare(stored)
         try:
-            synced = sync(stored, self._scratch / f"env{number}", self._settings)
+            synced = sync(
+                stored, self._scratch / f"env{number}", self._settings, None, self._workshop
+            )
         except BuildFailed as error:
             return _of_build(error, resolution)
         venv = synced.venv

@@ -13,6 +13,7 @@ from envpin.base.paths import remove_tree
 from envpin.environments.installer import Installer
 from envpin.environments.sync import sync
 from envpin.environments.venv import Venv
+from envpin.environments.workshop import Workshop
 from envpin.model.settings import Progress, Settings
 from tests.environments.stack import PYTHON, held, output_of
 from tests.sources.sources import write
@@ -163,7 +164,10 @@ def test_a_wheel_is_unpacked_while_others_arrive_and_again_if_the_cache_is_edite
             began.set()
 
     settings = Settings(cache_dir=tmp_path / "cache", progress=Watching())
-    installer, wheel = Installer(lambda: None, settings), tmp_path / "a-1.0-py3-none-any.whl"
+    installer, wheel = (
+        Installer(lambda: None, settings, Workshop(tmp_path)),
+        tmp_path / "a-1.0-py3-none-any.whl",
+    )
     with installer.unpacking_ahead(PYTHON) as arrived:
         wheel.write_bytes(build_wheel("a", "1.0", core_metadata("a", "1.0"), {"a.py": "x = 1\n"}))
         arrived(wheel)

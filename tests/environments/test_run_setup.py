@@ -80,3 +80,19 @@ def test_a_pool_runs_a_function_of_a_script_that_has_a_guard():
 def test_a_pool_runs_a_function_of_a_script_that_counts_on_forking():
     files, done = build(OWN_FUNCTION + POOL.format(method=None, function="run") + SETUP)
     assert "old/__init__.py" in files and done.stdout.count("gave 2") == 1
+
+
+def test_extensions_are_compiled_side_by_side_by_the_real_main_program(monkeypatch):
+    script = """import threading
+from setuptools import Extension, setup
+from distutils.command.build_ext import build_ext
+__builtins__.__IN_SETUP__ = True
+both = threading.Barrier(2, timeout=20)
+class Meeting(build_ext):
+    def build_extension(self, extension):
+        both.wait()
+extensions = [Extension(name, [name + ".c"]) for name in "ab"]
+setup(name="old", packages=["old"], ext_modules=extensions, cmdclass={"build_ext": Meeting})
+"""
+    monkeypatch.setenv("MAX_JOBS", "2")
+    assert "old/__init__.py" in build(script, ("in_parallel.py", "run_setup.py", "out"))[0]

@@ -12,6 +12,7 @@ from envpin.environments.backend import built_metadata
 from envpin.environments.errors import BuildFailed
 from envpin.environments.installer import Installer
 from envpin.environments.sync import sync
+from envpin.environments.workshop import Workshop
 from envpin.index.locked_files import LockedFiles
 from envpin.model.lock import Package
 from envpin.model.places import Origin
@@ -169,6 +170,45 @@ def test_a_build_tool_may_be_an_sdist(stack):
     helper = stack.sdist("helper", [])
     synced(stack.lock(stack.sdist("a", [maker, helper], script="import helper")))
     assert held() == ["a-1.0"]
+
+
+def noting(log, what):
+    return f"import sys; print({what}, file=open({str(log)!r}, 'a'))\n"
+
+
+@pytest.mark.parametrize(("numpy", "builds"), [("1.0", 1), ("2.0", 2)])
+def test_a_locked_sdist_is_not_built_again_as_a_tool(stack, tmp_path, numpy, builds):
+    helper = stack.sdist("helper", [stack.maker("2.0")], script=noting(tmp_path / "log", 1))
+    tools = [stack.maker("1.0"), stack.wheel("numpy", numpy), replace(helper, build=())]
+    locked = tools[1] if numpy == "1.0" else stack.wheel("numpy", "1.0")
+    users = [stack.sdist(name, tools, script="import helper") for name in "ab"]
+    synced(stack.lock(*users, helper, locked))
+    assert len((tmp_path / "log").read_text().split()) == builds
+
+
+def test_sdists_that_are_each_others_tools_do_not_wait_for_each_other(stack):
+    maker, a, b = stack.maker(), stack.sdist("a", []), stack.sdist("b", [])
+    synced(stack.lock(replace(a, build=(maker, b)), replace(b, build=(maker, a))))
+    assert held() == ["a-1.0", "b-1.0"]
+
+
+def test_builds_share_an_environment_until_one_changes_it(stack, tmp_path, monkeypatch):
+    monkeypatch.setattr("envpin.environments.wheels.cores", lambda: 1)
+    maker, script = stack.maker(), noting(tmp_path / "log", "sys.prefix")
+    spoiling = script + "import maker; open(maker.__file__, 'a').write('#')"
+    scripts = {"a": script, "b": spoiling, "c": script}
+    synced(stack.lock(*(stack.sdist(name, [maker], script=scripts[name]) for name in scripts)))
+    first, second, third = (tmp_path / "log").read_text().split()
+    assert first == second != third
+
+
+def test_a_search_does_not_repeat_a_build_that_failed(stack, tmp_path):
+    script = noting(tmp_path / "log", 1) + "raise SystemExit(1)"
+    stored = stack.lock(stack.sdist("a", [stack.maker()], script=script, groups=("test",)))
+    workshop = Workshop(tmp_path)
+    for _ in range(2):
+        assert sync(stored, Path("env"), Settings(), None, workshop).left_out == {"a"}
+    assert (tmp_path / "log").read_text() == "1\n"
 
 
 def test_a_failed_build_names_the_package_and_the_cause(stack):

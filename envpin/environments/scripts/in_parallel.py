@@ -1,11 +1,10 @@
-"""Runs the build script that is its first argument, with distutils compiling on every core.
+"""Runs the build script that is its first argument, with distutils compiling on MAX_JOBS cores.
 
 Runs on Python 2.7 and later, though distutils has threads only from 3.5.
 """
 
 import importlib
-import multiprocessing
-import runpy
+import os
 import sys
 import threading
 
@@ -26,7 +25,7 @@ def build_at_once(command):
         return
     command.check_extensions_list(command.extensions)
     locks = {name: threading.Lock() for each in command.extensions for name in each.sources}
-    build_extension = command.build_extension
+    build_extension, failed = command.build_extension, threading.Event()
 
     def build_alone(extension):
         # type: (Any) -> None
@@ -35,12 +34,16 @@ def build_at_once(command):
         for lock in held:
             lock.acquire()
         try:
-            build_extension(extension)
+            if not failed.is_set():
+                build_extension(extension)
+        except Exception:
+            failed.set()
+            raise
         finally:
             for lock in held:
                 lock.release()
 
-    command.build_extension, command.parallel = build_alone, multiprocessing.cpu_count()
+    command.build_extension, command.parallel = build_alone, int(os.environ.get("MAX_JOBS") or 1)
     try:
         build_extensions(command)
         return
@@ -54,4 +57,7 @@ def build_at_once(command):
 if __name__ == "__main__":  # a child of multiprocessing imports this file again
     BuildExt.build_extensions = build_at_once
     del sys.argv[0]
-    runpy.run_path(sys.argv[0], run_name="__main__")
+    __file__ = sys.argv[0]
+with open(__file__, "rb") as script:
+    code = compile(script.read(), __file__, "exec")
+exec(code)  # as the real main program, which runpy would only resemble
