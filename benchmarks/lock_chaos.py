@@ -15,7 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from lock_speed import BIN, generated_index
+from timing.commands import generated_index
+from timing.measure import BIN
 
 RANDOM = random.Random(0)
 VARIANTS = ("p1==1", "p1==2")  # each run replaces one lock with the other

@@ -8,7 +8,6 @@ import gzip
 import hashlib
 import json
 import re
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -16,7 +15,6 @@ from urllib.parse import urljoin
 
 import requests
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
 from envpin.base.pip_config import default_index_url
 from envpin.distributions.wheels import read_wheel
 from envpin.index.listing import RemoteFile

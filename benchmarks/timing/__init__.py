@@ -1,0 +1,6 @@
+"""The parts of speed.py. They borrow the tests' loopback index."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
