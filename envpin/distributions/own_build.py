@@ -78,7 +78,7 @@ def build_need(
 def untranslated(project: SourceProject) -> list[tuple[str, str]]:
     """Return each Cython source with the C file that the packaging names, but does not make."""
     text = "\n".join(read_text(project.tree, name) or "" for name in PACKAGING)
-    stems = (path.removesuffix(".pyx") for path in project.paths if path.endswith(".pyx"))
+    stems = sorted(path.removesuffix(".pyx") for path in project.paths if path.endswith(".pyx"))
     return [
         (f"{stem}.pyx", stem + suffix)
         for stem in (() if "cython" in text.lower() else stems)

@@ -66,6 +66,7 @@ class OwnTree(NamedTuple):
     """Marks a build as the project's own."""
 
     has_history: bool  # git can describe the copy that is built
+    untranslated: Sequence[tuple[str, str]] = ()  # Cython sources, each with the C file to make
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,19 @@ class Builder:
             variables = {"MAKEFLAGS": f"-j{jobs}", "NPY_NUM_BUILD_JOBS": jobs} | variables
         if (own or package.compiles) and backend[0].startswith("setuptools") and not backend[1:]:
             command.insert(1, SCRIPTS / "in_parallel.py")
+        for source, made_file in own.untranslated if own else ():
+            flags = ["--cplus"] * made_file.endswith(".cpp")
+            cython: list[str | Path] = [
+                venv.python,
+                "-m",
+                "cython",
+                *flags,
+                f"./{source}",
+                "-o",
+                f"./{made_file}",
+            ]
+            if (outcome := call_in_time(cython, self.settings, variables, tree)).status:
+                raise BuildFailed(package.name, outcome.log, hint=self._hint(outcome.log))
         outcome = call_in_time(command, self.settings, variables, tree)
         if outcome.status and self.toolchain().prefix and _HOST_HEADER.search(outcome.log):
             # The host's C headers hid the lock's. GCC drops the -I of a folder that it has last.

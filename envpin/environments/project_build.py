@@ -18,6 +18,7 @@ from envpin.base.digests import digest_of
 from envpin.distributions.files import FolderTree
 from envpin.distributions.layout import Layout, read_layout
 from envpin.distributions.modules import module_of
+from envpin.distributions.own_build import untranslated
 from envpin.distributions.project import SourceProject
 from envpin.environments.errors import BuildFailed, ProjectBuildFailed
 from envpin.environments.project_sources import ProjectSources
@@ -99,17 +100,18 @@ class ProjectBuild:
         from envpin.environments.backend import OwnTree
 
         sources, wanted = self._sources, "metadata" if self.package.build == "metadata" else "wheel"
+        tree = FolderTree(sources.top / self._below)
+        project = SourceProject(tree)
         with TemporaryDirectory(prefix="envpin-build-") as scratch:
             copy = Path(scratch, "source", sources.top.name)
-            own = OwnTree(has_history=sources.copy_to(copy))
+            own = OwnTree(sources.copy_to(copy), untranslated(project))
             made = builder.run(wanted, self._package, copy / self._below, Path(scratch), own)
             members = dict(_members(made))
             compiled = (path.relative_to(copy).as_posix() for path in copy.rglob("*.pyc"))
             imported = {_BYTECODE.sub(r"\1.py", path) for path in compiled}
         prefix = "".join(f"{part}/" for part in self._below.parts)
         paths = {p.removeprefix(prefix) for p in sources.paths if p.startswith(prefix)}
-        tree = FolderTree(sources.top / self._below)
-        layout = read_layout(SourceProject(tree))
+        layout = read_layout(project)
         built, used = _sorted_out(members, layout, tree, paths)
         # A setup.py that imports its own package must not make every edit a reason to build.
         helpers = imported - {prefix + path for path in layout.modules.values()}

@@ -235,3 +235,18 @@ def test_a_lock_is_stale_once_the_project_needs_another_build(lock, envpin):
     envpin("check", "project/lock", "--offline")
     write({"pyproject.toml": FILES["pyproject.toml"].replace('r"]', 'r>=1"]')}, "project")
     envpin("check", "project/lock", "--offline", status=1)
+
+
+def test_a_c_file_that_the_packaging_only_names_is_made_by_cython_first(index, lock, envpin):
+    translate = "import sys; open(sys.argv[-1], 'w').write(open(sys.argv[1]).read() + '0')"
+    index.wheel("cython", "1", files={"cython.py": translate})
+    backend = BACKEND.replace('open("kit/_fast.pyx")', "made").replace(
+        "    import sys;",
+        "    import io; made = io.StringIO(open('kit/_fast.c').read())\n    import sys;",
+    )
+    index.wheel("setuptools", "70", files={"setuptools/__init__.py": ""})
+    index.wheel("maker", "2", ["cython"], files={"maker.py": f"BONUS = 0\n{backend}"})
+    config = "[extension=kit._fast]\nsources = kit/_fast.c"
+    lock({"setup.py": "import setuptools\nsetuptools.setup(name='kit')", "setup.cfg": config})
+    envpin("sync", "project/lock", "--venv", "env")
+    assert output_of(ANSWER) == "420"
