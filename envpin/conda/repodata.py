@@ -33,7 +33,7 @@ from envpin.net.client import Http, save
 from envpin.net.response import Response
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd  # deptry: ignore[DEP001]
 else:
     from backports import zstd
 

@@ -73,8 +73,8 @@ class Index:
 
     def contents(self, name: str, file: RemoteFile) -> Contents:
         def read() -> Contents:
-            files, entry_points, _, *built = self._archive_entry("contents", name, file)
-            self.built_on[file.name] = "".join(built)
+            files, entry_points, _, built = self._archive_entry("archive-facts", name, file)
+            self.built_on[file.name] = built
             return Contents(files, entry_points)
 
         return self._contents.get(file, read)
@@ -96,7 +96,7 @@ class Index:
         if not SHA256.fullmatch(file.sha256):
             path = self.download(file)
             return File(file.name, file_digest(path), path.stat().st_size)
-        size = self._archive_entry("contents", name, file)[2] if sized and not file.size else 0
+        size = self._archive_entry("archive-facts", name, file)[2] if sized and not file.size else 0
         return File(file.name, file.sha256, file.size or size)
 
     def download(self, file: RemoteFile) -> Path:
@@ -154,7 +154,7 @@ class Index:
             from envpin.distributions.wheels import read_wheel
 
             facts, size = self._archives.read_wheel(file, lambda f: read_wheel(f, file.name))
-            self._keep("contents", file, (facts.files, facts.entry_points, size, facts.built))
+            self._keep("archive-facts", file, (facts.files, facts.entry_points, size, facts.built))
             if file.metadata_sha256 is None:
                 self._keep("metadata", file, _metadata_entry(facts.metadata))
             elif not self.cache.load("metadata", _key(file)):  # in case the PEP 658 file is bad
@@ -164,7 +164,7 @@ class Index:
 
         metadata, contents = read_release(self._archives.tree(file), name)
         size = self.download(file).stat().st_size
-        self._keep("contents", file, (dict(contents.files), contents.entry_points, size))
+        self._keep("archive-facts", file, (dict(contents.files), contents.entry_points, size, ""))
         self._keep("metadata", file, (_reader_stamp(), tuple(vars(metadata).values()), b""))
 
 

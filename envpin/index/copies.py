@@ -2,14 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
+from typing import NamedTuple
 
-from envpin.index.dates import Days
+from envpin.index.dates import redated
 from envpin.index.listing import Listing
 
 _BULK_DAYS = 7
 _BULK_SHARE = 0.6
 _RECENT_DAYS = 730
 _LATE_YEARS = 2
+
+
+class Doubts(NamedTuple):
+    built: dict[str, dict[str, str]]  # the day of each release whose wheel tells a better one
+    is_copy: bool  # the index's other dates are suspect too
 
 
 def _later(day: str, days: int) -> str:
@@ -60,8 +66,11 @@ def out_of_order(listing: Listing, lowest: int = 0) -> Iterator[tuple[int, str]]
         after, limit = version, day
 
 
-def mended(listing: Listing, built: Days) -> Listing:
-    """Replace the days of copies by those of their builds, or by what is still known of them."""
+def mended(name: str, listing: Listing, doubts: Doubts) -> Listing:
+    """Date releases by their builds; and on a copy, the rest by what is still known of them."""
+    built = doubts.built.get(name, {})
+    if not doubts.is_copy:
+        return redated(listing, built) if built else listing
     days, week = dict(out_of_order(listing)), _first_week(listing)
     if len(week) > max(1, len(listing.days) / 3):
         days |= dict.fromkeys(week, "")

@@ -1,6 +1,6 @@
 """Decides which of the indexes serves a project, and where its dates come from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from envpin.base.locations import dropping_hint, place_key
 from envpin.base.pip_config import default_index_url, pip_setting
 from envpin.base.threads import Once
 from envpin.base.urls import storable
-from envpin.index.copies import mended
+from envpin.index.copies import Doubts, mended
 from envpin.index.dates import Days, days_of, is_saved_file, read_saved, redated
 from envpin.index.fetcher import Fetcher
 from envpin.index.listing import Listing, pooled
@@ -25,8 +25,7 @@ class Listings:
         self, settings: Settings, indexes: Indexes, http: Http, cache: Cache, refresh: bool
     ) -> None:
         self._indexes, self._settings = indexes, settings
-        # Set, before anything is asked, if the dates are of copies: the better days that are known.
-        self.built: Mapping[str, Days] | None = None
+        self.doubts: Doubts | None = None  # about the dates; set before anything is asked
         self.main = settings.index_url or indexes.index_url or default_index_url(settings)
         self.fetcher = Fetcher(settings, http, cache, refresh, self.main)
         http.credentials.adopt_environment(indexes, settings)
@@ -69,7 +68,7 @@ class Listings:
 
     def _mended(self, name: str) -> Listing:
         listing = self._find(name)
-        return listing if self.built is None else mended(listing, self.built.get(name, {}))
+        return mended(name, listing, self.doubts) if self.doubts else listing
 
     def _find(self, name: str) -> Listing:
         indexes = self._indexes

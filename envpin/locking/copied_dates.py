@@ -1,18 +1,18 @@
 """Finds out from a lock that its index's dates are those of copies."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from typing import NamedTuple
 
 from envpin.index.client import Index
-from envpin.index.copies import is_long_after, out_of_order, were_copied_together
+from envpin.index.copies import Doubts, is_long_after, out_of_order, were_copied_together
 from envpin.knowledge.import_map import is_well_known
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Package
 
 
 class Copies(NamedTuple):
-    built: dict[str, dict[str, str]]  # the day of each release whose wheel tells a better one
+    doubts: Doubts
     finding: Finding
 
 
@@ -28,21 +28,28 @@ def copies_in(lock: Lock, index: Index, today: date) -> Copies | None:
         if is_long_after(str(package.released), day):
             built.setdefault(package.name, {})[package.version] = day
             signs.append(f"{package.pin} is dated {package.released}, but was built on {day}")
-    signs += _of_listings(list(packages.values()), lock.request.as_of, index, today)
-    if not signs:
-        return None
-    message = f"the index's dates seem to be those of its copies, not of releases: {signs[0]}"
-    hint = "take the dates from another index or a saved file with --dates-from"
-    return Copies(built, Finding("copied-dates", "warning", message, tuple(sorted(built)), hint))
+    others = list(_of_listings(list(packages.values()), built, lock.request.as_of, index, today))
+    names = tuple(sorted(built))
+    # The default index, too, has a few releases that were deleted and uploaded again.
+    if others or len(built) > max(1, len(packages) / 4):
+        sign = (signs or others)[0]
+        message = f"the index's dates seem to be those of its copies, not of releases: {sign}"
+        hint = "take the dates from another index or a saved file with --dates-from"
+        return Copies(Doubts(built, True), Finding("copied-dates", "warning", message, names, hint))
+    message = f"{'; '.join(signs)}, which is the day that counts"
+    note = Finding("copied-dates", "note", message, names)
+    return Copies(Doubts(built, False), note) if built else None
 
 
-def _of_listings(packages: list[Package], as_of: str, index: Index, today: date) -> Iterator[str]:
+def _of_listings(
+    packages: list[Package], built: Collection[str], as_of: str, index: Index, today: date
+) -> Iterator[str]:
     for package in packages:
         listing = index.listing(package.name)
-        if package.version in listing.versions:
+        if package.name not in built and package.version in listing.versions:
             locked = listing.versions.index(package.version)
             for at, day in out_of_order(listing, locked):
-                if at == locked or day <= as_of:
+                if at == locked or (day <= as_of and "==" not in "".join(package.asked)):
                     late = f"{package.name}=={listing.versions[at]} is dated {listing.days[at]}"
                     yield f"{late}, but a later release {day}"
     # A team's own new package may well have all its releases in one week.

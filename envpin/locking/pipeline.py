@@ -98,7 +98,7 @@ def _solve(
     """Return the lock, and the findings that are about this run alone."""
     spec = job.spec
     with closing(Index(settings, spec.indexes, refresh=refresh)) as index:
-        index.listings.built = copies.built if copies else None
+        index.listings.doubts = copies.doubts if copies else None
         try:
             parts = [_narrowed(job, python) for python in job.request.options.pythons or [""]]
             lock = _joined(job, [Locker(p, index, settings, refresh=refresh).lock() for p in parts])
@@ -120,7 +120,7 @@ def _solve(
                 found = [*lock.findings, *dropped_findings(spec, lock, index, job.folder)]
                 found += [copies.finding] if copies else []
                 return replace(lock, findings=tuple(found)), [*hollow_findings(spec, lock, index)]
-            settings.progress.step("The index's dates are not release dates, so solving again")
+            settings.progress.step("Some dates are not release dates, so solving again")
     return _solve(job, settings, refresh=refresh, copies=copies)
 
 

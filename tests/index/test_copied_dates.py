@@ -25,7 +25,9 @@ def test_a_pin_is_dated_by_its_build(index, lock):
     assert (report["python"], report["as_of"]) == ("3.7", "2019-05-16")
     assert report["packages"]["lib"] == "1"
     assert "built on 2019-05-16" in found(report, "copied-dates")[0]["message"]
-    assert not lock("old==2.22\nlib", python=None)["changed"]
+    assert not lock("old==2.22\nlib", "--strict", python=None)["changed"]
+    built_wheel(index, "other", "1", (2019, 1, 2, 3, 4, 6), date="2026-09-08")
+    assert found(lock("old==2.22\nother", python=None), "copied-dates")[0]["severity"] == "warning"
 
 
 @pytest.mark.parametrize(
