@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from envpin.base.git import GitFailed, run_git
 from tests.sources.sources import commit, git
 from tests.support.network import LOGIN, Authority, demand_login, install_keyring, serve_files
+from tests.support.programs import needs
 from tests.support.reports import failure, found
 
 PROJECT = {"pyproject.toml": '[project]\nname = "tool"\nversion = "1"'}
@@ -74,3 +76,12 @@ def test_keyring_gives_the_login_of_a_host_that_the_user_named(host, lock, monke
 def test_a_failing_host_is_not_taken_for_a_dead_one(host, lock, status):
     _, line = host(guard=lambda handler: handler.reply(status) or True)
     assert str(status) in failure(lock(line, status=3)) and not Path("lock").exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a running program shows no output there")
+def test_git_is_stopped_only_once_it_shows_no_progress():
+    needs("git"), needs("sh")
+    steady = "alias.work=!for n in 1 2 3 4 5 6 7 8; do echo $n >&2; sleep 0.2; done; echo done"
+    assert run_git(["-c", steady, "work"], Path(), seconds=1) == "done"
+    with pytest.raises(GitFailed, match="no answer"):
+        run_git(["-c", "alias.work=!echo 1 >&2; sleep 60", "work"], Path(), seconds=0.1)
