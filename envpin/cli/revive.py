@@ -64,7 +64,9 @@ def _conclude(found: Found, test: TestOptions, console: Console) -> None:
     if any(each.code == "imports-only" for each in found.findings):
         console.say(f"The imports work, after {trials}. Nothing else was tested.")
     else:
-        console.say(f"Revived in {trials}." if found.repairs else "The test passes as it is.")
+        said = found.locked.findings if found.locked else ()
+        is_changed = found.repairs or any(each.code == "dropped-place" for each in said)
+        console.say(f"Revived in {trials}." if is_changed else "The test passes as it is.")
     for repair in found.repairs:
         console.say(f"  wrong:   {report.fault(repair)}\n  changed: {repair.change}")
     folder = str(found.best.stored.folder)

@@ -90,7 +90,7 @@ def hollow_findings(spec: Spec, lock: Lock, index: Index) -> Iterator[Finding]:
                 f"so these come from the main one: {', '.join(doubtful)}"
             )
             hint = "check that address: the main index's packages may be a stranger's"
-            yield Finding("dropped-place", "warning", message, tuple(doubtful), hint)
+            yield Finding("absent-index", "warning", message, tuple(doubtful), hint)
 
 
 def check_main_index(spec: Spec, index: Index, from_conda: Collection[str] = ()) -> None:

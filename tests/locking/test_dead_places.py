@@ -115,7 +115,7 @@ def test_a_name_that_came_to_the_index_after_the_project_is_refused(envpin, clos
 def test_an_extra_index_with_nothing_at_all_does_not_give_way_unseen(lock, make_index):
     site = make_index()
     text = f"--extra-index-url {site.url}\ninner\nsix"
-    assert found(lock(text), "dropped-place")[0]["packages"] == ["inner"]
+    assert found(lock(text), "absent-index")[0]["packages"] == ["inner"]
     site.fault = lambda handler: handler.path == "/simple/" and (handler.reply(200) or True)
     lock(text, "--strict")
 
