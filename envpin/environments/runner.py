@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,20 +14,14 @@ from envpin.base.text import decode
 from envpin.environments.process import SCRIPTS, Outcome, isolated_variables, start, watch
 from envpin.environments.venv import Venv
 from envpin.environments.witness import watching
+from envpin.failures.summaries import has_died, ran_no_test
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Resolution
 from envpin.model.settings import Progress
+from envpin.model.words import shortened
 
 KEPT_BYTES = 200_000  # of the end of a test's output
-# The output ends in a traceback, or a thread or a worker process died of one.
-_HAS_DIED = re.compile(
-    r"^Traceback \(most .*\n(?: .*\n)+\w.*\s*\Z"
-    r"|^(?:Exception in thread .*|Process \S+):\nTraceback",
-    re.MULTILINE,
-)
-_PYTEST_SUMMARY = re.compile(r"(?m)^=* ?(\d+ \w+(?:,| and)?(?: \d+ \w+,?)*) in [\d.]+ ?s")
-_UNITTEST_SUMMARY = re.compile(r"(?m)^Ran (\d+) tests? in .*\n\nOK(?: \(skipped=(\d+)\))?")
 
 
 @dataclass(frozen=True)
@@ -66,7 +59,9 @@ class TestResult:
         """A note on a test that passed by not ending, whose output tells work from hanging."""
         if not self.passed or self.status is not None:
             return None
-        lines = [concealed(line)[:200] for line in self.log.splitlines() if line.strip()][-5:]
+        lines = [shortened(concealed(line), 200) for line in self.log.splitlines() if line.strip()][
+            -5:
+        ]
         ending = "\n".join(["Its output ended:", *lines]) if lines else "It had printed nothing."
         return Finding("still-running", "note", f"the test was stopped as it ran. {ending}")
 
@@ -154,21 +149,12 @@ def run_test(
             return TestResult(Verdict.HOST_PROGRAM, status, log, witness.host_program)
         if status is None and seconds != pass_after:
             verdict = Verdict.TIMED_OUT
-        elif status or (status is None and _HAS_DIED.search(log)):
+        elif status or (status is None and has_died(log)):
             verdict = Verdict.FAILED  # a program whose worker died may wait for it for ever
-        elif _ran_no_test(log):
+        elif ran_no_test(log):
             verdict = Verdict.SKIPPED
         elif witness.saw_own_python or venv.has_program(program):
             verdict = Verdict.PASSED
         else:
             verdict = Verdict.NO_PYTHON
     return TestResult(verdict, status, log)
-
-
-def _ran_no_test(log: str) -> bool:
-    """Tell whether a log has summaries of pytest or unittest, and none counts a test that ran."""
-    plain = re.sub(r"\x1b\[[\d;]*m", "", log)
-    of_pytest = _PYTEST_SUMMARY.findall(plain)
-    idle = [" skipped" in each and not re.search("passed|failed", each) for each in of_pytest]
-    idle += [ran == (skipped or "0") for ran, skipped in _UNITTEST_SUMMARY.findall(plain)]
-    return bool(idle) and all(idle)

@@ -11,6 +11,7 @@ from envpin.base.secrets import redacted
 from envpin.distributions.modules import module_of
 from envpin.failures.causes import Cause, cause_of, foretold, said_by_tools
 from envpin.failures.logs import excerpt
+from envpin.failures.summaries import tests_passed
 from envpin.failures.text import cleaned, without_warnings
 from envpin.failures.tracebacks import (
     HEADING,
@@ -18,7 +19,6 @@ from envpin.failures.tracebacks import (
     Traceback,
     failed_tests,
     read_chain,
-    tests_passed,
 )
 from envpin.knowledge.error_shapes import Family, unquoted
 from envpin.model.lock import Package

@@ -45,8 +45,6 @@ _END_OF_BOX = "\u256f"  # rich draws the frames in a box, and wraps the error be
 _WRAPPED_IN_BOX = re.compile(r" (?<=\S{20} )\u2502\n\u2502 (?=\S)")  # and a long path within it
 _TEST_FAILED = re.compile(r"(?m)^(?:_+ [^_\s].* _+|={70}\n(?:ERROR|FAIL): .*)$")
 _END_OF_TEST = re.compile(r"(?m)^(?:=+ .* =+$|-+ Captured |Std(?:out|err):$|-{70}\nRan \d)")
-_PYTEST_TOTAL = re.compile(r"(?m)^(?:=+ )?(?:\d+ \w+, ){0,9}(\d{1,9}) passed\b.{0,200} in \d")
-_UNITTEST_TOTAL = re.compile(r"(?m)^Ran (\d{1,9}) tests? in .*\n+FAILED \((.{0,200})\)")
 
 
 class Frame(NamedTuple):
@@ -75,14 +73,6 @@ def failed_tests(text: str) -> list[str]:
     _, *reports = _TEST_FAILED.split(text)
     reports = [_END_OF_TEST.split(report, 1)[0] for report in reports]
     return [report for report in reports if HEADING in report or "\nE " in report] or [text]
-
-
-def tests_passed(text: str) -> int:
-    """Return how many tests passed, by a test runner's last line. It is 0 for any other text."""
-    if totals := _UNITTEST_TOTAL.findall(text):
-        ran, others = totals[-1]
-        return int(ran) - sum(map(int, re.findall(r"=(\d{1,9})", others)))
-    return int([0, *_PYTEST_TOTAL.findall(text)][-1])
 
 
 def read_chain(text: str) -> list[Traceback]:
