@@ -70,24 +70,22 @@ class Console(Progress):
         self._printed: set[object] = set()  # findings and hints
 
     def step(self, text: str) -> None:
+        self._meter, self._stage = None, text
         if not self._animated:
             self._line(text)
         self.stage(text)
 
     def stage(self, text: str) -> None:
-        self._meter = None
-        if not self._animated:
-            if not self.quiet:
-                self._pulse = self._pulse or Pulse(lambda line: click.echo(_safe(line), err=True))
-                self._pulse.begin(text)
-            return
-        if self._status is None:
-            from rich.console import Console as RichConsole
+        if self._animated:
+            if self._status is None:
+                from rich.console import Console as RichConsole
 
-            self._status = RichConsole(stderr=True).status("")
-            self._status.start()
-        self._stage = text
-        self.tick("")
+                self._status = RichConsole(stderr=True).status("")
+                self._status.start()
+            self.tick("" if text == self._stage else text)
+        elif not self.quiet:
+            self._pulse = self._pulse or Pulse(lambda line: click.echo(_safe(line), err=True))
+            self._pulse.begin(text)
 
     def tick(self, text: str) -> None:
         if status := self._status:

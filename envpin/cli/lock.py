@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,14 @@ from envpin.cli.common import Decorator, python_option, with_options, with_setti
 from envpin.cli.console import Console
 from envpin.commands.lock import lock_source
 from envpin.locking.report import LockReport, Move, Relocking
+from envpin.model.finding import Finding
 from envpin.model.settings import Settings
 from envpin.model.words import counted
+
+# Notes that call for nothing. `export` gives those about environment.yml to whoever uses conda.
+_FOR_CONDA = ("conda-no-deps", "conda-python", "conda-build", "conda-unhashed")
+_BACKGROUND = {("note", code) for code in ("past-era", "python", "variants", *_FOR_CONDA)}
+_OF_THIS_RUN = ("backup", "not-upgraded")
 
 
 def _many(flag: str, name: str, metavar: str, help: str) -> Decorator:
@@ -125,15 +131,21 @@ def command(
         console.json(as_json(report))
 
 
-def show(report: LockReport, console: Console) -> None:
-    console.findings(report.findings)
-    count = counted(len(report.packages), "package")
-    if report.changed:
-        console.say(f"Locked {count} into {report.folder}")
-    else:
-        console.say(f"{report.folder} is unchanged: {count}")
-    for line in (*report.summary, *map(_in_words, report.changes)):
-        console.say(f"  {line}")
+def show(report: LockReport, console: Console, news: Sequence[Finding] = ()) -> None:
+    """Print what was chosen and what is wrong. Of an unchanged lock, both were said before."""
+    count, findings = counted(len(report.packages), "package"), report.findings
+    if report.changed or console.verbose:
+        said = (f for f in findings if console.verbose or (f.severity, f.code) not in _BACKGROUND)
+        console.findings([*said, *news])
+        opening = f"Locked {count} into {report.folder}"
+        console.say(opening if report.changed else f"{report.folder} is unchanged: {count}")
+        for line in (*report.summary, *map(_in_words, report.changes)):
+            console.say(f"  {line}")
+        return
+    console.findings([*(f for f in findings if console.quiet or f.code in _OF_THIS_RUN), *news])
+    if warnings := sum(f.severity != "note" and f.code not in _OF_THIS_RUN for f in findings):
+        count += f", {counted(warnings, 'warning')} (see -v)"
+    console.say(f"{report.folder} is unchanged: {count}")
 
 
 def as_json(report: LockReport) -> dict[str, object]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import time
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from envpin.cli.console import Console
 from envpin.cli.lock import lock_options
 from envpin.cli.searching import show_found, with_test
 from envpin.environments.stage import TestOptions
+from envpin.freshness.warning import note_as_current
 from envpin.locking.report import Relocking
 from envpin.model.lock import Options
 from envpin.model.settings import Settings
@@ -53,8 +55,10 @@ def command(
     options["test"] = test.to_record
     given = Options(**{key: value for key, value in options.items() if value not in (None, ())})
     how = Relocking(upgrade, upgrade_packages, reset, refresh, forget)
+    start = time.time()
     drafter = Drafter.of_source(source, given, out, how, settings)
     found = revive(drafter, test, bounds, settings, strict=strict)
+    note_as_current(drafter.job.folder, drafter.job.spec, start, settings)
     show_found(found, console)
     _conclude(found, test, console)
 

@@ -69,7 +69,7 @@ def show_found(found: Found, console: Console) -> None:
     """Print the lock and the findings, and with `--json` the whole answer."""
     if found.locked:
         locked = found.locked._replace(findings=(*found.locked.findings, *found.findings))
-        show(locked, console)
+        show(found.locked, console, found.findings)
         answer = as_json(locked)
     else:
         console.findings(found.findings)

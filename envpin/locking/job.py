@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -66,6 +66,7 @@ class Job:
     previous: StoredLock | None  # what the folder holds, even if none of it is kept
     may_run_code: bool = False
     channels: tuple[str, ...] = ()  # those that this run named
+    typed: Options = field(default_factory=Options)  # this run's, before any was respelt
 
 
 def read_job(
@@ -81,7 +82,7 @@ def read_job(
     A caller that locks one source many times gives the same `readings` each time.
     """
     readings = {} if readings is None else readings
-    given = checked(given, settings.today)
+    typed, given = given, checked(given, settings.today)
     source = _lock_named(source) or source or _only_source(out)
     if Path(source).name == LOCK_NAME or (Path(source, LOCK_NAME).is_file() and not out):
         stored = store.read_to_replace(Path(source))[0]
@@ -153,7 +154,7 @@ def read_job(
     is_redated = before is not None and not upgrades and _is_redated(before, options, spec)
     earlier = Earlier(before, upgrades | taken_back, not (how.upgrade or is_redated), upgrades)
     spec = applied(spec, options, folder)
-    return Job(spec, request, folder, earlier, previous, may_run_code, given.channels or ())
+    return Job(spec, request, folder, earlier, previous, may_run_code, given.channels or (), typed)
 
 
 def _ask_backend(options: Options, settings: Settings, folder: Path, static: Metadata) -> Metadata:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from envpin.knowledge.build_tools import DEFAULT_TOOLS
 from envpin.locking.plan import Plan
@@ -48,6 +49,17 @@ def _outweighed(plan: Plan, claim: Claim) -> Iterator[Finding]:
         else:
             hint = f"if it fails, add {flag}"
             yield Finding("version-hint", "warning", message, names, hint, claim.where)
+
+
+def source_findings(findings: Iterable[Finding], locked: Collection[str]) -> Iterator[Finding]:
+    """Yield the source's findings, but call nothing left out that the lock has after all."""
+    for each in findings:
+        missing = tuple(name for name in each.packages if name not in locked)
+        if each.code != "optional-import" or missing == each.packages:
+            yield each
+        elif missing:
+            message = f"{each.message.rpartition(': ')[0]}: {', '.join(missing)}"
+            yield replace(each, message=message, packages=missing)
 
 
 def python_findings(plan: Plan, given: Iterable[Claim]) -> Iterator[Finding]:

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from envpin.base.locations import absolute, place_key, relative
+from envpin.base.paths import shown
+from envpin.base.urls import is_url
 from envpin.knowledge.pytorch_index import is_pytorch_index
 from envpin.locking.places import without_places
 from envpin.locking.remedies import added_by, kept_remedies, overruling, remedied
@@ -27,6 +29,7 @@ from envpin.sources.lines import CONDA_SPEC, parse_need, quoted
 _IMAGE = re.compile(r"[A-Za-z0-9][\w./:-]*(@sha256:[0-9a-f]{64})?", re.ASCII)
 _FILE_SUFFIXES = (".txt", ".in", ".yml", ".cfg", ".ipynb")  # whether or not the file is there
 _LOCATIONS = ("rule_files", "extra_index_urls", "find_links")
+_PATHS = (*_LOCATIONS, "requirement_files", "dates_from")
 
 
 def checked(given: Options, today: date) -> Options:
@@ -175,6 +178,30 @@ def merged(recorded: Options, given: Options, folder: Path) -> Options:
         if value == defaults.get(key) or (not value and key != "rules")
     }
     return replace(options, **unset)
+
+
+def as_typed(recorded: Options, typed: Options, folder: Path) -> Options:
+    """Return the options to show: this run's as they were typed, and earlier paths from here."""
+    overrides = tuple(map(_checked_override, typed.overrides or ()))
+    respelt = merged(Options(), replace(typed, overrides=overrides), folder)
+
+    def from_here(key: str, text: str) -> str:
+        if key == "add":
+            return stored_text(_stored_need(text, folder), Path.cwd()) if "@" in text else text
+        is_path = key in _PATHS and not is_url(text)
+        return shown(Path(absolute(text, folder))) if is_path else text
+
+    changes: dict[str, Any] = {}
+    for key in (*_PATHS, "add", "without", "overrides", "extras", "groups", "without_places"):
+        earlier = getattr(recorded, key) or ()
+        if "://" in str(getattr(typed, key)):  # an address may have been typed with a secret
+            continue
+        if isinstance(earlier, str):
+            changes[key] = getattr(typed, key) or from_here(key, earlier)
+        else:
+            kept = (from_here(key, e) for e in earlier if e not in (getattr(respelt, key) or ()))
+            changes[key] = (*kept, *(getattr(typed, key) or ()))
+    return replace(recorded, **changes)
 
 
 def applied(spec: Spec, options: Options, folder: Path) -> Spec:

@@ -15,6 +15,7 @@ from envpin.locking import summary
 from envpin.locking.copied_dates import Copies, copies_in
 from envpin.locking.job import Job, read_job
 from envpin.locking.namesakes import check_namesakes
+from envpin.locking.options import as_typed
 from envpin.locking.places import check_main_index, dropped_findings, hollow_findings
 from envpin.locking.platforms import pooled
 from envpin.locking.report import LockReport, Relocking
@@ -22,7 +23,7 @@ from envpin.locking.resolutions import Locker
 from envpin.model.errors import NoSolution, Refusal
 from envpin.model.finding import Finding, in_order
 from envpin.model.lock import Lock, Options, Request, StoredLock
-from envpin.model.settings import Settings
+from envpin.model.settings import Aside, Settings
 from envpin.model.words import counted
 from envpin.outputs.folder import output_findings, render
 
@@ -39,6 +40,8 @@ def make(
     """Read the source and the index, and write nothing but the cache."""
     # 1. Read the source, and merge the options with those of the lock that is there.
     job = read_job(source, given, out, how, settings)
+    if job.previous:  # it may well be unchanged, and then one line says all
+        settings = replace(settings, progress=Aside(settings.progress))
     return complete(job, settings, refresh=how.asks_index)
 
 
@@ -78,7 +81,10 @@ def save(made: UnsavedLock, *, strict: bool = False) -> tuple[LockReport, Stored
         findings=(*made.findings, *backups),
         changes=summary.changes(previous.lock, lock) if previous else (),
         changed=not (previous and was_whole and previous.lock == saved.lock),
-        summary=[*summary.summary(lock), *_suggestion(made.job)],
+        summary=[
+            *summary.summary(lock, as_typed(lock.request.options, made.job.typed, folder)),
+            *_suggestion(made.job),
+        ],
         pythons=pythons,
     )
     return report, saved
@@ -121,6 +127,7 @@ def _solve(
                 found += [copies.finding] if copies else []
                 return replace(lock, findings=tuple(found)), [*hollow_findings(spec, lock, index)]
             settings.progress.step("Some dates are not release dates, so solving again")
+    settings = replace(settings, progress=Aside(settings.progress))
     return _solve(job, settings, refresh=refresh, copies=copies)
 
 

@@ -80,7 +80,8 @@ class Locker:
         check_asked(resolutions, context.options)
         labels = [each.target.platform for each in resolutions]
         findings += platforms.pooled("on", dict(zip(labels, found, strict=True)))
-        findings += [*self._findings, *notes.python_findings(first, self._claims)]
+        findings += notes.source_findings(self._findings, resolutions[0].versions)
+        findings += notes.python_findings(first, self._claims)
         findings += [
             *notes.date_findings(first, is_project=bool(spec.root)),
             *self._about_options(),

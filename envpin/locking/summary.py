@@ -36,7 +36,7 @@ _FLAGS = {
 }
 
 
-def summary(lock: Lock) -> list[str]:
+def summary(lock: Lock, typed: Options) -> list[str]:
     request = lock.request
     platforms = dict.fromkeys(each.target.platform_option for each in lock.resolutions)
     lines = [
@@ -53,8 +53,8 @@ def summary(lock: Lock) -> list[str]:
         )
     if test := request.options.test:
         lines.append(f"its test, which `envpin verify` runs: {shlex.join(test.command)}")
-    if flags := _flags(request.options):
-        lines.append(f"with {shlex.join(flags)} (kept until --reset)")
+    if flags := _flags(typed):
+        lines.append(f"options, kept until --reset: {shlex.join(flags)}")
     return lines + summary_lines(request)
 
 

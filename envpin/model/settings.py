@@ -18,6 +18,9 @@ class Progress:
     def step(self, text: str) -> None:
         """Begin a stage: one plain line in CI, a spinner on a terminal."""
 
+    def stage(self, text: str) -> None:
+        """Begin a part of a stage, which a log names only if it takes long."""
+
     def tick(self, text: str) -> None:
         """Show a passing detail of the stage, only on a terminal."""
 
@@ -38,6 +41,26 @@ class Progress:
 
     def pause(self) -> None:
         """Clear the terminal's status line, before anything else writes there."""
+
+
+class Aside(Progress):
+    """Shows the stages of a lock or an install as parts of something larger."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+
+    def step(self, text: str) -> None:
+        self.detail(text)
+        self.stage(text)
+
+    def stage(self, text: str) -> None:
+        self._progress.stage(text)
+
+    def detail(self, text: str) -> None:
+        self._progress.detail(text)
+
+    def notice(self, finding: Finding) -> None:
+        self._progress.notice(finding)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from envpin.locking.pipeline import UnsavedLock
 from envpin.model.change import Changes
 from envpin.model.errors import BadArchive, EnvpinError, NoSolution, Refusal, SurroundingsError
 from envpin.model.finding import Finding
-from envpin.model.settings import Progress, Settings
+from envpin.model.settings import Aside, Settings
 from envpin.releases.reader import ReleaseReader
 from envpin.search.drafts import Drafter
 from envpin.search.elimination import must_fail_as
@@ -76,7 +76,7 @@ class Lab:
         self.index, self.rules, self.today = index, drafter.rules(), settings.today
         self.history: list[Trial] = []  # every run of the test, and every build that failed
         self._bounds, self._progress = bounds, settings.progress
-        self._settings = replace(settings, progress=_Aside(settings.progress))
+        self._settings = replace(settings, progress=Aside(settings.progress))
         test = test.or_recorded(drafter.request.options.test, drafter.job.folder)
         timed = replace(self._settings, seconds_left=self._seconds_left)
         self.tester = Tester(Stage(test, drafter.source_path, scratch), scratch, timed)
@@ -182,20 +182,6 @@ class Lab:
             message = f"stopped after {self._bounds.minutes:g} minutes"
             raise OutOfBounds(message, hint="--max-minutes allows more")
         return left
-
-
-class _Aside(Progress):
-    """Shows the stages of locking and installing as details of one trial."""
-
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-
-    def step(self, text: str) -> None:
-        self._progress.tick(text)
-        self._progress.detail(text)
-
-    def detail(self, text: str) -> None:
-        self._progress.detail(text)
 
 
 def _with_history(error: EnvpinError, lab: Lab) -> EnvpinError:

@@ -84,6 +84,7 @@ def _wanted(
             message = f"the code imports {module}, but {name} was not added: {why}"
             hint = f"to lock it, add --with {name}"
             draft.tell("note", "optional-import", message, each.where, name, hint=hint)
+            declared.add(name)  # so that its other modules do not repeat this
         elif name in named and not each.requirement:
             imports.append(replace(each, requirement=name))
         else:
@@ -96,7 +97,14 @@ def _mention_optional(draft: Draft, root: Path, found: ThirdParty, imports: list
     optional -= {"", *spoken_for(draft), *(name_of(each.requirement) for each in imports)}
     if optional and not draft.requirements:
         message = f"not asked for, since the code imports them only sometimes: {some_of(optional)}"
-        draft.tell("note", "optional-import", message, shown(root), hint="add any with --with")
+        draft.tell(
+            "note",
+            "optional-import",
+            message,
+            shown(root),
+            *sorted(map(name_of, optional)),
+            hint="add any with --with",
+        )
 
 
 def spoken_for(draft: Draft) -> set[str]:
