@@ -12,7 +12,7 @@ from envpin.model.errors import INTERRUPTED, EnvpinError, SurroundingsError, did
 
 COMMANDS = (
     *("lock", "revive", "profiles", "check", "why", "audit"),
-    *("sync", "run", "verify", "export", "download"),
+    *("sync", "run", "verify", "export", "download", "pack"),
     *("doctor", "repair", "upgrade", "cache"),
 )
 

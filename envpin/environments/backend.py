@@ -42,10 +42,9 @@ from envpin.model.release import Metadata
 from envpin.model.requirement import admits
 from envpin.model.settings import Settings
 from envpin.model.target import Target
-from envpin.outputs.image import NO_EASY_INSTALL
+from envpin.outputs.image import NO_EASY_INSTALL, VERSION_VARIABLES
 
 _ASK_GIT_FOR_FILES = ("setuptools-scm", "setuptools-git", "pbr")
-_VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
 _JOBS = ("CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS")
 MOST_BUILDS = 4  # at once, since compilers take much memory
 _DEFAULT_BACKEND = "setuptools.build_meta:__legacy__"
@@ -274,7 +273,7 @@ def _without_history(tree: Path, package: Package) -> dict[str, str]:
         with suppress(GitFailed):
             for words in ("init -q --template=", "add -Af", commit):
                 run_git(words.split(), tree)
-    return dict.fromkeys(_VERSION_VARIABLES, package.version or "0")
+    return dict.fromkeys(VERSION_VARIABLES, package.version or "0")
 
 
 def _has_one_of(releases: Mapping[str, str], tools: Sequence[Package]) -> bool:

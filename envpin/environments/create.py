@@ -30,7 +30,7 @@ _PIP_NAMES = ("pip.bat", "pip3.bat") if os.name == "nt" else ("pip", "pip3")
 _NO_PIP = "This environment holds no pip. To add a package, run envpin lock with --with NAME."
 VARIABLES_FILE = "envpin-variables.pth"
 _ACTIVATE = """\
-type deactivate >/dev/null 2>&1 && deactivate
+if [ "$(command -v deactivate)" = deactivate ]; then deactivate; fi
 _OLD_VIRTUAL_PATH=$PATH
 deactivate() {{
     PATH=$_OLD_VIRTUAL_PATH
@@ -139,6 +139,10 @@ def set_variables(venv: Venv, variables: Mapping[str, str], programs: Sequence[s
             f"import os; p = {os.pathsep.join([*programs, ''])!a}; "
             "q = os.environ.get('PATH', os.defpath); "
             "os.environ['PATH'] = q if q.startswith(p) else p + q\n"
+        )
+    if venv.is_conda:  # unlike a virtual environment, it puts the user's own packages first
+        lines.append(
+            "import site, sys; sys.path[:] = [p for p in sys.path if p != site.USER_SITE]\n"
         )
     if lines:
         write_whole(path, "".join(lines).encode())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from envpin.base.digests import digest_of
 from envpin.base.locations import absolute
 from envpin.environments import elf
+from envpin.knowledge.debian import portable
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Resolution, StoredLock
@@ -85,7 +86,7 @@ def system_findings(resolution: Resolution) -> list[Finding]:
     apt, findings = resolution.apt(to_build=False), []
     if specs or apt:
         message = f"the host must supply {', '.join(specs) or 'some system packages'}"
-        hint = f"on Debian or Ubuntu: apt-get install {' '.join(apt)}" if apt else ""
+        hint = f"on Debian or Ubuntu: apt-get install {' '.join(portable(apt))}" if apt else ""
         findings.append(Finding("system-packages", "note", message, hint=hint))
     if (host_platform(), resolution.target.platform) == (_APPLE, _INTEL_MAC):
         message = "the lock is for Intel Macs, so it runs under Rosetta"

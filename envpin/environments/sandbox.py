@@ -36,6 +36,7 @@ class Sandbox:
     has_project: bool = False
     venv: Venv | None = None  # if it is on this machine
     variables: Mapping[str, str] = field(default_factory=dict)  # that activate it
+    own_test: SmokeTest | None = None  # the recorded test, if the sandbox has its own copy
 
 
 def local_runner(

@@ -28,6 +28,7 @@ from envpin.environments.venv import no_such_command
 from envpin.environments.via_conda import conda_sandbox
 from envpin.environments.via_docker import docker_sandbox
 from envpin.failures.logs import excerpt
+from envpin.lockfile.recording import runnable
 from envpin.lockfile.store import altered_files
 from envpin.model.errors import HashMismatch, InputError, Refusal
 from envpin.model.finding import Finding
@@ -66,8 +67,10 @@ def verify(
     Raises Refusal for a wrong hash, a failed build or test, or metadata unlike the lock.
     """
     choice, recorded = choice or InstallChoice(), stored.lock.request.options.test
-    if via != "venv" and (choice.saved or not choice.native):
-        raise InputError(f"--via {via} takes neither --from nor --no-native")
+    if via != "venv" and not choice.native:
+        raise InputError(f"--via {via} takes no --no-native")
+    if via == "conda" and choice.saved:
+        raise InputError("--via conda takes no --from")
     make = {"venv": _venv_sandbox, "conda": conda_sandbox, "docker": docker_sandbox}[via]
     findings = [
         Finding("edited", "warning", f"{name} is not as the lock rendered it", hint="lock again")
@@ -82,7 +85,10 @@ def verify(
                 stage = Stage(options, project_folder(stored), scratch)
                 given, stored = stage.given, stage.prepare(stored)
                 given = given and replace(given, title=shlex.join(recorded.command))
+            elif recorded and not given and via == "docker":
+                runnable(recorded, stored.folder)  # to say, before the build, what it lacks
             with make(stored, choice, scratch, settings) as sandbox:
+                given = given or sandbox.own_test
                 test = given or default_test(
                     stored.lock, sandbox.resolution, scripts, has_project=sandbox.has_project
                 )

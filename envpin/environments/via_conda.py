@@ -8,13 +8,15 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from envpin.base.pip_config import default_index_url, pip_setting
 from envpin.base.secrets import filled
 from envpin.conda.channel import channel_site
-from envpin.environments.host import InstallChoice, host_resolution
+from envpin.environments.host import InstallChoice, host_resolution, project_folder
 from envpin.environments.process import call, isolated_variables
+from envpin.environments.project_sources import ProjectSources
 from envpin.environments.sandbox import Sandbox, failure, local_runner, rendered_file
 from envpin.environments.venv import Venv
 from envpin.model.errors import SurroundingsError
@@ -25,6 +27,8 @@ from envpin.net.credentials import with_login
 from envpin.net.programs import authorities_file, proxy_variables
 from envpin.net.tls import pip_path
 from envpin.outputs.conda import environment_names
+from envpin.outputs.plan import plan
+from envpin.outputs.requirements import project_commands
 
 _SHOW_VARIABLES = "import json, os; print(json.dumps(dict(os.environ)))"
 
@@ -68,8 +72,28 @@ def conda_sandbox(
         raise failure(f"activating {name}", shown)
     activated = {k: v for k, v in json.loads(found[0]).items() if k != "PWD"}
     venv = Venv(prefix, resolution.target.minor)
+    commands = _project_commands(stored, scratch)
+    for words in commands:
+        pip = [str(venv.python), "-m", "pip", "install", *words]
+        outcome = call(pip, settings.progress, variables=variables | activated, cwd=file.parent)
+        if outcome.status:
+            raise failure("installing the project", outcome)
     run = local_runner(venv, activated, scratch, settings)
-    yield Sandbox(resolution, run, venv=venv, variables=activated)
+    yield Sandbox(resolution, run, has_project=bool(commands), venv=venv, variables=activated)
+
+
+def _project_commands(stored: StoredLock, scratch: Path) -> list[list[str]]:
+    """Return the commands in the file's header, for a copy, since they build in place."""
+    lock, folder = stored.lock, project_folder(stored)
+    steps = plan(lock.resolutions)
+    is_rendered = all(step.path in lock.rendered for step in steps.project_tools)
+    if not (lock.project and folder and steps.project_tools and is_rendered):
+        return []
+    if not folder.is_relative_to(scratch):
+        sources = ProjectSources(folder)
+        sources.copy_to(scratch / "project")
+        folder = scratch / "project" / sources.folder.relative_to(sources.top)
+    return project_commands(replace(lock, project=replace(lock.project, path=str(folder))), steps)
 
 
 def _index_for_pip(settings: Settings) -> str:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 import secrets
+import shlex
 import shutil
 import stat
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from envpin.base.git import ask_git
+from envpin.base.locations import absolute
 from envpin.base.pip_config import default_index_url, is_default_index
 from envpin.base.secrets import filled
 from envpin.base.urls import VARIABLE, userinfo
@@ -19,6 +23,7 @@ from envpin.environments.host import InstallChoice
 from envpin.environments.process import Outcome, call
 from envpin.environments.runner import SmokeTest, TestResult, Verdict
 from envpin.environments.sandbox import Sandbox, failure, rendered_file
+from envpin.environments.saved_image import write_saved_image
 from envpin.model.errors import InputError, SurroundingsError
 from envpin.model.finding import Finding
 from envpin.model.lock import StoredLock
@@ -26,10 +31,20 @@ from envpin.model.platforms import host_platform
 from envpin.model.settings import Progress, Settings
 from envpin.outputs.dockerfile import build_options
 from envpin.outputs.folder import DOCKERFILE, render
-from envpin.outputs.image import Image, image, linux_resolutions
+from envpin.outputs.image import PROJECT, SAVED, Image, image, linux_resolutions
 from envpin.outputs.plan import plan
+from envpin.outputs.project import (
+    IGNORED,
+    IGNORED_BYTES,
+    SETTINGS,
+    secret_names,
+    shell_command,
+    shipped,
+)
 
 _DOCKER_SOCKETS = ("/var/run/docker.sock", "~/.docker/run/docker.sock")
+_IN_FOLDER = ("sh", "-c", 'cd "$0" && exec "$@"')
+_TIMED_OUT = 124  # the exit status of `timeout`
 
 
 @dataclass(frozen=True)
@@ -83,28 +98,59 @@ def docker_sandbox(
             f"{lock.name} has no Linux platform, and so no Dockerfile",
             hint="lock it again with --platform linux-x86_64",
         )
-    file = rendered_file(stored, DOCKERFILE, settings)
-    engine = _engine(settings.progress)
-    parts = image(lock, plan(lock.resolutions))
+    engine, has_project = (
+        _engine(settings.progress),
+        SETTINGS in lock.rendered or bool(choice.saved),
+    )
+    place = shipped(lock) if has_project else None
+    root = Path(absolute(place.root, stored.folder)) if place else None
+    if root and not root.is_dir():
+        hint = "run this where the project is, or lock again from its new place"
+        raise InputError("the lock's project is not here", where=str(root), hint=hint)
+    if choice.saved:
+        file = scratch / "image" / DOCKERFILE
+        parts = write_saved_image(stored, choice.saved, file.parent).parts
+        options = ["--network", "none", "--build-context", f"{SAVED}={choice.saved.absolute()}"]
+    else:
+        file, parts = (
+            rendered_file(stored, DOCKERFILE, settings),
+            image(lock, plan(lock.resolutions)),
+        )
+        options = build_options(parts._replace(project=None), file.parent.as_posix())
+        options += secret_options(stored, scratch, settings)
+    options += ["--build-arg", f"NOW={time.time()}"]
+    if root:
+        ignored = ask_git(root, *IGNORED.split())[:IGNORED_BYTES]
+        options += ["--build-context", f"project={root}", "--build-arg", f"IGNORED={ignored}"]
     tag = f"envpin-verify-{secrets.token_hex(6)}"
-    options = build_options(parts, file.parent.as_posix())
-    options += secret_options(stored, scratch, settings)
     settings.progress.step(f"Building the Dockerfile with {engine.name}")
     outcome = engine("build", *engine.options(parts), *options, "-t", tag, "-f", file, file.parent)
     if outcome.status:
         raise failure("building the Dockerfile", outcome)
+    recorded, own_test, limit = lock.request.options.test, None, None
+    if recorded and root:
+        words = ("sh", "-c", f"exec {shell_command(recorded)}")
+        own_test, limit = SmokeTest(words, shlex.join(recorded.command)), recorded.pass_after
 
     def run(test: SmokeTest) -> TestResult:
         if script := test.script:  # its whole folder is mounted, so it can import its neighbours
             options, words = mount_options(script), ["python", "-u", f"/smoke/{script.name}"]
+        elif test == own_test:
+            options = [word for name in secret_names(recorded) for word in ("--env", name)]
+            words = [*(("timeout", f"{limit:g}") if limit else ()), *test.words]
+        elif root and Path.cwd().is_relative_to(root):  # the image's copy has what was built
+            folder = f"{PROJECT}/{Path.cwd().relative_to(root).as_posix()}"
+            options, words = [], [*_IN_FOLDER, folder, *test.words]
         else:
             options = ["-v", f"{Path.cwd()}:/smoke:ro", "--user", "0"]
-            words = ["sh", "-c", 'cd /smoke && exec "$@"', "sh", *test.words]
+            words = [*_IN_FOLDER, "/smoke", *test.words]
         status, log = engine.run(tag, options, words)
+        if limit and test == own_test and status == _TIMED_OUT:
+            return TestResult(Verdict.PASSED, None, log)
         return TestResult(Verdict.FAILED if status else Verdict.PASSED, status, log)
 
     try:
-        yield Sandbox(usable[0], run)
+        yield Sandbox(usable[0], run, has_project=bool(root), own_test=own_test)
     finally:
         engine("rmi", tag)
 

@@ -1,6 +1,7 @@
 """Every export format, from a stored lock to text."""
 
 import os
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ from envpin.model.platforms import PLATFORMS
 from envpin.model.settings import Settings
 from envpin.outputs.apptainer import apptainer
 from envpin.outputs.conda import (
+    ENVIRONMENT,
     conda_explicit,
     conda_findings,
     conda_specs,
@@ -26,9 +28,10 @@ from envpin.outputs.cyclonedx import cyclonedx
 from envpin.outputs.devcontainer import devcontainer
 from envpin.outputs.dockerfile import dockerfile
 from envpin.outputs.github_actions import github_actions
-from envpin.outputs.image import image, layered_resolutions, linux_resolutions
+from envpin.outputs.image import Image, image, layered_resolutions, linux_resolutions
 from envpin.outputs.pins import local_paths
 from envpin.outputs.plan import InstallPlan, plan
+from envpin.outputs.project import project_files, project_test
 from envpin.outputs.requirements import constraints, standalone_requirements
 
 
@@ -55,7 +58,7 @@ class Export:
             message = f"this format has one Python, so this is for {self.lock.python}"
             self.note(message, hint="--python picks another")
 
-    def for_image(self) -> tuple[Lock, InstallPlan, str | None]:
+    def for_image(self) -> tuple[Lock, InstallPlan, Image]:
         """Return what an image is made from: the lock's own files, for all its platforms."""
         self.keep_first_python()
         if self.leaves_out:
@@ -73,7 +76,15 @@ class Export:
             )
         platform = linux[0].target.platform if len(linux) == 1 else None
         whole, python = self.stored.lock, self.lock.python
-        return whole.for_python(python), plan(whole.resolutions).for_python(python), platform
+        lock, steps = whole.for_python(python), plan(whole.resolutions).for_python(python)
+        parts = image(lock, steps, platform)
+        if not project_files(lock).keys() <= whole.rendered.keys():
+            hint = f"run `envpin lock {shlex.quote(self.folder_from(Path()))}` once"
+            message = "an earlier envpin wrote the lock, so the image gets no project"
+            self.note(f"{message}, and local packages are copied whole", hint)
+            whole_folders = [local._replace(is_package=False) for local in parts.locals]
+            parts = parts._replace(project=None, builds_project=False, locals=whole_folders)
+        return lock, steps, parts
 
 
 def _requirements(job: Export) -> str:
@@ -110,7 +121,8 @@ def _conda(job: Export) -> str:
         _only_first(job, "the platforms need different conda packages")
     _note_local_paths(job)
     job.findings += conda_findings(job.lock)
-    return environment(job.lock, job.out.name) if job.out else environment(job.lock)
+    steps = plan(job.stored.lock.resolutions)
+    return environment(job.lock, steps, job.out.name if job.out else ENVIRONMENT)
 
 
 def _conda_explicit(job: Export) -> str:
@@ -136,22 +148,26 @@ def _dates(job: Export) -> str:
 
 def _dockerfile(job: Export) -> str:
     text = dockerfile(*job.for_image())
-    job.note(f"build it with the lock's folder as its context: {job.folder_from(Path())}")
+    folder = job.folder_from(Path())
+    job.note(f"build it by the command at its top, from {folder}, and name it with -f")
     return text
 
 
 def _devcontainer(job: Export) -> str:
     home = job.out.parent if job.out else Path(".devcontainer")
-    parts = image(*job.for_image())
+    _, _, parts = job.for_image()
     return devcontainer(job.lock, parts, job.folder_from(home), job.folder_from(_repository(job)))
 
 
 def _apptainer(job: Export) -> str:
-    lock, steps, platform = job.for_image()
-    return apptainer(lock, steps, image(lock, steps, platform))
+    return apptainer(*job.for_image())
 
 
 def _github_actions(job: Export) -> str:
+    if job.lock.project and not job.lock.request.options.test:
+        test = project_test(job.lock)
+        what = f"runs `{shlex.join(test.command)}`" if test else "only imports the project"
+        job.note(f"the lock records no test, so the workflow {what}", "lock with -- COMMAND")
     return github_actions(job.lock, job.folder_from(_repository(job)))
 
 

@@ -121,6 +121,8 @@ def from_format1(old: format1.Lock) -> Lock:
     for resolution in lock.resolutions:
         for package in resolution.packages:
             package.yanked, package.contested = package.name in yanked, package.name in contested
+            # Format 1 does not say, and its images had a compiler for every build.
+            package.compiles = not (package.files and package.files[0].name.endswith(".whl"))
             is_sdist = package.files and not package.files[0].name.endswith(".whl")
             if old.request.options.allow_build and is_sdist and package.name not in uncertain:
                 lock.request.answers += (_answer(package, resolution.target),)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -147,6 +148,10 @@ class Assembler:
     ) -> tuple[tuple[Package, ...], list[Finding]]:
         """Return the one environment in which the project's own packages are built."""
         if not (own := self.context.own and self.context.own.to_build):
+            if self.context.own and (declared := self.context.own.declared):
+                with suppress(NoSolution):  # only an image runs this build, and it can do without
+                    plan = plan_own_build(solution, declared, contents, ())
+                    return tuple(map(self._stored, self.builds.environment(plan))), []
             return (), []
         changes = self.context.options.remedies or ()
         remedies = [each for each in changes if each.kind == "build" and each.package in own]

@@ -105,6 +105,14 @@ class Own:
     def to_build(self) -> Mapping[str, Metadata]:
         return {each.name: each.metadata for each in self._packages if each.need.build}
 
+    @property
+    def declared(self) -> list[Metadata]:
+        """Return the packages that a backend could install, as an image must without envpin."""
+        files = {"setup.py", "pyproject.toml"}
+        return [
+            p.metadata for p in self._packages if p.metadata.name and files & {*p.project.paths}
+        ]
+
     def native_needs(self) -> Iterator[NativeNeed]:
         """Yield the compilers and libraries of the builds, and those that a command will run."""
         for package in self._packages:

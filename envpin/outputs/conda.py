@@ -10,7 +10,8 @@ from envpin.model.lock import Lock, Package, Resolution
 from envpin.model.names import name_of
 from envpin.model.native import CHANNEL
 from envpin.outputs.pins import index_options, merged
-from envpin.outputs.plan import MAIN
+from envpin.outputs.plan import MAIN, InstallPlan
+from envpin.outputs.requirements import project_comments
 from envpin.outputs.text import (
     checked,
     checked_variables,
@@ -37,10 +38,10 @@ _PREREQUISITES = ("cython", "numpy")
 _USUAL_TOOLS = {"packaging", "pip", "setuptools", "wheel"}
 
 
-def environment_files(lock: Lock) -> dict[str, str]:
+def environment_files(lock: Lock, plan: InstallPlan) -> dict[str, str]:
     """Render environment.yml, and another for each platform whose conda packages differ."""
     return {
-        name: environment(replace(lock, resolutions=resolutions), name)
+        name: environment(replace(lock, resolutions=resolutions), plan, name)
         for name, resolutions in environment_names(lock).items()
     }
 
@@ -58,12 +59,13 @@ def environment_names(lock: Lock) -> dict[str, tuple[Resolution, ...]]:
     }
 
 
-def environment(lock: Lock, filename: str = ENVIRONMENT) -> str:
+def environment(lock: Lock, plan: InstallPlan, filename: str = ENVIRONMENT) -> str:
     """Render an environment file for platforms that share their conda packages and variables."""
     pins = merged(lock.resolutions)
     hashed = all(pin.hashes for pin in pins)
     lines = heading(lock)
     lines += comments("From this folder:", "", f"  {create_command(lock, filename)}")
+    lines += project_comments(lock, plan)
     if departures := _departures(lock):
         lines += comments("", "PIP_NO_DEPS matters, since the lock departs from metadata:")
         lines += comments(*(f"  {departure}" for departure in departures))

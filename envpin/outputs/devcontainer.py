@@ -6,7 +6,7 @@ import posixpath
 from envpin.model.lock import Lock
 from envpin.outputs.dockerfile import build_options
 from envpin.outputs.folder import DOCKERFILE
-from envpin.outputs.image import VENV, Image
+from envpin.outputs.image import LINKS, PROJECT, VENV, Image
 from envpin.outputs.text import checked, slug
 
 
@@ -25,6 +25,7 @@ def devcontainer(lock: Lock, parts: Image, from_output: str, from_workspace: str
     content = {
         "name": slug(lock.name),
         "build": build,
+        **(_workspace(parts, from_workspace) if parts.project else {}),
         "remoteUser": "app",
         **({"hostRequirements": {"gpu": "optional"}} if parts.target.gpu else {}),
         "customizations": {"vscode": editor},
@@ -32,6 +33,17 @@ def devcontainer(lock: Lock, parts: Image, from_output: str, from_workspace: str
     return json.dumps(content, indent=2) + "\n"
 
 
+def _workspace(parts: Image, lock_folder: str) -> dict[str, str]:
+    """Mount the checkout over the image's copy, and give it the files that the build made."""
+    assert parts.project
+    root = posixpath.normpath(posixpath.join(lock_folder, checked("path", parts.project.root)))
+    return {
+        "workspaceMount": f"source=${{localWorkspaceFolder}}/{root},target={PROJECT},type=bind",
+        "workspaceFolder": PROJECT,
+        "postCreateCommand": f"test ! -d {LINKS}/built || cp -R {LINKS}/built/. {PROJECT}",
+    }
+
+
 def _in_workspace(option: str) -> str:
-    is_context = option.startswith("local-") and "=/" not in option
+    is_context = option.startswith(("local-", "project=")) and "=/" not in option
     return option.replace("=", "=${localWorkspaceFolder}/", 1) if is_context else option

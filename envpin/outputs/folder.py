@@ -4,9 +4,10 @@ from envpin.model.finding import Finding
 from envpin.model.lock import Lock
 from envpin.outputs.conda import conda_findings, environment_files
 from envpin.outputs.dockerfile import dockerfile
-from envpin.outputs.image import layered_resolutions, linux_resolutions
+from envpin.outputs.image import image, layered_resolutions, linux_resolutions
 from envpin.outputs.layer import layer_files
 from envpin.outputs.plan import plan
+from envpin.outputs.project import project_files
 from envpin.outputs.requirements import requirement_files
 
 DOCKERFILE = "Dockerfile"
@@ -18,9 +19,11 @@ def render(lock: Lock) -> dict[str, str]:
     steps = plan(lock.resolutions)
     files, first = requirement_files(lock, steps), lock.for_python(None)
     for python in lock.pythons:
-        files |= environment_files(lock.for_python(python))
+        files |= environment_files(lock.for_python(python), steps)
     if linux_resolutions(first):
-        files[DOCKERFILE] = dockerfile(first, steps.for_python(first.python))
+        own_steps = steps.for_python(first.python)
+        files[DOCKERFILE] = dockerfile(first, own_steps, image(first, own_steps))
+        files |= project_files(first)
     if layered := layered_resolutions(first):
         files |= layer_files(layered)
     if lock.smoke:

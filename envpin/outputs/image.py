@@ -7,20 +7,26 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from envpin.knowledge.native import conda_python
-from envpin.model.lock import Lock, Resolution
+from envpin.knowledge.debian import portable
+from envpin.knowledge.native import COMPILERS, conda_python
+from envpin.model.lock import Lock, OwnPackage, Resolution
 from envpin.model.platforms import PLATFORMS
 from envpin.model.system import System
 from envpin.model.target import Target
 from envpin.outputs.layer import PREFIX
-from envpin.outputs.pins import local_paths, variable_names
+from envpin.outputs.pins import every_package, local_paths, variable_names
 from envpin.outputs.plan import Build, InstallPlan
+from envpin.outputs.project import Shipped, built_packages, shipped
 from envpin.outputs.text import checked, checked_variables
 
 MICROMAMBA = "mambaorg/micromamba:2.3.2-debian12-slim"  # Debian 13 refuses some old wheels' stacks
 VENV, CONDA_PYTHON, CUDA = PREFIX, "/opt/python", "/opt/cuda"
+SAVED = "saved"  # the build context that holds what `envpin download` saved
+PROJECT, LINKS = "/opt/project", "/opt/envpin"
 # Lines of .pydistutils.cfg. Before 52, setuptools can fetch setup_requires itself, unhashed.
 NO_EASY_INSTALL = ("[easy_install]", "index_url = file:///no-index/")
+# These give a build its version where it cannot ask git.
+VERSION_VARIABLES = ("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION", "PDM_BUILD_SCM_VERSION")
 # The first patch release of each Python that has an official image on Debian 12.
 _FIRST_ON_BOOKWORM = {(3, 7): 17, (3, 8): 17, (3, 9): 17, (3, 10): 12, (3, 11): 4}
 _FIRST_ON_TRIXIE = {(3, 9): 23, (3, 10): 18, (3, 11): 13, (3, 12): 11, (3, 13): 6}
@@ -33,6 +39,7 @@ class Local(NamedTuple):
     path: str  # relative to the lock's folder
     context: str = ""  # the named build context that holds it; empty if the lock's folder does
     is_file: bool = False
+    is_package: bool = False  # a working folder, which may hold ignored files and secrets
 
     @property
     def folder(self) -> str:
@@ -52,6 +59,21 @@ class Image(NamedTuple):
     has_layer: bool  # then the environment is a conda prefix of the lock's own packages
     has_build_layer: bool
     cuda_apart: list[str]  # the specs of the CUDA libraries that the layer does not hold
+    needs_compiler: bool  # one of Debian's, since the layer has none
+    project: Shipped | None
+    builds_project: bool
+    needs_history: bool  # the project's build may ask git
+    has_pip: bool  # before the lock's is installed
+    is_saved: bool  # every file comes from the context SAVED, and there is no network
+
+    @property
+    def has_toolchain(self) -> bool:
+        return bool(self.builds) or self.builds_project
+
+    @property
+    def test_folder(self) -> str:
+        """Return where the test runs: a link, if only the build can tell the folder's name."""
+        return PROJECT if self.project and self.project.folder == "." else "/opt/work"
 
     @property
     def workdir(self) -> str:
@@ -79,7 +101,7 @@ class Image(NamedTuple):
     def build_packages(self) -> list[str]:
         origins = [pin.package.origin for build in self.builds for pin in build.sources.pins]
         git = ["git"] if any(origin and origin.kind == "git" for origin in origins) else []
-        compilers = [] if self.has_layer else ["build-essential"]
+        compilers = ["build-essential"] if self.needs_compiler else []
         return sorted({*compilers, *git, *self.system.build_apt})
 
     @property
@@ -106,7 +128,9 @@ def layered_resolutions(lock: Lock, platform: str | None = None) -> list[Resolut
     return [each for each in linux_resolutions(lock, platform) if each.native.packages]
 
 
-def image(lock: Lock, plan: InstallPlan, platform: str | None = None) -> Image:
+def image(
+    lock: Lock, plan: InstallPlan, platform: str | None = None, *, saved: bool = False
+) -> Image:
     """Work out the parts of a Linux lock's image. `platform` picks one of two."""
     resolutions = linux_resolutions(lock, platform)
     target = max((r.target for r in resolutions), key=_glibc)
@@ -122,8 +146,12 @@ def image(lock: Lock, plan: InstallPlan, platform: str | None = None) -> Image:
     chosen = lock.request.options.base_image
     repository = re.split("[:@]", (chosen or "").rpartition("/")[2])[0]
     has_python = repository == "python" and target.python_info >= (3, 0)
+    base = checked("image", chosen or official or MICROMAMBA)
+    if not re.search("bookworm|debian:?12", base):
+        system = replace(system, apt=portable(system.apt), build_apt=portable(system.build_apt))
+    own = built_packages(lock)
     return Image(
-        base=checked("image", chosen or official or MICROMAMBA),
+        base=base,
         conda_base=chosen if chosen and repository == "micromamba" else MICROMAMBA,
         platform=PLATFORMS[target.platform].docker if len(platforms) == 1 else "",
         target=target,
@@ -134,13 +162,30 @@ def image(lock: Lock, plan: InstallPlan, platform: str | None = None) -> Image:
             for build in plan.builds
             if any(platforms.intersection(pin.platforms) for pin in build.sources.pins)
         ],
-        locals=_locals(local_paths(lock, resolutions)),
+        locals=_locals(lock, resolutions, saved),
         secrets=variable_names(lock),
         has_layer=layered,
         has_build_layer=layered
         and any(n.kind == "build" for r in resolutions for n in r.native.needs),
         cuda_apart=sorted({spec for r in resolutions for spec in r.cuda_outside_layer}),
+        needs_compiler=any(_lacks_compiler(each, own) for each in resolutions),
+        project=shipped(lock),
+        builds_project=bool(own),
+        needs_history=not saved and any(package.build for package in own),
+        has_pip=not (saved and layered)
+        or any(each.name == "pip" for r in resolutions for each in r.native.packages),
+        is_saved=saved,
     )
+
+
+def _lacks_compiler(resolution: Resolution, own: Iterable[OwnPackage]) -> bool:
+    native = resolution.native
+    compiles = any(each.compiles for each in every_package([resolution]))
+    compiles |= any(each.compiles for each in own)
+    compiles |= any(need.spec in COMPILERS for need in native.needs)
+    # Static reading can miss an extension, but Debian packages to build with imply one.
+    compiles |= bool(resolution.system.build_apt)
+    return compiles and not any(package.name == "gcc" for package in native.packages)
 
 
 def apt_install(packages: Iterable[str]) -> list[str]:
@@ -172,10 +217,12 @@ def _official_image(target: Target) -> str:
     return f"python:{target.python}-slim-{'trixie' if newer else 'bookworm'}"
 
 
-def _locals(paths: dict[str, bool]) -> list[Local]:
+def _locals(lock: Lock, resolutions: list[Resolution], saved: bool) -> list[Local]:
+    origins = (p.origin for r in resolutions for p in r.packages if p.origin and not p.files)
+    packages = {origin.location for origin in origins if origin.kind == "path" and not saved}
     found = []
-    for number, (location, is_file) in enumerate(sorted(paths.items()), 1):
-        path = posixpath.normpath(checked("path", location))
-        outside = path.partition("/")[0] in ("..", "")
-        found.append(Local(path, f"local-{number}" if outside else "", is_file))
+    for number, (at, is_file) in enumerate(sorted(local_paths(lock, resolutions).items()), 1):
+        path = posixpath.normpath(checked("path", at))
+        context = f"local-{number}" if path.partition("/")[0] in ("..", "") else ""
+        found.append(Local(path, SAVED if saved else context, is_file, at in packages))
     return found

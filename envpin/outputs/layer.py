@@ -23,6 +23,12 @@ if [ -x {PREFIX}/bin/gcc ]; then
   export LDSHARED="${{CC:-gcc}} -pthread -shared -lm"
   export LDCXXSHARED="${{CXX:-g++}} -pthread -shared -lm"
   export NPY_DISTUTILS_APPEND_FLAGS=1
+  # NumPy before 1.16 does not know that variable, and lets LDFLAGS displace Fortran's -shared.
+  if [ $# -gt 0 ] &&
+    ls {PREFIX}/lib/python*/site-packages | grep -qE '^numpy-1[.]([0-9]|1[0-5])[.]'; then
+    export LDSHARED="$LDSHARED $LDFLAGS"
+    unset LDFLAGS
+  fi
 fi
 if [ $# -gt 0 ]; then exec "$@"; fi
 env | grep -vxF "$before" | grep -vE '^(_|CONDA_|PATH=)' | python -c '
@@ -35,7 +41,7 @@ with open(sysconfig.get_path("purelib") + "/envpin-variables.pth", "w") as file:
 """
 
 
-def layer_files(resolutions: Sequence[Resolution]) -> dict[str, str]:
+def layer_files(resolutions: Sequence[Resolution], *, saved: bool = False) -> dict[str, str]:
     """Render, for each processor, the lists of what the image holds and what its builds do."""
     files = {ACTIVATE: _ACTIVATE}
     about = comments(
@@ -47,7 +53,7 @@ def layer_files(resolutions: Sequence[Resolution]) -> dict[str, str]:
         for_builds = [each for each in ordered if each.build_only and each.name != "pip"]
         kept = [each for each in ordered if each not in for_builds]
         for part, packages in (("run", kept), ("build", for_builds)):
-            lines = map(_line, packages)
+            lines = (f"{p.filename}#{p.sha256}" if saved else _line(p) for p in packages)
             files[f"install/conda-{part}-{machine}.txt"] = document([*about, *lines])
     return files
 

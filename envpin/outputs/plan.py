@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from envpin.model.lock import Package, Resolution
@@ -53,6 +53,7 @@ class InstallPlan(NamedTuple):
     pip: Step | None
     builds: list[Build]
     rest: Step  # installed last; what the builds installed is then left alone
+    project_tools: Sequence[Step] = ()  # what the project itself is built with
 
     @property
     def steps(self) -> list[Step]:
@@ -84,7 +85,8 @@ def plan(resolutions: Sequence[Resolution]) -> InstallPlan:
         rest = Step(WHEELS, merged(resolutions, lambda r: _wheels(r.packages)))
     else:
         rest = Step(MAIN, merged(resolutions, lambda r: (p for p in r.packages if p.files)))
-    return InstallPlan(Step(PIP, pip) if pip else None, builds, rest)
+    own = _tools(resolutions, "project", lambda resolution: resolution.project_build)
+    return InstallPlan(Step(PIP, pip) if pip else None, builds, rest, own)
 
 
 _BuildKey = tuple[bool, tuple[str, ...]]
@@ -105,11 +107,17 @@ def _build(resolutions: Sequence[Resolution], name: str, key: _BuildKey, path: s
     def tools(resolution: Resolution) -> Sequence[Package]:
         return next((member.build for member in members(resolution)), ())
 
+    sources = Step(path or f"install/{name}.txt", merged(resolutions, members), builds=True)
+    return Build(name, _tools(resolutions, name, tools), sources)
+
+
+def _tools(
+    resolutions: Sequence[Resolution], name: str, tools: Callable[[Resolution], Sequence[Package]]
+) -> list[Step]:
     ready = merged(resolutions, lambda r: _wheels(tools(r)))
     unbuilt = merged(resolutions, lambda r: (tool for tool in tools(r) if tool.from_source))
     steps = [
         Step(f"install/{name}-tools.txt", ready),
         Step(f"install/{name}-source-tools.txt", unbuilt, builds=True),
     ]
-    sources = Step(path or f"install/{name}.txt", merged(resolutions, members), builds=True)
-    return Build(name, [step for step in steps if step.pins], sources)
+    return [step for step in steps if step.pins]

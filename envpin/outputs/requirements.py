@@ -1,12 +1,16 @@
 """requirements.txt, the files that its commands name, and pip constraints."""
 
+import posixpath
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from envpin.knowledge.debian import portable
 from envpin.model.lock import Lock, Resolution
 from envpin.model.names import name_of
 from envpin.outputs.pins import Pin, blocks, index_options, merged
 from envpin.outputs.plan import DIRECT, MAIN, InstallPlan
+from envpin.outputs.project import built_packages
 from envpin.outputs.text import checked, checked_variables, comments, document, heading
 
 _INSTALL = "python -m pip install"
@@ -18,14 +22,15 @@ def requirement_files(lock: Lock, plan: InstallPlan) -> dict[str, str]:
     about = comments(f"Written by envpin, for the commands at the top of {MAIN}. Do not edit.")
     files = {
         step.path: document([*about, *options, *blocks(step.pins)])
-        for step in plan.steps
+        for step in (*plan.steps, *plan.project_tools)
         if step.path != MAIN
     }
     if direct := _direct(lock):
         files[DIRECT] = document([*about, *options, *blocks(direct, via=True)])
     pythons = " or ".join(lock.pythons)
     how = comments(f"In a new Python {pythons} virtual environment, run from this folder:", "")
-    how += comments(*(f"  {command}" for command in commands(plan))) + _notes(lock, direct)
+    how += comments(*(f"  {command}" for command in commands(plan)))
+    how += project_comments(lock, plan) + _notes(lock, direct)
     hashed = merged(lock.resolutions, lambda r: (p for p in r.packages if p.files))
     return {MAIN: _requirements(lock, how, hashed), **files}
 
@@ -67,6 +72,29 @@ def commands(plan: InstallPlan) -> list[str]:
     return [*lines, f"{_INSTALL} {plan.rest.arguments}"]
 
 
+def project_commands(lock: Lock, plan: InstallPlan) -> list[list[str]]:
+    """Return pip's arguments that build the project in place, and then restore the lock's pins."""
+    project = lock.project
+    folders = [posixpath.join(project.path, p.folder) for p in built_packages(lock) if project]
+    if not (folders and plan.project_tools):
+        return []
+    editables = [word for each in folders for word in ("-e", _as_path(posixpath.normpath(each)))]
+    return [
+        *(step.arguments.split() for step in plan.project_tools),
+        ["--no-deps", "--no-build-isolation", *editables],
+        plan.rest.arguments.split(),
+    ]
+
+
+def _as_path(folder: str) -> str:
+    return folder if folder.startswith((".", "/")) else f"./{folder}"
+
+
+def project_comments(lock: Lock, plan: InstallPlan) -> list[str]:
+    lines = [f"  {_INSTALL} {shlex.join(words)}" for words in project_commands(lock, plan)]
+    return comments("", "Then, in that environment, for the project:", "", *lines) if lines else []
+
+
 def _direct(lock: Lock) -> list[Pin]:
     return merged(lock.resolutions, lambda r: (p for p in r.packages if not p.files))
 
@@ -81,7 +109,7 @@ def _notes(lock: Lock, apart: list[Pin]) -> list[str]:
     resolutions = lock.resolutions
     lacks_pwd = any(each.target.os == "windows" for each in resolutions)
     lacks_pwd &= any("${PWD}" in pin.requirement for pin in _direct(lock))
-    sections = {
+    sections: dict[str, Sequence[str]] = {
         f"These have no hash, so they are listed apart, in {DIRECT}:": [
             pin.requirement for pin in apart
         ],
@@ -95,8 +123,8 @@ def _notes(lock: Lock, apart: list[Pin]) -> list[str]:
             {f"{n} {v}" for r in resolutions for n, v in r.native.provided.items()}
         ),
         "The host must supply these, as conda-forge names them:": _host_needs(resolutions),
-        "On Debian or Ubuntu, the host needs these packages:": sorted(
-            {name for r in resolutions for name in (*r.system.apt, *r.system.build_apt)}
+        "On Debian or Ubuntu, the host needs these packages:": portable(
+            name for r in resolutions for name in (*r.system.apt, *r.system.build_apt)
         ),
         "It also needs these CUDA libraries, as conda-forge names them:": sorted(
             {spec for r in resolutions for spec in r.system.cuda}

@@ -44,10 +44,10 @@ def slug(name: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", name.lower())) or "env"
 
 
-def comment(text: str = "") -> str:
-    """Write one comment line, in ASCII because old pips read files in the locale's encoding."""
+def comment(text: str = "", encoding: str = "ascii") -> str:
+    """Write one comment line, in ASCII by default, since old pips read files in the locale's."""
     flat = "".join(c if c.isprintable() else " " for c in text)
-    return f"# {flat.encode('ascii', 'replace').decode()}".rstrip("\\ ")
+    return f"# {flat.encode(encoding, 'replace').decode()}".rstrip("\\ ")
 
 
 def comments(*lines: str) -> list[str]:

@@ -66,9 +66,3 @@ USER app
 WORKDIR /home/app
 ENTRYPOINT []
 CMD ["python"]
-
-# To add your own code, put this in a Dockerfile of your own:
-#
-#   FROM pymc3-theano
-#   COPY --chown=app . .
-#   CMD ["python", "train.py"]

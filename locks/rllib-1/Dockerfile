@@ -25,9 +25,6 @@ RUN --mount=type=secret,id=netrc,target=/root/.netrc --mount=type=secret,id=pip.
     python -m pip install --no-deps --require-hashes -r install/pip.txt
 
 FROM installer AS toolchain
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends build-essential \
-    && rm -rf /var/lib/apt/lists/*
 # A setup.py may fetch nothing that is not locked.
 RUN printf '%s\n' '[easy_install]' 'index_url = file:///no-index/' > ~/.pydistutils.cfg
 
@@ -56,9 +53,3 @@ USER app
 WORKDIR /home/app
 ENTRYPOINT []
 CMD ["python"]
-
-# To add your own code, put this in a Dockerfile of your own:
-#
-#   FROM rllib-1
-#   COPY --chown=app . .
-#   CMD ["python", "train.py"]

@@ -88,9 +88,3 @@ USER app
 WORKDIR /home/app
 ENTRYPOINT []
 CMD ["python"]
-
-# To add your own code, put this in a Dockerfile of your own:
-#
-#   FROM stable-baselines-tf1
-#   COPY --chown=app . .
-#   CMD ["python", "train.py"]

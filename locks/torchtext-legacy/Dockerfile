@@ -37,9 +37,3 @@ USER app
 WORKDIR /home/app
 ENTRYPOINT []
 CMD ["python"]
-
-# To add your own code, put this in a Dockerfile of your own:
-#
-#   FROM torchtext-legacy
-#   COPY --chown=app . .
-#   CMD ["python", "train.py"]

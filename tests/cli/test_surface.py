@@ -27,6 +27,7 @@ FLAGS = {
     "verify": f"{INSTALLING} --via --smoke --share --in-place",
     "export": f"{SHARED} {PART} --format --platform --out",
     "download": f"{SHARED} {PART} --platform",
+    "pack": f"{INSTALLING} --out",
     "doctor": f"{SHARED} --rule-file --search",
     "repair": SEARCHING,
     "revive": f"{SEARCHING} --python --as-of --with --without --out",

@@ -36,7 +36,7 @@ def test_the_package_and_its_scripts_work_from_anywhere_and_edits_show(project, 
     assert output_of("import importlib.metadata as m; print(m.version('labkit'))") == "1"
     envpin("check", "lock", "--offline")
     assert "(0 installed" in envpin("sync", "lock", "--venv", "env").stderr
-    assert 'PYTHONPATH="/home/app/src"' in Path("lock/Dockerfile").read_text()
+    assert '"roots": [\n    "src"' in Path("lock/install/project.json").read_text()
 
 
 def test_loose_modules_are_importable_too(project, envpin):

@@ -37,7 +37,7 @@ def save(*resolutions, **more):
 
 def two_platforms():
     a = wheel("a", asked=("a",), extras=("x",))
-    linux = resolution(a, sdist("b", via=("a",)), system=System(apt=("libgl1",), conda=("libgl",)))
+    linux = resolution(a, sdist("b", via=("a",), compiles=True), system=System(apt=("libgl1",), conda=("libgl",)))
     save(linux, resolution(a, wheel("win", via=("a",)), platform="windows-x86_64"))
 
 
@@ -120,7 +120,7 @@ def test_the_workflow_covers_each_platform(export):
     Path(".git").mkdir()
     job = yaml.safe_load(export("github-actions").stdout)["jobs"]["verify"]
     matrix = [(row["runner"][:3], row["apt"]) for row in job["strategy"]["matrix"]["include"]]
-    assert (matrix, job["env"]) == ([("ubu", "libgl1"), ("win", "")], {"LOCK": "lock"})
+    assert (matrix, job["env"]["LOCK"]) == ([("ubu", "libgl1"), ("win", "")], "lock")
     assert [step["run"].split()[1] for step in job["steps"][-2:]] == ["check", "verify"]
 
 

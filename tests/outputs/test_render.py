@@ -86,7 +86,7 @@ def test_direct_requirements_reach_every_file():
     conda = yaml.safe_load(files["environment.yml"])["dependencies"]
     assert conda[-2:] == ["git", {"pip": [git, "../..", url]}]
     assert "--build-context local-1=../.." in files["Dockerfile"]
-    assert "build-essential git" in files["Dockerfile"]
+    assert "--no-install-recommends git " in files["Dockerfile"]
     assert "conda-unhashed" in [finding.code for finding in output_findings(lock)]
 
 

@@ -11,6 +11,12 @@ if [ -x /opt/venv/bin/gcc ]; then
   export LDSHARED="${CC:-gcc} -pthread -shared -lm"
   export LDCXXSHARED="${CXX:-g++} -pthread -shared -lm"
   export NPY_DISTUTILS_APPEND_FLAGS=1
+  # NumPy before 1.16 does not know that variable, and lets LDFLAGS displace Fortran's -shared.
+  if [ $# -gt 0 ] &&
+    ls /opt/venv/lib/python*/site-packages | grep -qE '^numpy-1[.]([0-9]|1[0-5])[.]'; then
+    export LDSHARED="$LDSHARED $LDFLAGS"
+    unset LDFLAGS
+  fi
 fi
 if [ $# -gt 0 ]; then exec "$@"; fi
 env | grep -vxF "$before" | grep -vE '^(_|CONDA_|PATH=)' | python -c '

@@ -1,0 +1,1 @@
+"""Files that are copied beside a lock, and run where there is no envpin."""
