@@ -17,7 +17,7 @@ FLAGS = {
         --rules --no-rules --rule-file --allow-build --no-allow-build --base-image --extra-index-url
         --find-links --merge-indexes --no-merge-indexes --upgrade --upgrade-package --refresh
         --reset --strict --out --native --conda --dates-from --channel --override
-        --without-place""",
+        --without-place --forget""",
     "profiles": "--json",
     "check": SHARED,
     "why": f"{SHARED} --platform --python",
@@ -31,7 +31,7 @@ FLAGS = {
     "doctor": f"{SHARED} --rule-file --search",
     "repair": SEARCHING,
     "revive": f"{SEARCHING} --python --as-of --with --without --out",
-    "upgrade": f"{SEARCHING} --newest-python",
+    "upgrade": f"{SEARCHING} --newest-python --write --upgrade-package",
     "cache dir": SHARED,
     "cache prune": f"{SHARED} --days --all",
 }
@@ -51,6 +51,7 @@ KEYS = {
 SETTINGS = "index_url offline cache_dir"
 PARAMETERS = {
     "lock": f"source out python platforms as_of add without upgrade strict {SETTINGS}",
+    "revive": f"source command smoke out python as_of add without max_trials {SETTINGS}",
     "check": f"lock {SETTINGS}",
     "sync": f"lock venv {SETTINGS}",
     "verify": f"lock smoke {SETTINGS}",

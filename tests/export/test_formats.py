@@ -37,7 +37,9 @@ def save(*resolutions, **more):
 
 def two_platforms():
     a = wheel("a", asked=("a",), extras=("x",))
-    linux = resolution(a, sdist("b", via=("a",), compiles=True), system=System(apt=("libgl1",), conda=("libgl",)))
+    linux = resolution(
+        a, sdist("b", via=("a",), compiles=True), system=System(apt=("libgl1",), conda=("libgl",))
+    )
     save(linux, resolution(a, wheel("win", via=("a",)), platform="windows-x86_64"))
 
 

@@ -116,7 +116,13 @@ def test_any_changed_byte_is_refused(pack):
     whole = Path("env.sh").read_bytes()
     checked = whole.index(b"\nfail()")
     code = (line.span() for line in re.finditer(rb"(?m)^(?!# )(?!envpin).*\n", whole[:checked]))
-    places = [at for span in code for at in range(*span)] + [10, 30, 95, checked + 50, len(whole) - 1]
+    places = [at for span in code for at in range(*span)] + [
+        10,
+        30,
+        95,
+        checked + 50,
+        len(whole) - 1,
+    ]
     changes = [(at, whole[at] ^ 1) for at in places]
     changes += [(line.start(), ord("#")) for line in re.finditer(rb"(?m)^\w", whole[:checked])]
     for at, byte in changes:

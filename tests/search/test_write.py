@@ -122,6 +122,29 @@ def test_a_moved_pin_of_a_group_lapses_when_its_list_changes(world, project, env
     assert json.loads(envpin("lock", "lock", "--json").stdout)["packages"]["calm"] == "2.0"
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "[project]\nname = 'p'\ndependencies = ['app==1.0', 'calm~=1.0']\n"
+            "optional-dependencies.old = ['calm==1.0']\n",
+            "[project]\nname = 'p'\ndependencies = ['app==1.1', 'calm~=3.0', \"lib<2.0\"]\n"
+            "optional-dependencies.old = ['calm==1.0']\n",
+        ),
+        (
+            "[tool.poetry.dependencies]\npython = '^3.6'\napp = '1.0'  # why\ncalm = '^1.0'\n",
+            "[tool.poetry.dependencies]\npython = '^3.6'\napp = '1.1'  # why\ncalm = '^3.0'\n"
+            'lib = "<2.0"\n',
+        ),
+    ],
+)
+def test_a_pyproject_is_edited_but_not_an_extra_that_was_not_tested(world, project, old, new):
+    project("pyproject.toml", {"pyproject.toml": old})
+    world.upgrade("import app", "--write")
+    assert text_of("pyproject.toml") == new
+    world.assert_settled()
+
+
 def test_a_source_that_cannot_be_edited_is_refused_before_any_trial(world, project):
     project(
         "setup.py", {"setup.py": "import setuptools\nsetuptools.setup(install_requires=['calm'])"}

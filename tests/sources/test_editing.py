@@ -1,6 +1,7 @@
 """An edit changes the versions that it is asked to, and no other byte."""
 
 import codecs
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,50 @@ def test_the_encoding_and_line_ends_stay(mark, encoding, end):
 
 def test_mixed_line_ends_stay():
     assert edited("a\nlib==1\r\nlib==2 # x\r\n") == "a\nlib==3.4.5\r\nlib==3.4.5 # x\r\n"
+
+
+PYPROJECT = """\
+[build-system]
+requires = ["lib==1.0"]
+
+[project]  # ours
+description = "lib==1.0"
+dependencies = [
+  'lib[x]==V; os_name == "posix"',  # why
+  # a remark
+  "other",
+]
+optional-dependencies = { plot = ["lib==V"] }
+
+[tool.poetry.dependencies]
+python = "^3.8"
+Lib   = '^V'  # why
+other = { git = "https://a.test/lib" }
+
+[dependency-groups]
+test = [{ include-group = "x" }, "lib == V"]
+
+[tool.poetry.group.dev.dependencies]
+lib = [{ version = "V", python = "<3.9" }, {version="^V", extras=["x"]}]
+
+[tool.poetry.dev-dependencies.lib]
+version = "==V"  # why
+"""
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_every_table_of_a_pyproject_keeps_its_layout(end):
+    text = PYPROJECT.replace("\n", end)
+    assert edited(text.replace("V", "1.0"), "pyproject") == text.replace("V", "3.4.5")
+
+
+def test_a_requirement_joins_the_list_that_pip_reads():
+    added = [Line("new", "<2", "os_name == 'nt'"), Line("bare")]
+    text = edited(PYPROJECT.replace("V", "3.4.5"), "pyproject", added)
+    assert '  "other",\n  "new<2; os_name == \'nt\'",\n  "bare",\n]' in text
+    poetry = "[tool.poetry.dependencies]\na = '1'\n\n[tool.poetry.dev-dependencies]\n"
+    assert tomllib.loads(edited(poetry, "pyproject", added))["tool"]["poetry"]["dependencies"] == {
+        "a": "1",
+        "new": {"version": "<2", "markers": "os_name == 'nt'"},
+        "bare": "*",
+    }

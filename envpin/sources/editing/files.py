@@ -17,12 +17,12 @@ from envpin.base.paths import write_whole
 from envpin.model.errors import InputError
 from envpin.model.spec import Spec
 from envpin.sources.draft import Selection
-from envpin.sources.editing import requirements
+from envpin.sources.editing import pyproject, requirements
 from envpin.sources.editing.lines import Line, Rewrite
 from envpin.sources.kinds import kind_of
 from envpin.sources.reading import read_file
 
-_EDITORS = {"requirements": requirements.edit}
+_EDITORS = {"requirements": requirements.edit, "pyproject": pyproject.edit}
 _LISTS = (".txt", ".in", ".pip")
 
 
@@ -76,7 +76,7 @@ def editable_files(spec: Spec, source: Path) -> list[SourceFile]:
         kind = kind_of(path)
         is_list = path.suffix.lower() in _LISTS or any(path.samefile(n) for n in named if n)
         is_writable = path.stat().st_mode & stat.S_IWUSR and os.access(real, os.W_OK)
-        if is_writable and kind == "requirements" and is_list:
+        if is_writable and (kind == "pyproject" or (kind == "requirements" and is_list)):
             file = SourceFile(path, kind, path.read_bytes(), real in read)
             with suppress(ValueError):  # its bytes would not survive
                 found |= {real: file} if file.edited(lambda line: line) == file.raw else {}
