@@ -36,6 +36,7 @@ def install(tmp_path):
     program("a.whl", "#!/bin/sh\necho envpin 1")
     home = tmp_path / "my home"
     variables = {"PATH": tmp_path / "tools", "HOME": home, "ENVPIN_HOME": home / "envpin"}
+    variables = {name: str(path) for name, path in variables.items()}
     return lambda source: subprocess.run(
         ["sh", SCRIPT, source], env=variables, capture_output=True, text=True
     )

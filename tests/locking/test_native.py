@@ -309,7 +309,7 @@ def test_a_conda_file_gets_from_conda_what_conflicts_on_the_index(locked, index,
 
 def test_why_the_summary_and_the_bill_of_materials_cover_it(locked, envpin):
     locked("a", rule="conda = 'tool=1'")
-    assert "to run, for a: tool 1" in envpin("lock", "lock").stderr
+    assert "to run, for a: tool 1" in envpin("lock", "lock", "-v").stderr
     assert "tool=1 is needed for a" in envpin("why", "lock", "tool").stdout
     assert "required by tool" in envpin("why", "lock", "libtool").stdout
     bom = json.loads(envpin("export", "lock", "--format", "cyclonedx").stdout)

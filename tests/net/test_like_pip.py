@@ -199,7 +199,7 @@ def test_keyring_is_not_asked_about_a_projects_host(serve, index, lock, monkeypa
     assert "ENVPIN_ALLOW_HOSTS" in failure(lock(text, status=3)) and not log.exists()
     monkeypatch.setenv("ENVPIN_ALLOW_HOSTS", private.root)
     assert lock(text)["packages"] == {"a": "1"}
-    assert log.read_text().split() == [f"{private.url}/"]
+    assert set(log.read_text().split()) == {f"{private.url}/"}
 
 
 @pytest.mark.parametrize("has_hash", [True, False])

@@ -118,7 +118,7 @@ def test_an_error_that_names_nothing_is_met_with_another_date(world, envpin):
     assert answer["packages"]["lib"] == "1.0"
     assert [each["kind"] for each in answer["repairs"]] == ["date"]
     world.assert_settled()
-    assert "ValueError in probe.py" in envpin("lock", "lock").stderr
+    assert "ValueError in probe.py" in envpin("lock", "lock", "-v").stderr
     envpin("lock", "lock", "--as-of", "now")
     assert remedies() == []
 

@@ -79,7 +79,7 @@ def remedies():
 
 
 def snapshot():
-    return {path.name: path.read_bytes() for path in Path("lock").iterdir()}
+    return {path: path.read_bytes() for path in Path("lock").rglob("*") if path.is_file()}
 
 
 def finding(answer, code):

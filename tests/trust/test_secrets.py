@@ -1,6 +1,7 @@
 """A secret reaches the host that it is for, and nothing else."""
 
 import base64
+import gzip
 import json
 import os
 import pickle
@@ -60,6 +61,7 @@ def commands(flags):
         ("profiles",),
         *(("export", "lock", "--format", name, *flags) for name in exports),
         ("download", "lock", "saved", *flags),
+        ("pack", "lock", "--out", "env.sh", *flags),
         ("sync", "lock", "--venv", "env", *flags),
         ("run", "lock", *flags, "--", "python", "-c", "import inner"),
         ("verify", "lock", *flags),
@@ -73,7 +75,7 @@ def commands(flags):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_a_marked_secret_is_found_only_in_requests_to_its_host(
-    way, index, make_index, envpin, monkeypatch
+    way, index, make_index, channel, envpin, monkeypatch
 ):
     """The other host is the default index, and serves a file that the right one links to."""
     right, other = make_index(), index
@@ -116,11 +118,15 @@ def test_a_marked_secret_is_found_only_in_requests_to_its_host(
         # A lock holds no literal password, so only `lock` itself has one that the source gives.
         may_fail = "{mark}" in WAYS[way] and words[0] != "lock"
         may_fail |= words[0] == "audit" and "osv" not in words  # these hosts have no JSON API
+        may_fail |= words[0] == "pack" and os.name == "nt"
         said.append(envpin(*words, status=ANY if may_fail else 0).output)
     right.fault = lambda handler: handler.reply(403) or True
     said.append(envpin("lock", *flags, "r.txt", "--out", "new", "--refresh", status=ANY).output)
 
     kept = {**snapshot("."), **snapshot(os.environ["ENVPIN_CACHE_DIR"])}
+    if Path("env.sh").exists():
+        packed = Path("env.sh").read_bytes()
+        kept["unpacked"] = gzip.decompress(packed[packed.index(b"\x1f\x8b") :])
     holders = [name for name, content in kept.items() if MARK.encode() in content or MARK in name]
     assert set(holders) <= {"r.txt", "netrc"}
     assert [text for text in said if MARK in text] == []

@@ -95,8 +95,9 @@ def ignore_rules(text, prefix):
             continue
         start = re.escape(prefix) + ("" if "/" in body else "(.*/)?")
         parts = map(glob_part, GLOB_PART.findall(body[body.startswith("/") :]))
+        end = "(?<!/)/$" if line.endswith("/") else "(?<!/)/?$"  # a folder's path ends in a slash
         try:
-            pattern = re.compile(start + "".join(parts) + ("/$" if line.endswith("/") else "/?$"))
+            pattern = re.compile(start + "".join(parts) + end)
         except re.error:  # git passes over such a line too
             continue
         rules.append((pattern, not line.startswith("!")))
