@@ -141,9 +141,7 @@ def set_variables(venv: Venv, variables: Mapping[str, str], programs: Sequence[s
             "os.environ['PATH'] = q if q.startswith(p) else p + q\n"
         )
     if venv.is_conda:  # unlike a virtual environment, it puts the user's own packages first
-        lines.append(
-            "import site, sys; sys.path[:] = [p for p in sys.path if p != site.USER_SITE]\n"
-        )
+        lines.append("import site, sys; u = site.USER_SITE; u in sys.path and sys.path.remove(u)\n")
     if lines:
         write_whole(path, "".join(lines).encode())
     else:

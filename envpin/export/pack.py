@@ -46,8 +46,6 @@ _PREFIX_BYTES = 250
 _PROJECT = "project"
 _BLANK = "0" * 64
 _SYSTEMS = {"macos-x86_64": "'Darwin x86_64' | 'Darwin arm64'"}  # which has Rosetta
-# Unlike a virtual environment, conda's Python puts the user's own packages before the lock's.
-_NO_USER_SITE = "import site, sys; sys.path[:] = [p for p in sys.path if p != site.USER_SITE]\n"
 # How uv, pip and rattler start a Python script whose interpreter has a long path.
 _LONG_SHEBANG = re.compile(
     rb"#!/bin/sh\n'''exec' ['\"]?(?P<long>[^'\" \n]+)['\"]?(?P<flags>.*?) \"\$0\" \"\$@\""

@@ -90,6 +90,7 @@ def committed(folder):
 def output_of(code, venv="env"):
     python = Path(venv, "Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     done = subprocess.run([python, "-c", code], capture_output=True, text=True)
+    assert "Error processing line" not in done.stderr  # of a .pth file
     return (done.stdout or done.stderr).strip().splitlines()[-1]
 
 

@@ -318,6 +318,17 @@ def test_why_the_summary_and_the_bill_of_materials_cover_it(locked, envpin):
     assert {"ref": "a==1", "dependsOn": [tool["bom-ref"]]} in bom["dependencies"]
 
 
+def test_the_users_own_packages_do_not_hide_the_locks(locked, envpin, monkeypatch, tmp_path):
+    locked("a", "--conda", "tool=1")
+    envpin("sync", "lock", "--venv", "env")
+    monkeypatch.setenv("PYTHONUSERBASE", str(tmp_path / "user"))
+    Path(output_of("import site; print(site.getusersitepackages())")).mkdir(parents=True)
+    # The stand-in for conda's Python is a virtual environment's, which must be told to look there.
+    for settings in Path("env").glob("pyvenv.cfg"):
+        settings.write_text(settings.read_text().replace("= false", "= true"))
+    assert output_of("import site, sys; print(site.USER_SITE in sys.path)") == "False"
+
+
 def test_a_download_holds_the_layer(locked, index, channel, envpin):
     locked("a", "--conda", "tool=1")
     envpin("download", "lock", "saved")
