@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -22,6 +23,7 @@ from envpin.resolver.versions import clause_mask, descending, span, version_of
 NOW = "now"  # an era that sorts after every YYYY-MM-DD: pip's choice
 NEWEST = "9999-12-31"  # the newest release, under the preferences that every date has
 _LATE_YEARS = 2
+_MOST_PATCHES = 12  # in a longer series, such as JAX's 0.4, each release may break things
 _STRIDE = 12
 _INSPECTED_SDIST_BYTES = 3 * 1024 * 1024
 
@@ -94,6 +96,13 @@ class Project:
     @property
     def target(self) -> Target:
         return self._problem.target
+
+    @cached_property
+    def series(self) -> list[object]:
+        """Return a key for each release, which the patches of one short series share."""
+        names = [tuple(version.split(".")[:2]) for version in self.versions]
+        sizes = Counter(names)
+        return [name if sizes[name] <= _MOST_PATCHES else at for at, name in enumerate(names)]
 
     def matching(self, specifier: str) -> int:
         if specifier not in self._masks:

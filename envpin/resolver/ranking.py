@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from envpin.resolver.project import NOW, Project
 from envpin.resolver.versions import descending
-
-_MOST_PATCHES = 12  # in a longer series, such as JAX's 0.4, each release may break things
 
 
 def ranked(
@@ -28,7 +25,8 @@ def ranked(
     for at in range(len(last_resorts) + 1):
         tier = allowed & ~sum_of(iter(last_resorts[at:]))
         allowed &= ~tier
-        yield from project.usable(tier) if era == NOW else _by_date(project, tier, era)
+        if tier:
+            yield from project.usable(tier) if era == NOW else _by_date(project, tier, era)
 
 
 def sum_of(masks: Iterator[int]) -> int:
@@ -61,9 +59,7 @@ def _by_date(project: Project, tier: int, era: str) -> Iterator[int]:
 
 def _last_patches_first(project: Project, oldest_first: list[int]) -> list[int]:
     """Order releases by series, with each one's last patch first: an X.Y.0 is often broken."""
-    names = [tuple(version.split(".")[:2]) for version in project.versions]
-    sizes, series = Counter(names), dict[object, list[int]]()
+    series: dict[object, list[int]] = {}
     for at in oldest_first:
-        is_patch = sizes[names[at]] <= _MOST_PATCHES
-        series.setdefault(names[at] if is_patch else at, []).append(at)
+        series.setdefault(project.series[at], []).append(at)
     return [at for patches in series.values() for at in sorted(patches, reverse=True)]
