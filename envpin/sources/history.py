@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ _CODE = ("*.py", "*.ipynb")
 # Changes count as work from this many lines on, or from this share of a small project.
 _REAL_WORK_LINES, _REAL_WORK_SHARE = 50, 0.05
 _BYTES_A_LINE = 40
+_MISSING_CODE = re.compile(r"(?m) BAD\t.*\.(py|ipynb)$")
 _BOT = re.compile(r"\[bot\]|\b(dependabot|renovate|snyk|pyup)\b", re.IGNORECASE)
 _ADDED_PIN = re.compile(r"^\+([A-Za-z0-9][\w.-]*)(?:\[.*\])? *== *([\w.]+)", re.MULTILINE)
 
@@ -51,20 +53,20 @@ class _History:
             try:
                 # An older git would fetch what a partial clone lacks, as that clone tells it to.
                 answer = run_git(arguments, self._folder, variables={"GIT_ALLOW_PROTOCOL": "none"})
-                if arguments[0] == "ls-tree" and " BAD\t" in answer:
+                if arguments[0] == "ls-tree" and _MISSING_CODE.search(answer):
                     raise GitFailed("an object is missing")
                 return answer
             except GitFailed as error:
                 if error.message.startswith("not a git repository"):
                     return ""
-                if not (self._settings and (url := self._promisor())):
+                if not (self._settings and (url := self.promisor())):
                     raise
                 from envpin.index.origins.history import completed
 
                 self._whole = completed(url, self._folder, self._settings)
         return self._whole(arguments)
 
-    def _promisor(self) -> str:
+    def promisor(self) -> str:
         """Return the address from which a partial clone gets what it lacks, if this is one."""
         listed = ask_git(self._folder, "config", "--get-regexp", r"^remote\..*\.promisor$")
         if not (name := re.search(r"(?m)^remote\.(.*)\.promisor true$", listed)):
@@ -143,20 +145,25 @@ def take_date_of_project(draft: Draft, folder: Path) -> None:
         take_date_of_files(draft, folder)
         if declared := draft.spec.committed:
             with _dating(draft, folder) as history:
-                draft.set(committed=_last_work(history, declared) or declared)
+                draft.set(committed=_last_work(draft, history, declared) or declared)
 
 
-def _last_work(history: _History, after: date) -> date | None:
+def _last_work(draft: Draft, history: _History, after: date) -> date | None:
     """Return the last day from which on enough code changed. A late typo fix does not count."""
-    commits = history.commits(_CODE, MOST_COMMITS, f"--since={after}")
-    changed = 0
-    enough = _enough_lines(history) if commits else 0
-    for commit in commits:
-        if not commit.is_bots and _day(commit) > after:
-            changed += _changed_lines(history, commit.id)
-            if changed >= enough:
-                return _day(commit)
-    return None
+    listed = history.commits(_CODE, MOST_COMMITS, f"--since={after}")
+    commits = [commit for commit in listed if not commit.is_bots and _day(commit) > after]
+    try:
+        enough = _enough_lines(history) if commits else 0
+        totals = accumulate(_changed_lines(history, commit.id) for commit in commits)
+        return next((_day(c) for c, n in zip(commits, totals, strict=True) if n >= enough), None)
+    except GitFailed as error:
+        if history.promisor():
+            raise
+        # An archived copy may lack its large files for good, and still has its commits' dates.
+        message = f"git cannot size the last changes, so each counts as work: {error.message}"
+        remark = Finding("history", "warning", message, hint="--as-of gives another date")
+        draft.set(remarks=(*draft.spec.remarks, remark))
+        return _day(commits[0])
 
 
 def _enough_lines(history: _History) -> float:

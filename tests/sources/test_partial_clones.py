@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.sources.sources import commit, git
-from tests.support.reports import failure
+from tests.support.reports import failure, found
 
 FILTERS = ["blob:none", "tree:0"]
 
@@ -78,8 +78,26 @@ def test_a_bots_pin_is_still_doubted(clone, locked):
     assert locked("partial", "--as-of", "2021-06-01")["packages"] == {"lib": "2"}
 
 
-def test_a_damaged_history_is_not_taken_for_none(clone, locked):
-    blob = git("origin", "rev-parse", "HEAD~1:run.py")
-    (path := Path("origin/.git/objects", blob[:2], blob[2:])).chmod(0o644)
+def lose(name):
+    digest = git("origin", "rev-parse", name)
+    (path := Path("origin/.git/objects", digest[:2], digest[2:])).chmod(0o644)
     path.unlink()
+
+
+def test_a_damaged_history_is_not_taken_for_none(clone, locked):
+    lose("HEAD~1")
     assert "date cannot be read" in failure(locked("origin", status=3))
+
+
+def test_lost_data_has_no_bearing_on_the_date(clone, locked):
+    commit("origin", {"data.csv": "1,2"}, day="2025-07-01")
+    lose("HEAD:data.csv")
+    report = locked("origin")
+    assert report["as_of"] == "2021-06-01" and not found(report, "history")
+
+
+def test_a_change_whose_code_is_lost_counts_as_work_with_a_warning(clone, locked):
+    lose("HEAD~1:run.py")
+    report = locked("origin")
+    assert report["as_of"] == "2025-06-01"
+    assert [each["severity"] for each in found(report, "history")] == ["warning"]
