@@ -61,6 +61,7 @@ def _steps():
     yield "doctor", cli("doctor ../env"), 0
     yield "audit", cli("audit ../lock --advisories ../advisories"), 1
     yield "download", cli("download ../lock ../saved"), 0
+    yield "pack", cli("pack ../lock --out ../env.sh"), 0
     yield "revive", cli(f"revive . --python {_PYTHON} --out ../revived {test}"), 0
     yield "upgrade", cli(f"upgrade ../lock {test}"), 0
     options = f"python='{_PYTHON}', as_of='2022-12-01'"

@@ -14,7 +14,7 @@ from timing.measure import ENVPIN, UV, attempt, heading, measure, row, scratch
 
 _BENCHMARKS = Path(__file__).parents[1]
 _SCORER = SimpleNamespace(**runpy.run_path(str(_BENCHMARKS / "scorers/run-history")))
-_WAYS = ("uv", "lock", "revive")
+_COLUMNS = ("lock, sync, test", "revive", "revive, sync, test")
 
 _STACK = "flask\npandas\npytest\nrequests\nscikit-learn\nsqlalchemy\n"
 _APP = "import flask, pandas, requests, sqlalchemy\nfrom sklearn.svm import SVC\npandas.DataFrame\n"
@@ -29,7 +29,7 @@ for name in {modules!r}.split():
 
 
 def _seconds(way, case, mirrors):
-    """Return how long one way takes with empty caches, or None if the tests do not pass."""
+    """Return one way's first step and its total, with empty caches; zeros if the tests fail."""
     with scratch() as folder:
         project, report = folder / case["repo"].partition("/")[2], folder / "junit.xml"
         _SCORER.check_out(
@@ -48,34 +48,37 @@ def _seconds(way, case, mirrors):
         }
         variables = dict.fromkeys(("UV_CACHE_DIR", "ENVPIN_CACHE_DIR"), str(folder / "cache"))
         variables |= {"GIT_ALLOW_PROTOCOL": "file", "MPLBACKEND": "Agg", "LC_ALL": "C.UTF-8"}
-        seconds = 0
+        seconds = []
         for step in steps[way]:
             run, status, _ = attempt(step, project, **variables)
             if status:
-                return None
-            seconds += run.seconds
+                return 0, 0
+            seconds.append(run.seconds)
         report.unlink(missing_ok=True)
         path = f"{env / 'bin'}{os.pathsep}{os.environ['PATH']}"
         run, _, output = attempt(test, project, **variables, PATH=path)
         plain = re.sub(r"\x1b\[[\d;]*m", "", output)
-        return None if _SCORER.not_passed(case, plain, report) else seconds + run.seconds
+        has_failed = _SCORER.not_passed(case, plain, report)
+        return (0, 0) if has_failed else (seconds[0], sum(seconds) + run.seconds)
 
 
 def history(args):
     """Pass the `first` rows of history.tsv: by uv's script, by `lock`, and by `revive`.
 
-    Each of envpin's two ways is followed by `sync`, and each of the three by the tests.
+    `revive` ends with the tests passing in its copy, and is also timed with a `sync` and a rerun.
     """
     if not args.mirrors:
         sys.exit("`history` needs --mirrors")
     lines = (_BENCHMARKS / "cases/history.tsv").read_text().splitlines()
     table = (line for line in lines if not line.startswith("#"))
-    heading("Row", "uv", "lock, sync, test", "revive, sync, test")
-    pairs = {way: [] for way in _WAYS[1:]}
+    heading("Row", "uv", *_COLUMNS)
+    pairs, mirrors = {way: [] for way in _COLUMNS}, args.mirrors.resolve()
     for case in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE):
         if case["first"] and any(word in case["id"] for word in args.only or [""]):
-            uv = _seconds("uv", case, args.mirrors.resolve())
-            times = {way: _seconds(way, case, args.mirrors.resolve()) for way in pairs if uv}
+            times = {}
+            if uv := _seconds("uv", case, mirrors)[1]:
+                ours = (_seconds("lock", case, mirrors)[1], *_seconds("revive", case, mirrors))
+                times = dict(zip(_COLUMNS, ours, strict=True))
             row(case["id"], *(f"{s:.1f} s" if s else "fails" for s in (uv, *times.values())))
             for way in filter(times.get, times):
                 pairs[way].append((times[way], uv))

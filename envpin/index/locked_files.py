@@ -1,6 +1,7 @@
 """Finds and fetches the files that a lock names."""
 
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from envpin.base.digests import file_digest
@@ -22,25 +23,32 @@ class LockedFiles:
         self._indexes = replace(absolute_indexes(stored.lock.indexes, stored.folder), dates="")
         self._settings = settings
         self._refresh = refresh
-        self._index: Once[None, Index] = Once()
+        self._clients: Once[bool, Index] = Once()
         self._fetched: Once[File, Path] = Once()
 
     @property
     def index(self) -> Index:
+        return self._client(trusts_cache=False)
+
+    def _client(self, *, trusts_cache: bool) -> Index:
         def connect() -> Index:
             index = Index(self._settings, self._indexes, refresh=self._refresh)
+            index.releases_matter_until(date.min if trusts_cache else None)
             index.close()  # nothing is guessed here
             return index
 
-        return self._index.get(None, connect)
+        return self._clients.get(trusts_cache, connect)
 
     def locate(self, package: Package, file: File) -> RemoteFile | None:
         """Return the index's entry for the file today, or None if it is no longer listed."""
+        return self._locate(package, file, self.index)
+
+    def _locate(self, package: Package, file: File, index: Index) -> RemoteFile | None:
         if package.origin:
             location = absolute(package.origin.location, self._folder)
             url = location if is_url(location) else Path(location).as_uri()
-            return RemoteFile(file.name, self.index.http.admit(url), file.sha256)
-        listing = self.index.listing(package.name, absolute(package.index, self._folder))
+            return RemoteFile(file.name, index.http.admit(url), file.sha256)
+        listing = index.listing(package.name, absolute(package.index, self._folder))
         positions = [at for at, text in enumerate(listing.versions) if text == package.version]
         found = [
             remote
@@ -55,10 +63,20 @@ class LockedFiles:
         return self._fetched.get(file, lambda: self._fetch(package, file))
 
     def _fetch(self, package: Package, file: File) -> Path:
-        path = self.index.cache.file_path(file.sha256, file.name)
+        """Follow a cached listing of any age, since the hash decides. If that fails, ask again."""
+        index = self._client(trusts_cache=True)
+        try:
+            return self._download(package, file, index)
+        except (SurroundingsError, HashMismatch):
+            if not index.listings.trusted_cache:
+                raise
+        return self._download(package, file, self.index)
+
+    def _download(self, package: Package, file: File, index: Index) -> Path:
+        path = index.cache.file_path(file.sha256, file.name)
         if file_digest(path) == file.sha256:
             return path
-        remote = self.locate(package, file)
+        remote = self._locate(package, file, index)
         if remote is None:
             raise SurroundingsError(
                 f"{file.name} is no longer on the index",
@@ -69,5 +87,5 @@ class LockedFiles:
                 f"{file.name} has the wrong hash: the lock has sha256 {file.sha256}, "
                 f"the index has {remote.sha256}"
             )
-        self.index.http.download(remote.url, path, file.sha256)
+        index.http.download(remote.url, path, file.sha256)
         return path

@@ -1,4 +1,6 @@
 import json
+import os
+import random
 import shutil
 import subprocess
 import sys
@@ -316,3 +318,19 @@ def test_a_failed_build_that_only_a_group_needs_leaves_out_it_and_its_dependants
 def test_a_declared_package_that_does_not_build_can_be_left_out(stack, envpin):
     stack.lock(stack.sdist("heavy", [stack.maker()], script="raise OSError", asked=("heavy",)))
     assert "--without heavy" in envpin("sync", "lock", "--venv", "env", status=1).stderr
+
+
+def test_a_cached_listing_serves_until_its_link_is_dead(index, lock, envpin):
+    index.ranges = True
+    padding = {"a/__init__.py": "", "a/data": random.Random(0).randbytes(300_000)}
+    entry = index.wheel("a", "1", files=padding)
+    lock("a", "--python", PYTHON, "--as-of", "now")
+    shutil.copytree(os.environ["ENVPIN_CACHE_DIR"], "other-cache")
+    index.requests.clear()
+    envpin("sync", "lock", "--venv", "env")
+    assert [path for path, _ in index.requests] == [f"/files/{entry['filename']}"]
+
+    index.blobs["moved.whl"] = index.blobs.pop(entry["filename"])
+    entry["url"] = "../../files/moved.whl"
+    envpin("sync", "lock", "--venv", "second", "--cache-dir", "other-cache")
+    assert held("second") == ["a-1"]
