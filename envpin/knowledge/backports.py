@@ -31,6 +31,8 @@ BACKPORTS = {
     "ipaddress": Backport("3", marks_python2=True),
     "pathlib": Backport("3.4", "pathlib"),
     "pickle5": Backport("3.8"),
+    "pysqlite": Backport("3", marks_python2=True),
+    "ruamel-ordereddict": Backport("3", marks_python2=True),
     "singledispatch": Backport(marks_python2=True),
     "statistics": Backport("3.4"),
     "subprocess32": Backport("3", marks_python2=True),

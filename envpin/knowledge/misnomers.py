@@ -72,7 +72,8 @@ ONLY_ON = {
         "win32",
     ),
     **dict.fromkeys(
-        word_set("appnope appscript applaunchservices pyobjc pyobjc-core tensorflow-metal"),
+        word_set("""appnope appscript applaunchservices gnureadline macfsevents pyobjc pyobjc-core
+            tensorflow-metal"""),
         "darwin",
     ),
 }

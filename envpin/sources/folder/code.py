@@ -9,6 +9,7 @@ from functools import cached_property
 from envpin.distributions.survey import Survey
 from envpin.distributions.syntax import PYTHON_3, parse_any
 from envpin.distributions.uses import NameUse, always_run, imported, uses_in
+from envpin.distributions.version_tests import imports_by_python
 from envpin.knowledge.frameworks import REWRITES, Rewrite
 from envpin.knowledge.stdlib import STDLIB, in_stdlib
 from envpin.knowledge.stdlib_names import UNTIL
@@ -42,6 +43,8 @@ class Code:
     # Dotted names, each with its first line. `from a import b` gives `a.b`.
     always: dict[str, int] = field(default_factory=dict)
     sometimes: dict[str, int] = field(default_factory=dict)
+    # Those of the latter that some Pythons always import, each with their marker.
+    by_python: dict[str, str] = field(default_factory=dict)
     uses: dict[str, NameUse] = field(default_factory=dict)
     python2: bool = False
     has_iteritems: bool = False  # which Python 2's dictionaries have, and so has pandas
@@ -113,6 +116,7 @@ def _read_tree(code: Code, survey: Survey) -> None:
             found.setdefault(name, node.lineno)
             if name == "__future__.annotations":
                 code.floor = max(code.floor, (3, 7))
+    code.by_python |= imports_by_python(survey.body)
     code.floor = max([code.floor, *(_FLOORS[kind] for kind in _FLOORS if survey.nodes[kind])])
     heads = {(parts[0], parts[1]) for parts, *_ in survey.chains if len(parts) > 1}
     code.predates.update(_REMOVED[head] for head in heads & _REMOVED.keys())

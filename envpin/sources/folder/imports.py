@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 
+from envpin.distributions.lenient import with_marker
 from envpin.knowledge.backports import BACKPORTS
 from envpin.knowledge.frameworks import FRAMEWORKS
 from envpin.knowledge.import_map import look_up
@@ -118,8 +119,22 @@ def third_party(files: list[Code], own: OwnModules, where: Callable[[str, int], 
                     into[module] = Import(module, where(code.path, line), requirement)
                 if into is found.always:
                     found.importers.setdefault(module, set()).add(code.path)
+    for module, each in _of_some_pythons(files, own, where):
+        found.always.setdefault(module, each)
     found.sometimes = {m: i for m, i in found.sometimes.items() if m not in found.always}
     return found
+
+
+def _of_some_pythons(
+    files: list[Code], own: OwnModules, where: Callable[[str, int], str]
+) -> Iterator[tuple[str, Import]]:
+    """Yield the well-known modules that are imported under a test of the Python's version."""
+    for code in files:
+        for dotted, marker in code.by_python.items():
+            module, requirement = _needed(dotted)
+            if requirement and not own.has(dotted, code.path, True):
+                place = where(code.path, code.sometimes.get(dotted, 0))
+                yield module, Import(module, place, with_marker(requirement, marker))
 
 
 def _needed(dotted: str) -> tuple[str, str]:

@@ -21,6 +21,7 @@ _IMPORT_OR_SKIP = re.compile(
     rf"(?m){_STATEMENT}|[^\n#]{{0,200}}?(_?)importorskip\(\s*['\"]([\w.]+))"
 )
 _IMPORT = re.compile(rf"(?m){_STATEMENT})()()")  # many times quicker
+_VERSION_TEST = re.compile(r"\nif [^\n]*(version_info|PY[23])")
 
 
 class ImportGraph:
@@ -91,6 +92,8 @@ class ImportGraph:
                     up = "../" * (len(name) - len(name.lstrip(".")) - 1)
                     home = posixpath.normpath(posixpath.join(posixpath.dirname(path), up))
                     relative += self._files_below(home, name.lstrip(".").split("."))
+            if any(map(_VERSION_TEST.search, sources)):
+                code.by_python = read_code(path, sources).by_python
             self._scanned[path] = code, relative
         return self._scanned[path]
 

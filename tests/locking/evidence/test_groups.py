@@ -175,3 +175,30 @@ def test_a_file_given_by_hand_is_part_of_the_program(added, envpin, lock_project
     assert not lock_project({})["changed"]
     Path("more.txt").write_text("flake8==2")
     envpin("check", "lock", "--offline", status=1)
+
+
+@pytest.mark.parametrize(
+    ("test", "taken"),
+    [
+        ("sys.version_info >= (3, 3)", "toolz"),
+        ("sys.version_info[:2] == (3, 11)", "toolz"),
+        ("sys.version_info > (3, 11)", "toolz"),
+        ("not six.PY2", "toolz"),
+        ("sys.version_info[0] < 3", "mock"),
+        ("sys.version_info.major == 2", "mock"),
+        ("sys.version_info < (3, 11)", "mock"),
+        ("sys.version_info < LATEST", None),
+        ("sys.platform == 'java'", None),
+    ],
+)
+def test_an_import_under_a_test_of_the_version_counts_on_those_pythons(added, test, taken):
+    code = f"import sys\nif {test}:\n    import toolz\nelse:\n    import mock\n"
+    assert set(added({"tests/test_more.py": code})) == {"pytest", taken} - {None}
+
+
+def test_the_program_gets_such_an_import_too(lock_project):
+    code = "import sys\nif sys.version_info < (3, 3):\n    import mock\n"
+    for python, expected in (("2.7", True), ("3.11", False)):
+        report = lock_project({"app.py": code}, f"--python={python}", "--reset")
+        assert ("mock" in report["packages"]) == expected
+        assert not found(report, "unresolved-import")
