@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from envpin.checks.overlaps import Distribution, find_overlaps
@@ -10,11 +10,12 @@ from envpin.distributions.modules import provides
 from envpin.locking.claims import claim_of_import
 from envpin.locking.context import Context
 from envpin.locking.plan import Plan
+from envpin.locking.reviews.inherited import inherited_usage
 from envpin.locking.solver import Solver
 from envpin.model.claim import Claim, Claims, Strength
 from envpin.model.finding import Finding
 from envpin.model.names import name_of
-from envpin.model.spec import Usage
+from envpin.model.spec import Group, Usage
 from envpin.model.words import counted
 from envpin.resolver.solve import Solution
 
@@ -24,12 +25,20 @@ _LARGE = 50 * 1024 * 1024
 def with_groups(program: Plan, solver: Solver) -> Plan:
     """Return the plan with what the groups need.
 
-    What the groups list comes first, and then what they import and still lack.
+    What the groups list comes first, then what they import and still lack, and last what those
+    imports need in turn.
     """
     context, solver = solver.context, replace(solver, python=program.python, around=program)
     listed = (claim for group in context.spec.groups for claim in group.claims)
     plan = _extended(program, tuple(c for c in listed if _is_new(c, program, context)), solver)
-    return _extended(plan, tuple(_import_claims(plan, context)), solver)
+    groups = context.spec.groups
+    plan = _extended(plan, tuple(_import_claims(plan, groups, context)), solver)
+    further = [
+        Group(each.name, imports=inherited_usage(Usage(each.uses), plan.solution, context).implied)
+        for each in groups
+        if each.uses
+    ]
+    return _extended(plan, tuple(_import_claims(plan, further, context)), solver)
 
 
 def _is_new(claim: Claim, program: Plan, context: Context) -> bool:
@@ -61,11 +70,11 @@ def _extended(plan: Plan, claims: Claims, solver: Solver) -> Plan:
     return plan
 
 
-def _import_claims(plan: Plan, context: Context) -> Iterator[Claim]:
+def _import_claims(plan: Plan, groups: Sequence[Group], context: Context) -> Iterator[Claim]:
     contents = context.contents(plan.solution).values()
     finder = context.finder_for(Usage())
     refused = {claim.package for claim in plan.given_up}
-    for group in context.spec.groups:
+    for group in groups:
         missing = [i for i in group.imports if not any(provides(c, i.module) for c in contents)]
         for each in finder.place(missing, plan.target, doubtful=False):
             name = name_of(each.requirement)

@@ -77,6 +77,7 @@ class Group:
     claims: Claims = ()
     imports: tuple[Import, ...] = ()
     rare: frozenset[str] = frozenset()  # the modules that few of its files import
+    uses: tuple[Use, ...] = ()  # the dotted imports of the files that the command names
 
 
 class Member(NamedTuple):

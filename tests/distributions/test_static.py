@@ -35,6 +35,7 @@ def on(metadata, python="3.8", platform="linux-x86_64", extra=""):
         "here = os.path.dirname(__file__)\nwith open(os.path.join(here, 'needs.txt')) as f:\n"
         "    setup(install_requires=[l.strip() for l in f if not l.startswith('#')])",
         "exec(open('about.py').read())\nsetup(install_requires=NEEDS)",
+        "d = {}\nexec(os.popen('x').read(), d)\nsetup(version=d['v'], install_requires=['a', 'b'])",
         "import about\ndef main():\n    setup(install_requires=about.NEEDS)\n"
         "if __name__ == '__main__':\n    main()",
         "needs = []\nif setuptools is not None:\n    needs = ['a', 'b']\n"

@@ -457,7 +457,11 @@ class Walk:
                 if self.truth(self.invoke(f, [item], {}) if f else item)
             ],
         }
-        return Builtin(ours[name]) if name in ours else self.world.lookup(name)
+        return (
+            Builtin(ours[name], lenient=name.startswith("exec"))
+            if name in ours
+            else self.world.lookup(name)
+        )
 
     def attribute(self, value: Any, name: str) -> Any:
         if isinstance(value, Outside):
@@ -494,6 +498,8 @@ class Walk:
         tree = self.world.files.parsed(source) if isinstance(source, str) else None
         if tree:
             self._nested(tree.body, ChainMap(*given) if given else scope)
+        elif given:
+            given[0][UNKNOWN] = UNKNOWN  # it may have defined any name
 
     def _nested(self, body: list[ast.stmt], scope: Scope) -> Any:
         if self.depth >= MAX_DEPTH:

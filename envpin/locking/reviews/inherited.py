@@ -48,7 +48,7 @@ class Reviewer:
 
     def _widened(self, solution: Solution) -> Usage:
         """Return the project's usage with the releases' names, and with only their imports."""
-        own, more = self._usage, _inherited(self._usage, solution, self._context)
+        own, more = self._usage, inherited_usage(self._usage, solution, self._context)
         known = {use.name for use in own.uses if use.is_certain}
         imported = {each.module for each in self._context.imports}
         return own._replace(
@@ -62,7 +62,7 @@ class Reviewer:
         )
 
 
-def _inherited(usage: Usage, solution: Solution, context: Context) -> Usage:
+def inherited_usage(usage: Usage, solution: Solution, context: Context) -> Usage:
     """Return unmaintained releases' uses of well-known modules, and what any imports in vain."""
     contents = context.contents(solution)
     entries = [use for use in usage.uses if use.is_certain]

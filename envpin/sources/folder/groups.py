@@ -13,7 +13,7 @@ from envpin.knowledge.import_map import look_up
 from envpin.knowledge.testing import DEFAULT_RUNNER, PLUGIN_OF, is_chore, is_option, is_test_tool
 from envpin.model.claim import Claim, Purpose, Strength
 from envpin.model.names import name_of, normalise
-from envpin.model.spec import Group
+from envpin.model.spec import Group, Use
 from envpin.sources.commands import invocations
 from envpin.sources.folder.entry_points import EntryPoints
 from envpin.sources.folder.imports import OwnModules, third_party
@@ -75,6 +75,12 @@ def _test_group(project: GroupSources, named: Sequence[str], tools: Collection[s
     # Every test loads the outermost conftest.py.
     shared = sorted((p for p in tests if p.endswith("conftest.py")), key=len)[:1]
     group = _of_code("test", project, tests, [*shared, *named])
+    uses = (
+        Use(name, name.count(".") + 1, True, path, path)
+        for path in project.graph.reached(named)
+        for name in project.graph.scanned(path).always
+    )
+    group = replace(group, uses=tuple(uses))
     listed = [*lists.of_tox(), *lists.named("tests?|testing"), *lists.of_setup()]
     mixed = [*lists.named("dev|devel|develop|development|ci"), *lists.of_scripts()]
     tool_claims = [

@@ -52,9 +52,9 @@ class ImportGraph:
         ]
         for at, word in enumerate(invocation.arguments):
             word = word.partition("::")[0]
-            path = posixpath.normpath(posixpath.join(home, word))
-            if os.path.isabs(word):
-                path = os.path.relpath(word, self._tree.root).replace(os.sep, "/")
+            path, root = posixpath.normpath(posixpath.join(home, word)), self._tree.root
+            if os.path.isabs(word) or path.startswith("../"):  # it may lead back into the project
+                path = os.path.relpath(root / path, root).replace(os.sep, "/")
             is_script = not (at or invocation.tool or invocation.module or invocation.code)
             if (is_script or word.endswith((".py", ".ipynb"))) and self._exists(path):
                 found.append(path)

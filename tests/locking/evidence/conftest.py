@@ -16,7 +16,7 @@ def lock_project(envpin):
             commit("project", files, day=day)
         else:
             write(files, "project")
-        flags += ("--platform=linux-x86_64", "--no-rules", "--out=lock", "--json")
-        return json.loads(envpin("lock", "./project", *flags, status=status).stdout)
+        usual = ("--platform=linux-x86_64", "--no-rules", "--out=lock", "--json")
+        return json.loads(envpin("lock", "./project", *usual, *flags, status=status).stdout)
 
     return run

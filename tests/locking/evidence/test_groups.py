@@ -202,3 +202,11 @@ def test_the_program_gets_such_an_import_too(lock_project):
         report = lock_project({"app.py": code}, f"--python={python}", "--reset")
         assert ("mock" in report["packages"]) == expected
         assert not found(report, "unresolved-import")
+
+
+def test_a_named_test_gets_what_its_imports_need_without_saying_so(added, index):
+    index.wheel("toolz", "3", files={"toolz/__init__.py": "", "toolz/testing.py": "import nose"})
+    files = {"tests/test_more.py": "from toolz.testing import nose"}
+    command = ("--", "pytest", "project/tests/test_more.py")
+    assert set(added(files, *command)) == {"pytest", "toolz", "nose"}
+    assert locked("nose").groups == ("test",)
