@@ -132,7 +132,7 @@ def _check(
     """Raise unless the test passes and the environment matches the lock."""
     unlike = _differences(sandbox.resolution, _installed(sandbox, scripts))
     if test:
-        settings.progress.step("Running the smoke test")
+        settings.progress.step("Running the test")
         result = run(test)
         if result.verdict is Verdict.NOT_FOUND:
             raise no_such_command(result.program)

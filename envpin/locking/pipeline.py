@@ -53,7 +53,8 @@ def complete(job: Job, settings: Settings, *, refresh: bool = False) -> UnsavedL
     shown = [*found, *job.spec.remarks, *remarks]
     if before := job.earlier.lock:
         shown += summary.rehashed(before, lock)
-        shown += summary.unmoved(job.earlier.newest, before, lock)
+    if job.previous:  # in a search, the earlier lock is the last trial's
+        shown += summary.unmoved(job.earlier.newest, job.previous.lock, lock)
     lock = replace(lock, findings=in_order(replace(each, where="") for each in found))
     return UnsavedLock(StoredLock(job.folder, lock), in_order(shown), job)
 

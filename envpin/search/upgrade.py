@@ -236,7 +236,7 @@ class _Upgrade:
             if usable is not None and Version(newest := project.versions[usable]) > locked:
                 rules = {each.reason for each in resolution.rules if each.rule in package.held_by}
                 why = " ".join([f"{package.why}.", *sorted(rules)])
-                message = f"{package.name} stays at {locked}, below {newest}: {why}"
+                message = f"{package.name} stops at {locked}, below {newest}: {why}"
                 yield Finding("held-back", "note", message, (package.name,))
             elif project.ordinary and usable != project.ordinary.bit_length() - 1:
                 at_their_last.append(package.name)

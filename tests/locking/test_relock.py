@@ -126,3 +126,10 @@ def test_one_option_is_taken_back_and_the_others_stay(index, lock):
     report = lock("a\nd", "--forget", "c", "--forget", "d")
     assert report["packages"] == {"a": "2", "b": "1", "d": "2"}
     assert "its options name b" in str(lock("a\nd", "--forget", "c", status=2))
+
+
+def test_a_package_that_cannot_move_says_why(index, lock):
+    index.wheel("a", "1"), index.wheel("a", "2")
+    lock("a<2")
+    (note,) = found(lock("a<2", "--upgrade-package", "a"), "not-upgraded")
+    assert note["message"].startswith("a stays at 1: ")

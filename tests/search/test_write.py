@@ -192,6 +192,7 @@ def test_one_package_moves_and_the_rest_stay(world, project):
     answer = world.upgrade("import app", "--upgrade-package", "LIB", "--write")
     assert answer["packages"] == {"app": "1.0", "calm": "1.0", "lib": "1.1", "quiet": "1.0"}
     assert finding(answer, "held-by-test")["packages"] == ["lib"]
+    assert "not-upgraded" not in {each["code"] for each in answer["findings"]}
     assert text_of("r.txt") == "calm==1.0\nquiet\nlib==1.1\napp==1.0\n"
     world.assert_settled()
     assert "not in the lock" in str(world.upgrade("", "--upgrade-package", "lip", status=2))
