@@ -23,14 +23,16 @@ class _Number(float):
 
 
 class Document:
-    def __init__(self, path: Path, text: str, is_json: bool = False) -> None:
+    def __init__(
+        self, path: Path, text: str, is_json: bool = False, number: type = _Number
+    ) -> None:
         import tomllib  # a warm lock reads no TOML
 
         self.path = path
         self.text = text
         try:
             self.data: dict[str, Any] = (json if is_json else tomllib).loads(
-                text, parse_float=_Number
+                text, parse_float=number
             )
         except (ValueError, RecursionError) as error:
             line = re.search(r"line (\d+)", str(error))

@@ -49,7 +49,7 @@ def dumps(lock: Lock) -> str:
 
 def loads(text: str, filename: str) -> Lock:
     try:
-        document = Document(Path(filename), text)
+        document = Document(Path(filename), text, number=float)
     except InputError as error:
         raise InputError(error.message, where=error.where, hint=_RESTORE) from None
     stated, newest = document.data.get("format"), max(FORMATS)

@@ -274,6 +274,7 @@ def test_a_long_run_passes_only_when_told_to(world, lib):
     answer = world.revive("lib", script, "--pass-after", "2")
     assert answer["trials"] == 1
     assert finding(answer, "still-running")["message"].endswith("epoch 1")
+    world.assert_settled()
 
 
 def test_a_release_on_which_the_test_is_skipped_does_not_pass(world, lib):
