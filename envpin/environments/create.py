@@ -82,7 +82,9 @@ def refuse_unless_clear(venv: Venv) -> None:
 
 def python_homes(venv: Venv) -> list[Venv]:
     """Return the environment as each Python that has a site-packages there sees it."""
-    found = venv.root.glob("Lib/site-packages" if os.name == "nt" else "lib/python*/site-packages")
+    if os.name == "nt":  # there every Python has the same one
+        return [venv] if venv.site_packages.is_dir() else []
+    found = venv.root.glob("lib/python*/site-packages")
     real = (site for site in found if not (site.is_symlink() or site.parent.is_symlink()))
     return [replace(venv, minor=site.parent.name.removeprefix("python")) for site in real]
 

@@ -164,10 +164,13 @@ def _unpacked(wheels: Sequence[Path], store: Path) -> list[Path]:
         if rest := wanted.get(pointer.name, ""):
             # uv shortens a long name to the version and a digest.
             named = [pointer / rest] if len(rest) < 64 else pointer.glob(f"{rest.split('-')[0]}-*")
-            for link in filter(Path.is_symlink, named):
-                with suppress(OSError):
-                    os.utime(pointer.parent)
-                    found += [store.joinpath(*link.readlink().parts[-2:])] if link.exists() else []
+            for link in named:
+                with suppress(OSError, ValueError):
+                    # On Windows a link is a file that holds its target.
+                    target = link.readlink() if link.is_symlink() else Path(link.read_text())
+                    if (folder := store.joinpath(*target.parts[-2:])).parent.match("archive-v*"):
+                        os.utime(pointer.parent)
+                        found += [folder] if folder.exists() else []
     return found
 
 

@@ -98,10 +98,7 @@ def docker_sandbox(
             f"{lock.name} has no Linux platform, and so no Dockerfile",
             hint="lock it again with --platform linux-x86_64",
         )
-    engine, has_project = (
-        _engine(settings.progress),
-        SETTINGS in lock.rendered or bool(choice.saved),
-    )
+    has_project = SETTINGS in lock.rendered or bool(choice.saved)
     place = shipped(lock) if has_project else None
     root = Path(absolute(place.root, stored.folder)) if place else None
     if root and not root.is_dir():
@@ -112,17 +109,15 @@ def docker_sandbox(
         parts = write_saved_image(stored, choice.saved, file.parent).parts
         options = ["--network", "none", "--build-context", f"{SAVED}={choice.saved.absolute()}"]
     else:
-        file, parts = (
-            rendered_file(stored, DOCKERFILE, settings),
-            image(lock, plan(lock.resolutions)),
-        )
+        file = rendered_file(stored, DOCKERFILE, settings)
+        parts = image(lock, plan(lock.resolutions))
         options = build_options(parts._replace(project=None), file.parent.as_posix())
         options += secret_options(stored, scratch, settings)
     options += ["--build-arg", f"NOW={time.time()}"]
     if root:
         ignored = ask_git(root, *IGNORED.split())[:IGNORED_BYTES]
         options += ["--build-context", f"project={root}", "--build-arg", f"IGNORED={ignored}"]
-    tag = f"envpin-verify-{secrets.token_hex(6)}"
+    engine, tag = _engine(settings.progress), f"envpin-verify-{secrets.token_hex(6)}"
     settings.progress.step(f"Building the Dockerfile with {engine.name}")
     outcome = engine("build", *engine.options(parts), *options, "-t", tag, "-f", file, file.parent)
     if outcome.status:

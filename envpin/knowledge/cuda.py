@@ -132,7 +132,7 @@ def other_maker(label: str) -> str:
 
 def maker_of_index(url: str) -> str:
     """Return the same for an address such as that of `whl/rocm5.2`."""
-    found = re.search(r"/(rocm|xpu)(-rel-)?[\d.]*(/simple|/torch\w*(\.html)?)?/*$", url)
+    found = re.search(r"[/\\](rocm|xpu)(-rel-)?[\d.]*(/simple|/torch\w*(\.html)?)?/*$", url)
     return found[1] if found else ""
 
 

@@ -160,7 +160,7 @@ def test_the_packages_of_a_repository_come_from_its_tree(index, project, envpin,
         index.wheel(name, "1")
     project({**MEMBERS, **root})
     envpin("sync", "lock", "--venv", "env")
-    assert output_of("import more; print(more.kit.__file__)").endswith("core/kit/__init__.py")
+    assert Path(output_of("import more; print(more.kit.__file__)")).match("core/kit/__init__.py")
     assert [name for name in held() if name.startswith(("new", "demo"))] == []
     assert "core==" not in Path("lock/requirements.txt").read_text()
     envpin("check", "lock", "--offline")

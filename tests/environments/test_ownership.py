@@ -93,7 +93,7 @@ def test_a_wheels_empty_folders_and_bytecode_are_no_damage_and_go_with_it(stack,
     assert envpin("sync", "lock", "--venv", "env").stderr.startswith("env holds")
     stack.lock()
     assert "note" not in envpin("sync", "lock", "--venv", "env").stderr
-    assert os.listdir(site("env")) == []
+    assert set(os.listdir(site("env"))) <= {"envpin-variables.pth"}
 
 
 def test_a_packages_data_stays_while_the_package_does(stack, envpin):

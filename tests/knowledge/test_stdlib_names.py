@@ -28,7 +28,8 @@ def test_the_table_agrees_with_each_installed_python(python):
     gone = {name for name, until in UNTIL.items() if tuple(version) >= python_key(until)}
     to_come = {name for name, since in SINCE.items() if tuple(version) < python_key(since)}
     assert (gone | to_come) & set(present) == set()
-    assert SINCE.keys() - to_come <= set(present)
+    if sys.platform != "win32":  # which lacks the names that only Unix has
+        assert SINCE.keys() - to_come <= set(present)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from envpin.model.platforms import host_platform
 from tests.sources.sources import write
 from tests.support.channel import PYTHON
 from tests.support.reports import found, snapshot
@@ -22,6 +23,7 @@ def run(envpin, index, channel):
 
     def run(*flags, entry="aligner", status=0):
         write({"environment.yml": ENVIRONMENT.format(entry)})
+        flags += ("--platform", host_platform())
         done = envpin("lock", "environment.yml", "--out", "lock", "--json", *flags, status=status)
         return json.loads(done.stdout)
 

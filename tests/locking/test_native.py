@@ -318,6 +318,7 @@ def test_why_the_summary_and_the_bill_of_materials_cover_it(locked, envpin):
     assert {"ref": "a==1", "dependsOn": [tool["bom-ref"]]} in bom["dependencies"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="its stand-in Python has no user folder")
 def test_the_users_own_packages_do_not_hide_the_locks(locked, envpin, monkeypatch, tmp_path):
     locked("a", "--conda", "tool=1")
     envpin("sync", "lock", "--venv", "env")

@@ -249,7 +249,7 @@ def test_a_path_with_odd_characters_is_a_path(lock, envpin, folder):
     write(tree(), folder)
     flags = ("--with", f"./{folder}", "--platform", host_platform())
     if "'" in folder:  # Docker would read it as a quote
-        assert "rename it" in failure(lock("dep", *flags, status=2))
+        assert "rename it" in failure(lock("dep", *flags[:2], status=2))
         return
     assert lock("dep", *flags, python=PYTHON)["packages"]["tool"] == "1.0"
     for words in ("check lock", "lock lock", "download lock saved", "export lock --format pylock"):

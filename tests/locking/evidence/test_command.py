@@ -1,6 +1,7 @@
 """The command after `--` is evidence, and becomes the lock's test."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -99,6 +100,7 @@ def test_a_heavy_package_comes_only_if_the_command_reaches_it(index, lock_for, s
     assert ("mujoco-py" in lock_for(files, "python", script)["packages"]) == is_locked
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there it is no absolute path")
 def test_a_folder_in_shared_memory_is_the_hosts(lock_for):
     lock_for({"a.py": "import six"}, "python", "a.py", "/dev/shm/out")
     assert "/dev/shm" not in " ".join(recorded().command)

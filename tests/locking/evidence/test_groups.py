@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from envpin.model.platforms import host_platform
 from tests.sources.sources import notebook
 from tests.support.index import EXTENSION
 from tests.support.reports import found, locked
@@ -149,7 +150,7 @@ def test_the_readmes_script_is_read_in_place_of_all_examples(added):
 
 
 def test_groups_are_installed_by_default_and_left_out_on_request(added, envpin):
-    added({"examples/a.py": "import toolz"})
+    added({"examples/a.py": "import toolz"}, "--platform", host_platform())
 
     def installed(*flags):
         return set(json.loads(envpin("sync", "lock", "--json", *flags).stdout)["packages"])
