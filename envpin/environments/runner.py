@@ -15,6 +15,7 @@ from envpin.environments.process import SCRIPTS, Outcome, isolated_variables, st
 from envpin.environments.venv import Venv
 from envpin.environments.witness import watching
 from envpin.failures.summaries import has_died, ran_no_test
+from envpin.failures.text import without_colours
 from envpin.model.errors import InputError
 from envpin.model.finding import Finding
 from envpin.model.lock import Lock, Resolution
@@ -59,9 +60,8 @@ class TestResult:
         """A note on a test that passed by not ending, whose output tells work from hanging."""
         if not self.passed or self.status is not None:
             return None
-        lines = [shortened(concealed(line), 200) for line in self.log.splitlines() if line.strip()][
-            -5:
-        ]
+        printed = [line for line in without_colours(self.log).splitlines() if line.strip()]
+        lines = [shortened(concealed(line), 200) for line in printed[-5:]]
         ending = "\n".join(["Its output ended:", *lines]) if lines else "It had printed nothing."
         return Finding("still-running", "note", f"the test was stopped as it ran. {ending}")
 

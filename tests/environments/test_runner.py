@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from envpin.environments import runner
 from envpin.environments.runner import KEPT_BYTES, Verdict, run_test
 from envpin.environments.sync import sync
 from envpin.model.settings import Progress, Settings
@@ -99,6 +100,12 @@ def test_only_the_end_of_the_output_is_kept(run):
 def test_a_test_that_keeps_running(run, limits, verdict):
     result = run("python", "-c", "import time; time.sleep(100)", **limits)
     assert (result.verdict, result.status) == (verdict, None)
+
+
+def test_the_last_lines_of_a_test_that_keeps_running_are_plain_text():
+    log = "".join(f"\x1b[32mepoch {number}\x1b[0m\n\x1b[K\n" for number in range(9))
+    note = runner.TestResult(Verdict.PASSED, None, log).still_running
+    assert note.message.splitlines()[1:] == [f"epoch {number}" for number in range(4, 9)]
 
 
 def test_a_test_that_outlives_its_worker_has_not_passed(run):
