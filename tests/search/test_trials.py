@@ -12,6 +12,8 @@ from envpin.model.platforms import host_platform
 from tests.environments.stack import PYTHON
 from tests.search.world import finding, remedies, snapshot
 
+with_links = pytest.mark.skipif(os.name == "nt", reason="needs links")
+
 # It keeps one backup of the file that it is given, and then needs the older lib.
 ROTATE = """
 import os
@@ -61,14 +63,14 @@ def revive(world, envpin, tmp_path, monkeypatch):
         ("p", "", "rotating.__file__.replace('rotating.py', 'model')"),
         ("elsewhere", "", "rotating.__file__.replace('rotating.py', 'model')"),
         ("p", "{top}/p/model", "sys.argv[1]"),
-        ("p", "--model={top}/alias/model", "sys.argv[1].partition('=')[2]"),
+        pytest.param("p", "--model={top}/alias/model", "sys.argv[1][8:]", marks=with_links),
         ("p", "../disk/model", "sys.argv[1]"),
         ("p", "{top}/disk/model", "sys.argv[1]"),
         ("p", "", "os.environ['MODEL']"),
         ("p", "", "open('where.txt').read()"),
         ("p", "", "os.path.join(os.path.expanduser('~'), 'p', 'model')"),
-        ("p", "", "'inward'"),
-        ("p", "", "'outward/model'"),
+        pytest.param("p", "", "'inward'", marks=with_links),
+        pytest.param("p", "", "'outward/model'", marks=with_links),
     ],
 )
 def test_a_checkpoint_survives_however_the_test_reaches_it(
@@ -76,9 +78,10 @@ def test_a_checkpoint_survives_however_the_test_reaches_it(
 ):
     write({"disk/model": "precious", "p/deep/a": "", "elsewhere/a": ""})
     write({"p/where.txt": str(tmp_path / "p/model")})
-    Path("p/inward").symlink_to(tmp_path / "p/model")
-    Path("p/outward").symlink_to("../disk")
-    Path("alias").symlink_to("p")
+    if os.name != "nt":
+        Path("p/inward").symlink_to(tmp_path / "p/model")
+        Path("p/outward").symlink_to("../disk")
+        Path("alias").symlink_to("p")
     monkeypatch.setenv("MODEL", str(tmp_path / "p/model"))
     code = f"import os, sys, rotating; rotating.rotate({path})"
     revive("--", "python", "-c", code, argument.format(top=tmp_path), cwd=cwd)

@@ -1,6 +1,7 @@
 """A stranger's package never stands in for the user's own."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,7 @@ def test_nor_is_one_elsewhere_in_its_repository(packages):
     assert not packages("p/exp")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs links")
 @pytest.mark.parametrize("target", [".shared/params", "/gone"])
 def test_nor_is_a_linked_one(packages, target):
     write({".shared/params/__init__.py": "", "main.py": "import args"}, "p")

@@ -185,7 +185,8 @@ def test_a_recorded_option_is_the_projects_word(index, make_index, lock, envpin,
     theirs = make_index()
     theirs.wheel("a", "1")
     monkeypatch.setenv("TOKEN", MARK)
-    lock("a", "--extra-index-url", theirs.url.replace("://", "://me:${TOKEN}@"), python=PYTHON)
+    url = theirs.url.replace("://", "://me:${TOKEN}@")
+    lock("a", "--extra-index-url", url, "--platform", host_platform(), python=PYTHON)
     theirs.requests.clear()
     monkeypatch.setenv("ENVPIN_CACHE_DIR", "another-cache")
     commands = ["lock lock", "check lock", "audit lock", "sync lock", "download lock saved"]
