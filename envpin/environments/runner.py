@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -103,15 +103,18 @@ def default_test(
     return SmokeTest(("python", str(script)), title, script)
 
 
-def as_script(path: Path, scratch: Path) -> Path:
-    """Return a script's absolute path. For a notebook, write one that runs its cells in order."""
+def as_script(path: Path, scratch: Path, moved: Callable[[str], str] = str) -> Path:
+    """Return a script's absolute path. For a notebook, write one that runs its cells in order.
+
+    `moved` rewrites the paths in a text, for a notebook that runs in a copy.
+    """
     if path.suffix.lower() != ".ipynb":
         return path.absolute()
     from envpin.sources.readers.notebook import Notebook
 
-    cells = list(Notebook(path, decode(path.read_bytes())).cells())
+    cells = list(map(moved, Notebook(path, decode(path.read_bytes())).cells()))
     runner = (SCRIPTS / "run_cells.py").read_text(encoding="utf-8")
-    arguments = ", ".join(map(json.dumps, (str(path.absolute().parent), json.dumps(cells))))
+    arguments = ", ".join(map(json.dumps, (moved(str(path.absolute().parent)), json.dumps(cells))))
     script = scratch / "envpin_notebook.py"
     script.write_text(f"{runner}\n\nrun({arguments})\n", encoding="utf-8")
     return script

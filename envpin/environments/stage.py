@@ -9,7 +9,7 @@ from pathlib import Path
 
 from envpin.environments.host import project_folder
 from envpin.environments.process import isolated_variables
-from envpin.environments.runner import SmokeTest, TestResult, given_test, run_test
+from envpin.environments.runner import SmokeTest, TestResult, as_script, given_test, run_test
 from envpin.environments.venv import Venv
 from envpin.environments.workspace import Workspace, roots_for
 from envpin.lockfile.recording import runnable
@@ -53,9 +53,9 @@ class Stage:
         roots = [] if options.in_place else roots_for(folders, options.words, options.folder)
         words = self.given.words if self.given else ()
         self.workspace = Workspace(scratch / "copy", roots, options.shared, words)
-        if self.given and (script := self.given.script) and script.parent == scratch:
-            # A notebook has become this script, which names its folder.
-            script.write_text(self.workspace.to_copy(script.read_text("utf-8")), "utf-8")
+        if options.script:
+            # A notebook's script is written again, now that its paths can lead to the copy.
+            as_script(options.script, scratch, self.workspace.to_copy)
 
     def prepare(self, stored: StoredLock) -> StoredLock:
         """Put the copy back as it was, and return the lock to install: its project is the copy."""

@@ -20,12 +20,15 @@ from envpin.base.cache_folder import MARKER
 from envpin.base.copying import copy_file
 from envpin.base.paths import shown
 from envpin.base.trust import repository_of
-from envpin.model.errors import InputError
+from envpin.model.errors import InputError, SurroundingsError
 
 MOST_BYTES = 2_000_000_000
 MOST_FILES = 200_000
 _LARGEST_TEXT = 1_000_000  # of a file that is searched for the project's own path
 _NOT_THE_PROJECTS = {"pyvenv.cfg", "conda-meta", MARKER}  # an environment, or envpin's cache
+_IS_WINDOWS = os.name == "nt"
+# Windows takes either slash, in any case, and a string in code or JSON doubles its backslashes.
+_SEPARATOR, _CASE = (r"[\\/]+", re.IGNORECASE) if _IS_WINDOWS else ("/", re.NOFLAG)
 
 
 class TooLarge(InputError):
@@ -40,7 +43,8 @@ class Workspace:
     ) -> None:
         """Plan to copy `roots` to `base`, and to link `shared`. `words` may name paths in them."""
         self._base, self._roots = base, [_real(root) for root in roots]
-        self.temporary, self._home = base / ".tmp", base / ".home"
+        self.temporary = base / ".tmp"
+        self._home = self._mirror(_real(Path.home())) if _IS_WINDOWS else base / ".home"
         self._shared = {_real(path) for path in shared} if roots else set()
         self._folders: set[Path] = set()
         self._files: dict[Path, int] = {}  # with their sizes
@@ -54,8 +58,8 @@ class Workspace:
         folders = {*self._folders, *(real.parent for real in entries)}
         self._copied_folders = {str(self._mirror(folder)) for folder in folders}
         self._spellings = dict(self._ways_to_name([os.environ.get("PWD", ""), *words]))
-        names = "|".join(map(re.escape, sorted(self._spellings, key=len, reverse=True)))
-        self._mention = re.compile(rf"(?<![\w.~-])(?:{names or '(?!)'})(?![\w-]|\.\w)")
+        names = "|".join(map(_pattern, sorted(self._spellings, key=len, reverse=True)))
+        self._mention = re.compile(rf"(?<![\w.~-])(?:{names or '(?!)'})(?![\w-]|\.\w)", _CASE)
 
     def path(self, real: Path) -> Path:
         """Return where a test finds a path of the user's."""
@@ -68,12 +72,18 @@ class Workspace:
 
     def to_copy(self, text: str) -> str:
         """Return the text with each absolute path into the project leading into the copy."""
-        return self._mention.sub(lambda match: str(self._spellings[match[0]]), text)
+
+        def moved(match: re.Match[str]) -> str:
+            separator = re.findall(_SEPARATOR, match[0])[-1]
+            return str(self._spellings[_plain(match[0])]).replace(os.sep, separator)
+
+        return self._mention.sub(moved, text)
 
     def from_copy(self, text: str) -> str:
         """Return a test's output with the real paths in place of the copy's."""
-        for anchor in {root.anchor for root in self._roots}:
-            text = text.replace(f"{self._mirror(Path(anchor))}{os.sep}", anchor)
+        for root in {Path(path.anchor) for path in (*self._roots, Path.home()) if self._roots}:
+            copy = f"{_pattern(str(self._mirror(root)))}(?={_SEPARATOR})"
+            text = re.sub(copy, root.drive.replace("\\", r"\\"), text, flags=_CASE)
         return text
 
     def reset(self) -> None:
@@ -85,7 +95,11 @@ class Workspace:
             if copy not in intact and self._make(real, Path(copy)):
                 self._stamps[copy] = _stamp(copy)
         self.temporary.mkdir(parents=True)
-        if self._roots and os.name == "posix" and Path.home().is_dir():
+        if self._roots and _IS_WINDOWS:
+            # Links need a privilege there, so the home folder holds only what was copied.
+            for name in ("Local", "Roaming"):
+                (self._home / "AppData" / name).mkdir(parents=True, exist_ok=True)
+        elif self._roots and Path.home().is_dir():
             self._link_home(_real(Path.home()), self._home)
 
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
@@ -94,7 +108,8 @@ class Workspace:
             return {**inherited, "PYTHONDONTWRITEBYTECODE": "1"}
         moved = {name: self.to_copy(value) for name, value in inherited.items()}
         moved |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.temporary))
-        return moved | ({"HOME": str(self._home)} if self._home.exists() else {})
+        homes = ("HOME", "USERPROFILE") if _IS_WINDOWS else ("HOME",)
+        return moved | (dict.fromkeys(homes, str(self._home)) if self._home.exists() else {})
 
     def _link_home(self, real: Path, link: Path) -> None:
         """Make a home folder of links, in which the project is the copy and new files are lost."""
@@ -180,7 +195,7 @@ class Workspace:
         for path in (*self._roots, *filter(Path.is_absolute, given)):
             for spelt in (path, *path.parents):
                 if self._has(real := _real(spelt)):
-                    yield str(spelt), self._mirror(real)
+                    yield _plain(str(spelt)), self._mirror(real)
 
     def _prune(self) -> set[str]:
         """Delete what is not as it was made, and return the files and links that are left."""
@@ -202,7 +217,7 @@ class Workspace:
     def _make(self, real: Path, copy: Path) -> bool:
         """Make one file or link of the copy. Return False if the user has deleted it since."""
         if real in self._links:
-            copy.symlink_to(self._links[real], target_is_directory=real.is_dir())
+            _link(copy, self._links[real], real)
         elif real in self._alternates:
             copy.write_bytes(os.fsencode(self._alternates[real]))
         elif not real.is_file():
@@ -218,7 +233,8 @@ class Workspace:
         """Return a text file's bytes for the copy, if it has an absolute path into the project."""
         raw = real.read_bytes() if self._files[real] <= _LARGEST_TEXT else b""
         text = "" if b"\0" in raw else raw.decode(errors="surrogateescape")
-        if not any(spelt in text for spelt in self._spellings):
+        plain = _plain(text)
+        if not any(spelt in plain for spelt in self._spellings):
             return b""
         return self.to_copy(text).encode(errors="surrogateescape")
 
@@ -230,7 +246,7 @@ def roots_for(folders: Iterable[Path], words: Sequence[str], here: Path) -> list
         path = Path(os.path.abspath(here / word))
         if not os.path.exists(path) or any(map(path.is_relative_to, roots)):
             continue
-        is_program = path.is_file() and (path.suffix == ".py" or os.access(path, os.X_OK))
+        is_program = path.is_file() and (path.suffix == ".py" or path.stat().st_mode & stat.S_IXUSR)
         if not word.is_absolute():
             roots.append(path.parent if is_program else path)
         elif not is_program and len(path.parts) > 2:  # `/` and `/tmp` are nobody's own
@@ -249,6 +265,26 @@ def _repository_behind(file: Path) -> Path:
     named = os.fsdecode(file.read_bytes()).removeprefix("gitdir:").strip()
     folder = _real(file.parent / named)
     return next((each for each in (folder, *folder.parents) if (each / "objects").is_dir()), file)
+
+
+def _link(copy: Path, target: Path, real: Path) -> None:
+    try:
+        copy.symlink_to(target, target_is_directory=real.is_dir())
+        copy.lstat()  # Wine reports success, and makes nothing
+    except OSError as error:
+        raise SurroundingsError(
+            f"cannot link {shown(real)} into the project's copy: {error.strerror}",
+            hint="allow links (on Windows, by Developer Mode), or give --in-place",
+        ) from error
+
+
+def _plain(text: str) -> str:
+    """Return the text with one spelling for all those of a path."""
+    return re.sub(_SEPARATOR, "/", text.lower()) if _IS_WINDOWS else text
+
+
+def _pattern(path: str) -> str:
+    return re.escape(_plain(path)).replace("/", _SEPARATOR)
 
 
 def _real(path: Path) -> Path:

@@ -11,8 +11,10 @@ from envpin.environments import workspace
 from envpin.model.platforms import host_platform
 from tests.environments.stack import PYTHON
 from tests.search.world import finding, remedies, snapshot
+from tests.support.programs import needs
 
 with_links = pytest.mark.skipif(os.name == "nt", reason="needs links")
+with_accents = pytest.mark.skipif(os.name == "nt", reason="Wine needs a locale for such a name")
 
 # It keeps one backup of the file that it is given, and then needs the older lib.
 ROTATE = """
@@ -32,6 +34,7 @@ def write(files):
 
 
 def git(*words, cwd):
+    needs("git")
     who = ("-c", "user.name=a", "-c", "user.email=a@example.invalid")
     done = subprocess.run(["git", *who, *words], cwd=cwd, check=True, capture_output=True)
     return done.stdout
@@ -41,7 +44,8 @@ def git(*words, cwd):
 def revive(world, envpin, tmp_path, monkeypatch):
     """Revive the project `p` from the folder `cwd`, with its lock in ./lock."""
     world.series("lib", "1.0 2.0", "2.0", good="old = 1")
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     write({"p/requirements.txt": "lib", "p/rotating.py": ROTATE, "p/model": "precious"})
 
     def run(*words, cwd="p", status=0):
@@ -67,6 +71,7 @@ def revive(world, envpin, tmp_path, monkeypatch):
         ("p", "../disk/model", "sys.argv[1]"),
         ("p", "{top}/disk/model", "sys.argv[1]"),
         ("p", "", "os.environ['MODEL']"),
+        ("p", "", "__import__('json').load(open('where.json'))"),
         ("p", "", "open('where.txt').read()"),
         ("p", "", "os.path.join(os.path.expanduser('~'), 'p', 'model')"),
         pytest.param("p", "", "'inward'", marks=with_links),
@@ -77,7 +82,8 @@ def test_a_checkpoint_survives_however_the_test_reaches_it(
     revive, tmp_path, monkeypatch, cwd, argument, path
 ):
     write({"disk/model": "precious", "p/deep/a": "", "elsewhere/a": ""})
-    write({"p/where.txt": str(tmp_path / "p/model")})
+    where = str(tmp_path / "p/model")
+    write({"p/where.txt": where, "p/where.json": json.dumps(where)})
     if os.name != "nt":
         Path("p/inward").symlink_to(tmp_path / "p/model")
         Path("p/outward").symlink_to("../disk")
@@ -115,6 +121,7 @@ def test_git_works_in_the_copy_and_the_real_history_stays(revive, is_work_tree):
     assert git("tag", cwd="p") == b"v1\n"
 
 
+@with_links
 def test_a_large_folder_is_refused_at_once_and_can_be_shared(world, revive, monkeypatch):
     monkeypatch.setattr(workspace, "MOST_BYTES", 10_000)
     write({"p/data/big": "x" * 20_000, "p/.venv/pyvenv.cfg": "", "p/.venv/big": "x" * 20_000})
@@ -128,6 +135,7 @@ def test_a_large_folder_is_refused_at_once_and_can_be_shared(world, revive, monk
     assert Path("p/unseen").exists()
 
 
+@with_links
 def test_data_beside_the_project_is_named_as_what_to_share(revive):
     write({"data/x.csv": ""})
     test = ("--", "python", "-c", "open('../data/x.csv')")
@@ -135,16 +143,31 @@ def test_data_beside_the_project_is_named_as_what_to_share(revive):
     revive("--share", "../data", *test)
 
 
+@with_links
 def test_what_the_home_folder_holds_can_be_read(revive):
     write({".keras/weights": ""})
     revive("--", "python", "-c", "import os; open(os.path.expanduser('~/.keras/weights'))")
 
 
-def test_a_notebook_runs_in_the_copy_of_its_folder(revive):
-    cell = {"cell_type": "code", "source": "import rotating; rotating.rotate('model')"}
-    write({"p/run.ipynb": json.dumps({"nbformat": 4, "cells": [cell]}), "elsewhere/a": ""})
-    revive("--smoke", "../p/run.ipynb", cwd="elsewhere")
-    assert Path("p/model").read_text() == "precious"
+@pytest.mark.parametrize("folder", ["p", pytest.param("données", marks=with_accents)])
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_a_notebook_runs_in_the_copy_of_its_folder(revive, tmp_path, folder, is_absolute):
+    model = str(tmp_path / folder / "model") if is_absolute else "model"
+    cell = {"cell_type": "code", "source": f"import rotating; rotating.rotate({model!r})"}
+    write({f"{folder}/run.ipynb": json.dumps({"nbformat": 4, "cells": [cell]}), "elsewhere/a": ""})
+    write({f"{folder}/model": "precious", f"{folder}/rotating.py": ROTATE})
+    revive("--smoke", f"../{folder}/run.ipynb", cwd="elsewhere")
+    assert Path(folder, "model").read_text() == "precious"
+
+
+def test_a_link_that_cannot_be_made_is_an_error_with_a_way_out(revive, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(1, "a privilege is not held")
+
+    write({"data/x.csv": ""})
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    error = revive("--share", "../data", "--", "python", "-c", "", status=3).stderr
+    assert "a privilege is not held" in error and "--in-place" in error
 
 
 def test_errors_name_the_real_files(revive):

@@ -1,5 +1,7 @@
 """The files of pixi, conda-lock, tox, Docker and Binder."""
 
+from pathlib import Path
+
 import pytest
 
 from envpin.model.requirement import parse
@@ -244,4 +246,4 @@ def test_binders_files():
     spec = read_source(".")
     assert [need.spec for need in spec.system.needs] == ["ffmpeg", "libgl"]
     assert spec.system.apt == ("texlive-base",)
-    assert ("warning", "post-build", "binder/postBuild") in told(spec)
+    assert ("warning", "post-build", str(Path("binder/postBuild"))) in told(spec)
