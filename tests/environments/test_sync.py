@@ -18,6 +18,7 @@ from envpin.environments.workshop import Workshop
 from envpin.index.locked_files import LockedFiles
 from envpin.model.lock import Package
 from envpin.model.places import Origin
+from envpin.model.platforms import host_platform
 from envpin.model.settings import Settings
 from envpin.model.system import System
 from tests.environments.stack import PYTHON, held, locked_file, output_of, source_tree
@@ -324,7 +325,7 @@ def test_a_cached_listing_serves_until_its_link_is_dead(index, lock, envpin):
     index.ranges = True
     padding = {"a/__init__.py": "", "a/data": random.Random(0).randbytes(300_000)}
     entry = index.wheel("a", "1", files=padding)
-    lock("a", "--python", PYTHON, "--as-of", "now")
+    lock("a", "--python", PYTHON, "--platform", host_platform(), "--as-of", "now")
     shutil.copytree(os.environ["ENVPIN_CACHE_DIR"], "other-cache")
     index.requests.clear()
     envpin("sync", "lock", "--venv", "env")
