@@ -36,7 +36,7 @@ class Index:
         self, settings: Settings, indexes: Indexes | None = None, *, refresh: bool = False
     ) -> None:
         self.cache = BackgroundCache(cache_folder(settings.cache_dir))
-        self._offline = settings.offline
+        self._offline, self._today = settings.offline, settings.today
         self._prefetcher = Prefetcher(WORKERS)
         self.http = Http(settings, self._prefetcher.start)
         self.listings = Listings(settings, indexes or Indexes(), self.http, self.cache, refresh)
@@ -63,7 +63,8 @@ class Index:
                 self.soon(partial(self.listing, name))
 
     def releases_matter_until(self, day: date | None) -> None:
-        self.listings.fetcher.horizon = day
+        """Let a listing that was fetched after this day serve for good, if the day is over."""
+        self.listings.fetcher.horizon = day if day and day < self._today else None
 
     def listing(self, name: str, index: str = "") -> Listing:
         return self.listings.get(name, index)
