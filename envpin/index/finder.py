@@ -1,5 +1,6 @@
 """Decides which of the indexes serves a project, and where its dates come from."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from envpin.base.cache import Cache
 from envpin.base.locations import dropping_hint, place_key
 from envpin.base.pip_config import default_index_url, pip_setting
 from envpin.base.threads import Once
-from envpin.base.urls import storable
+from envpin.base.urls import is_url, storable
 from envpin.index.copies import Doubts, mended
 from envpin.index.dates import Days, days_of, is_saved_file, read_saved, redated
 from envpin.index.fetcher import Fetcher
@@ -61,10 +62,9 @@ class Listings:
         users = [self._settings.index_url or "", *self._settings.named]
         for key in ("index-url", "extra-index-url", "find-links"):
             users += pip_setting(key).split()
-        ours, theirs = (
-            {place_key(at, Path()) for at in each} for each in (users, self._indexes.places)
-        )
-        return place_key(place, Path()) in theirs - ours
+        return _identity(place) in {*map(_identity, self._indexes.places)} - {
+            *map(_identity, users)
+        }
 
     def _mended(self, name: str) -> Listing:
         listing = self._find(name)
@@ -122,3 +122,8 @@ class Listings:
         else:
             days = days_of(self.fetcher.project(place, name))
         return redated(listing, days)
+
+
+def _identity(place: str) -> str:
+    # A lock's key for a distant folder is only its name, which two folders may share.
+    return place_key(place, Path()) if is_url(place) else os.path.abspath(place)

@@ -63,6 +63,11 @@ def test_the_result_is_pips(lock, index, closed, option):
     assert [path.name for path in Path().glob("*.whl")] == ["inner-1-py2.py3-none-any.whl"]
 
 
+def test_the_users_folder_of_the_same_name_is_another_place(lock, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_FIND_LINKS", str(Path(tmp_path.anchor, "a/wheels")))
+    assert flag_in(lock("-f ./wheels\ninner", status=3)) == ["--without-place", "wheels"]
+
+
 def test_a_missing_folder_and_a_page_of_dead_links_can_be_dropped(lock, make_index):
     page = make_index(html=True)
     page.wheel("inner", "2"), page.blobs.clear()
