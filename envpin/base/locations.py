@@ -13,9 +13,7 @@ from envpin.model.places import Indexes
 
 def relative(location: str | Path, folder: Path) -> str:
     """Return a path or URL as the lock in `folder` stores it."""
-    text = str(location)
-    if text.startswith("file:") and "${" not in text:
-        text = str(local_path(text))
+    text = _path_if_local(str(location))
     if not text or is_url(text):
         return storable(text)
     path, start = os.path.abspath(text), os.path.abspath(folder)
@@ -49,6 +47,12 @@ def place_key(location: str, folder: Path) -> str:
     return without_credentials(relative(location, folder)).rstrip("/")
 
 
+def place_identity(location: str) -> str:
+    """Return what tells a place from all others. Two distant folders may share a `place_key`."""
+    text = _path_if_local(location)
+    return place_key(text, Path()) if is_url(text) else os.path.abspath(text)
+
+
 def dropping_hint(location: str, first: str = "") -> str:
     """Return a hint, followed by the flag that drops this place."""
     place = without_credentials(location) if is_url(location) else shown(Path(location))
@@ -75,3 +79,7 @@ def _moved(indexes: Indexes, move: Callable[[str], str]) -> Indexes:
         after_main=tuple(map(move, indexes.after_main)),
         dates=move(indexes.dates),
     )
+
+
+def _path_if_local(text: str) -> str:
+    return str(local_path(text)) if text.startswith("file:") and "${" not in text else text

@@ -1,15 +1,13 @@
 """Decides which of the indexes serves a project, and where its dates come from."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from envpin.base.cache import Cache
-from envpin.base.locations import dropping_hint, place_key
+from envpin.base.locations import dropping_hint, place_identity
 from envpin.base.pip_config import default_index_url, pip_setting
 from envpin.base.threads import Once
-from envpin.base.urls import is_url, local_path, storable
+from envpin.base.urls import storable
 from envpin.index.copies import Doubts, mended
 from envpin.index.dates import Days, days_of, is_saved_file, read_saved, redated
 from envpin.index.fetcher import Fetcher
@@ -62,8 +60,8 @@ class Listings:
         users = [self._settings.index_url or "", *self._settings.named]
         for key in ("index-url", "extra-index-url", "find-links"):
             users += pip_setting(key).split()
-        ours, theirs = (set(map(_identity, each)) for each in (users, self._indexes.places))
-        return _identity(place) in theirs - ours
+        ours, theirs = (set(map(place_identity, each)) for each in (users, self._indexes.places))
+        return place_identity(place) in theirs - ours
 
     def _mended(self, name: str) -> Listing:
         listing = self._find(name)
@@ -121,9 +119,3 @@ class Listings:
         else:
             days = days_of(self.fetcher.project(place, name))
         return redated(listing, days)
-
-
-def _identity(place: str) -> str:
-    # A lock's key for a distant folder is only its name, which two folders may share.
-    text = str(local_path(place)) if place.startswith("file:") else place
-    return place_key(text, Path()) if is_url(text) else os.path.abspath(text)
