@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 
 from envpin.base.copying import copy_file
+from tests.support.programs import needs_links
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs links")
+@needs_links
 def test_a_copy_is_separate_and_keeps_links_modes_and_dates():
     Path("run").write_text("old")
     Path("run").chmod(0o755)

@@ -15,8 +15,9 @@ from envpin.base.scanning import scan
 from tests.environments.stack import PYTHON, output_of
 from tests.support.channel import SITE
 from tests.support.index import build_wheel, core_metadata
+from tests.support.programs import needs_links
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links")
+pytestmark = needs_links
 
 
 def contents(folder, skipped=()):

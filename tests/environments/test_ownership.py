@@ -19,9 +19,8 @@ from tests.environments.stack import PYTHON, held, output_of
 from tests.sources.sources import write
 from tests.support.channel import SITE
 from tests.support.index import build_wheel, core_metadata
+from tests.support.programs import needs_links
 from tests.support.reports import snapshot
-
-posix = pytest.mark.skipif(os.name == "nt", reason="needs links")
 
 
 def site(venv):
@@ -77,7 +76,7 @@ def test_an_edit_that_keeps_the_size_and_the_date_is_noticed(stack, envpin):
     assert path.read_text() == "x = 1\n"
 
 
-@posix
+@needs_links
 def test_an_environment_restored_in_place_from_an_archive_is_not_installed_again(stack, envpin):
     stack.lock(stack.wheel("a"))
     envpin("sync", "lock", "--venv", "env")
@@ -120,7 +119,7 @@ def test_a_new_release_does_not_run_the_old_ones_bytecode(stack, monkeypatch):
         assert output_of("import a; print(a.__version__)") == f"1.{number}"
 
 
-@posix
+@needs_links
 @pytest.mark.parametrize("is_adopted", [False, True])
 @pytest.mark.parametrize("place", ["SITE/a", "SITE/b", "SITE/c.py", "SITE", "etc", "bin/tool"])
 def test_nothing_is_deleted_or_written_through_a_link(stack, envpin, place, is_adopted):
@@ -139,7 +138,7 @@ def test_nothing_is_deleted_or_written_through_a_link(stack, envpin, place, is_a
     assert (held(), output_of("import b; print(b.x)")) == (["b-1.0"], "1")
 
 
-@posix
+@needs_links
 def test_an_earlier_releases_hard_links_are_replaced_and_left_as_they_are(stack, envpin):
     stack.lock(stack.wheel("a", files={"a.py": "x = 1\n"}))
     envpin("sync", "lock", "--venv", "env")

@@ -11,9 +11,8 @@ from envpin.environments import workspace
 from envpin.model.platforms import host_platform
 from tests.environments.stack import PYTHON
 from tests.search.world import finding, remedies, snapshot
-from tests.support.programs import needs
+from tests.support.programs import needs, needs_links
 
-with_links = pytest.mark.skipif(os.name == "nt", reason="needs links")
 with_accents = pytest.mark.skipif(os.name == "nt", reason="Wine needs a locale for such a name")
 
 # It keeps one backup of the file that it is given, and then needs the older lib.
@@ -67,15 +66,15 @@ def revive(world, envpin, tmp_path, monkeypatch):
         ("p", "", "rotating.__file__.replace('rotating.py', 'model')"),
         ("elsewhere", "", "rotating.__file__.replace('rotating.py', 'model')"),
         ("p", "{top}/p/model", "sys.argv[1]"),
-        pytest.param("p", "--model={top}/alias/model", "sys.argv[1][8:]", marks=with_links),
+        pytest.param("p", "--model={top}/alias/model", "sys.argv[1][8:]", marks=needs_links),
         ("p", "../disk/model", "sys.argv[1]"),
         ("p", "{top}/disk/model", "sys.argv[1]"),
         ("p", "", "os.environ['MODEL']"),
         ("p", "", "__import__('json').load(open('where.json'))"),
         ("p", "", "open('where.txt').read()"),
         ("p", "", "os.path.join(os.path.expanduser('~'), 'p', 'model')"),
-        pytest.param("p", "", "'inward'", marks=with_links),
-        pytest.param("p", "", "'outward/model'", marks=with_links),
+        pytest.param("p", "", "'inward'", marks=needs_links),
+        pytest.param("p", "", "'outward/model'", marks=needs_links),
     ],
 )
 def test_a_checkpoint_survives_however_the_test_reaches_it(
@@ -121,7 +120,7 @@ def test_git_works_in_the_copy_and_the_real_history_stays(revive, is_work_tree):
     assert git("tag", cwd="p") == b"v1\n"
 
 
-@with_links
+@needs_links
 def test_a_large_folder_is_refused_at_once_and_can_be_shared(world, revive, monkeypatch):
     monkeypatch.setattr(workspace, "MOST_BYTES", 10_000)
     write({"p/data/big": "x" * 20_000, "p/.venv/pyvenv.cfg": "", "p/.venv/big": "x" * 20_000})
@@ -135,7 +134,7 @@ def test_a_large_folder_is_refused_at_once_and_can_be_shared(world, revive, monk
     assert Path("p/unseen").exists()
 
 
-@with_links
+@needs_links
 def test_data_beside_the_project_is_named_as_what_to_share(revive):
     write({"data/x.csv": ""})
     test = ("--", "python", "-c", "open('../data/x.csv')")
@@ -143,7 +142,7 @@ def test_data_beside_the_project_is_named_as_what_to_share(revive):
     revive("--share", "../data", *test)
 
 
-@with_links
+@needs_links
 def test_what_the_home_folder_holds_can_be_read(revive):
     write({".keras/weights": ""})
     revive("--", "python", "-c", "import os; open(os.path.expanduser('~/.keras/weights'))")

@@ -1,8 +1,11 @@
-"""Programs that a machine may lack."""
+"""Programs and abilities that a machine may lack."""
 
+import os
 import shutil
 
 import pytest
+
+needs_links = pytest.mark.skipif(os.name == "nt", reason="needs links")
 
 
 def needs(program):

@@ -1,7 +1,6 @@
 """A stranger's package never stands in for the user's own."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from envpin.model.platforms import host_platform
 from envpin.sources.folder.own import own_modules
 from tests.environments.stack import PYTHON
 from tests.sources.sources import commit, write
+from tests.support.programs import needs_links
 from tests.support.reports import failure
 
 UP = "import sys\nsys.path.append('..')\n"
@@ -51,7 +51,7 @@ def test_nor_is_one_elsewhere_in_its_repository(packages):
     assert not packages("p/exp")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs links")
+@needs_links
 @pytest.mark.parametrize("target", [".shared/params", "/gone"])
 def test_nor_is_a_linked_one(packages, target):
     write({".shared/params/__init__.py": "", "main.py": "import args"}, "p")
